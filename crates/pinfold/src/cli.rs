@@ -1,0 +1,158 @@
+//! The command line. This one definition feeds the parser, the help and the completions.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::builder::{OsStringValueParser, PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand, ValueHint};
+use pinfold_policy::{Backend, Network, Settings, VariableRule};
+
+/// Runs a coding agent, or any command, so that it can work on your project and on nothing else
+#[derive(Parser)]
+#[command(name = "pinfold", version)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run a command confined to the project
+    Run(Box<Run>),
+    /// List what runs left in the private home or had set aside, and make some of it real
+    Review(Review),
+    /// Delete the project's private caches and private home
+    Clean(Clean),
+    /// Read or change config.toml
+    #[command(subcommand)]
+    Config(Config),
+    /// Print a completion script for a shell
+    Completions(Completions),
+}
+
+#[derive(Args)]
+pub struct Run {
+    #[command(flatten)]
+    pub flags: RunFlags,
+    /// Try the set-up without the command, and print the plan
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Print the plan as JSON
+    #[arg(long, requires = "dry_run")]
+    pub json: bool,
+    /// The command and its arguments, which pinfold passes on unchanged
+    #[arg(value_name = "CMD", trailing_var_arg = true, required_unless_present = "dry_run", value_hint = ValueHint::CommandWithArguments)]
+    pub command: Vec<OsString>,
+}
+
+#[derive(Args)]
+pub struct RunFlags {
+    /// Also readable
+    #[arg(short, long, value_name = "PATH")]
+    read: Vec<PathBuf>,
+    /// Also readable and writable; works on a device or a unix socket too
+    #[arg(short, long, value_name = "PATH")]
+    write: Vec<PathBuf>,
+    /// Neither readable nor writable, even inside the project
+    #[arg(long, value_name = "PATH")]
+    hide: Vec<PathBuf>,
+    /// Read-only, even inside the project
+    #[arg(long, value_name = "PATH")]
+    protect: Vec<PathBuf>,
+    #[command(flatten)]
+    pub project: ProjectFlag,
+    /// Make neither the project nor its git dirs writable
+    #[arg(long, overrides_with = "read_only")]
+    read_only: bool,
+    /// Outside home too, read only the system's directories, the project and the grants
+    #[arg(long, overrides_with = "read_confine")]
+    read_confine: bool,
+    /// Pass a variable (NAME), pass several (PREFIX*), or set one (NAME=VALUE)
+    #[arg(short, long, value_name = "VARIABLE", value_parser = OsStringValueParser::new().try_map(|text| VariableRule::parse(&text)))]
+    env: Vec<VariableRule>,
+    /// Apply [profile.NAME] of config.toml [default: the command's name]
+    #[arg(long, value_name = "NAME")]
+    pub profile: Option<String>,
+    /// The network; this version can only leave it open
+    #[arg(long, value_name = "MODE", value_parser = PossibleValuesParser::new(["open"]).map(|_| Network::Open))]
+    net: Option<Network>,
+    /// How to confine the command
+    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(["auto", "native"]).map(|name| if name == "auto" { Backend::Auto } else { Backend::Native }))]
+    backend: Option<Backend>,
+    /// Refuse to run unless every guarantee is enforced
+    #[arg(long, overrides_with = "strict")]
+    strict: bool,
+}
+
+impl RunFlags {
+    pub fn settings(&self) -> Settings {
+        Settings {
+            read: self.read.clone(),
+            write: self.write.clone(),
+            hide: self.hide.clone(),
+            protect: self.protect.clone(),
+            env: self.env.clone(),
+            acknowledge: Vec::new(),
+            read_only: self.read_only.then_some(true),
+            read_confine: self.read_confine.then_some(true),
+            strict: self.strict.then_some(true),
+            net: self.net,
+            backend: self.backend,
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct ProjectFlag {
+    /// The project [default: the git work tree that holds the working directory, else that directory]
+    #[arg(id = "project", long = "project", value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub folder: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Review {
+    /// Print the list as JSON
+    #[arg(long)]
+    pub json: bool,
+    /// Make this file or folder real; nothing is overwritten
+    #[arg(long, value_name = "PATH")]
+    pub keep: Vec<PathBuf>,
+    #[command(flatten)]
+    pub project: ProjectFlag,
+}
+
+#[derive(Args)]
+pub struct Clean {
+    /// Clean every project, not only this one
+    #[arg(long, conflicts_with = "project")]
+    pub all: bool,
+    /// Also delete files that runs left in the private home, without asking
+    #[arg(long)]
+    pub yes: bool,
+    #[command(flatten)]
+    pub project: ProjectFlag,
+}
+
+#[derive(Subcommand)]
+pub enum Config {
+    /// Print a key's value; exit 1 if it is not set
+    Get {
+        /// A dotted key, such as run.read_only or 'project."~/app".read'
+        key: String,
+    },
+    /// Set a key, and keep the rest of the file as it is
+    Set {
+        /// A dotted key, such as run.read_only or 'project."~/app".read'
+        key: String,
+        /// A TOML value, such as true or '["a", "b"]', or plain text
+        #[arg(allow_hyphen_values = true)]
+        value: String,
+    },
+    /// Print the file's path
+    Path,
+}
+
+#[derive(Args)]
+pub struct Completions {
+    pub shell: clap_complete::Shell,
+}

@@ -1,0 +1,58 @@
+//! `pinfold clean`
+
+use std::io::{self, IsTerminal};
+
+use pinfold_policy::RealPath;
+use pinfold_store::ProjectState;
+
+use crate::cli::Clean;
+use crate::error::Error;
+use crate::output::say;
+
+pub fn run(arguments: &Clean) -> Result<i32, Error> {
+    let machine = super::begin()?;
+    let home = super::real_path(&machine, &machine.facts.home)?;
+    let projects = match arguments.all {
+        true => machine.store.projects()?,
+        false => vec![super::project_state(&machine, &arguments.project)?],
+    };
+    let (mut freed, mut status) = (0, 0);
+    for project in &projects {
+        // One project that is in use does not keep the others from being cleaned.
+        match clean(project, &home, arguments.yes) {
+            Ok(bytes) => freed += bytes,
+            Err(error) => {
+                say(error);
+                status = crate::FAILED;
+            }
+        }
+    }
+    say(format_args!("freed {:.1} MB", freed as f64 / 1e6));
+    Ok(status)
+}
+
+fn clean(project: &ProjectState, home: &RealPath, without_asking: bool) -> Result<u64, Error> {
+    let left = project.leftovers(home, false)?;
+    let mut doomed = left.as_slice();
+    if !left.is_empty() && !without_asking {
+        say(format_args!("runs of {} left these, which exist nowhere else:", project.identity));
+        left.iter().for_each(|item| say(format_args!("  {}", item.path)));
+        if !user_agrees()? {
+            say(
+                "they stay; save them with `pinfold review --keep PATH`, or delete them with `pinfold clean --yes`",
+            );
+            doomed = &[];
+        }
+    }
+    Ok(project.clean(home, doomed)?)
+}
+
+fn user_agrees() -> Result<bool, Error> {
+    if !io::stdin().is_terminal() {
+        return Ok(false);
+    }
+    say("delete them too? [y/N]");
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer).map_err(Error::Answer)?;
+    Ok(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
+}

@@ -1,0 +1,60 @@
+//! What `pinfold run --dry-run` prints. It names variables, and never shows their values.
+
+use pinfold_policy::Policy;
+use pinfold_policy::text::shown;
+use pinfold_sandbox::native::Plan;
+use pinfold_store::ProjectState;
+use serde_json::{Map, json};
+
+use crate::error::Error;
+use crate::output;
+
+const BACKEND: &str = "native";
+
+pub fn print(policy: &Policy, plan: &Plan, state: &ProjectState, as_json: bool) -> Result<(), Error> {
+    if as_json { output::print_json(&json(policy, plan, state)) } else { output::print(text(policy, plan)) }
+}
+
+fn json(policy: &Policy, plan: &Plan, state: &ProjectState) -> serde_json::Value {
+    let guarantees: Map<_, _> =
+        plan.guarantees.iter().map(|(name, status)| (name.to_string(), json!(status.level))).collect();
+    let shortfalls = plan.guarantees.iter().filter(|(_, status)| !status.reasons.is_empty());
+    let paths = policy.grants.iter().map(|grant| {
+        json!({ "path": grant.path.to_string_lossy(), "access": grant.access.name(), "reason": grant.origin.to_string() })
+    });
+    json!({
+        "backend": BACKEND,
+        "project": policy.project.root.to_string_lossy(),
+        "private_home": state.private_home().to_string_lossy(),
+        "git_filter": "none",
+        "guarantees": guarantees,
+        "shortfalls": shortfalls.map(|(name, status)| (name.to_string(), json!(status.reasons))).collect::<Map<_, _>>(),
+        "paths": paths.collect::<Vec<_>>(),
+        "variables": policy.environment.keys().map(|name| name.to_string_lossy()).collect::<Vec<_>>(),
+    })
+}
+
+fn text(policy: &Policy, plan: &Plan) -> String {
+    let mut lines = vec![
+        format!("backend: {BACKEND}, with Landlock ABI {}", plan.landlock_abi),
+        format!("project: {}", policy.project.root),
+        "\nguarantees:".to_owned(),
+    ];
+    for (name, status) in plan.guarantees.iter() {
+        let line =
+            format!("  {:12} {:9} {}", name.to_string(), status.level.to_string(), status.reasons.join("; "));
+        lines.push(line.trim_end().to_owned());
+    }
+    lines.push("\npaths (the deepest entry decides):".to_owned());
+    for grant in policy.grants.iter() {
+        let step = plan.steps.iter().find(|step| step.target == grant.path);
+        let how = step.map_or(String::new(), |step| format!("; {}", step.source));
+        lines.push(format!("  {:8} {}  ({}{how})", grant.access.name(), grant.path, grant.origin));
+    }
+    lines.extend(
+        policy.links.iter().map(|link| format!("  {:8} {} -> {}", "link", link.path, shown(&link.text))),
+    );
+    let names: Vec<_> = policy.environment.keys().map(|name| shown(name).to_string()).collect();
+    lines.push(format!("\nvariables:\n  {}\n", names.join(" ")));
+    lines.join("\n")
+}

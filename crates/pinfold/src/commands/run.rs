@@ -1,0 +1,104 @@
+//! `pinfold run`
+
+use std::ffi::OsStr;
+use std::io;
+
+use pinfold_policy::text::shown;
+use pinfold_policy::{Guarantee, Level, Policy, Request, decide};
+use pinfold_sandbox::native::{Kernel, Plan};
+use pinfold_sandbox::{Ending, Inherited, Launch};
+
+use crate::cli::Run;
+use crate::error::Error;
+use crate::output::{self, say};
+
+const NOT_EXECUTABLE: i32 = 126;
+const NOT_FOUND: i32 = 127;
+
+pub fn run(arguments: Run, inherited: Inherited) -> Result<i32, Error> {
+    let machine = super::begin()?;
+    let (facts, store) = (&machine.facts, &machine.store);
+    let program = arguments.command.first().map_or(OsStr::new(""), |word| word);
+    let request = Request {
+        flags: &arguments.flags.settings(),
+        project: arguments.flags.project.folder.as_deref(),
+        profile: arguments.flags.profile.as_deref(),
+        program,
+        config: &store.load_config()?,
+        has_deny_rules: store.has_deny_rules()?,
+    };
+    store.create_state(&facts.home)?;
+    let policy = decide(&request, facts, &machine)?;
+    let state = store.project(policy.project.identity());
+    let plan = Plan::new(&policy, facts, &Kernel::observe(facts)?, &state);
+    announce(&policy, &plan, arguments.dry_run)?;
+
+    let command = (!arguments.dry_run).then_some(arguments.command.as_slice());
+    let report = pinfold_sandbox::run(&Launch { policy: &policy, plan: &plan, store, command, inherited })?;
+    for path in &report.moved_aside {
+        say(format_args!(
+            "something lay where the private home needs another file, and is now {}",
+            shown(path)
+        ));
+    }
+    output::report(&report.settled);
+    let status = match report.ending? {
+        Ending::Exited(0) if arguments.dry_run => {
+            super::plan::print(&policy, &plan, &state, arguments.json).map(|()| 0)?
+        }
+        Ending::Exited(status) => status,
+        Ending::NotStarted(cause) => explain_failed_start(program, &cause, &policy),
+        ending @ Ending::Killed { signal, .. } => {
+            // If pinfold cannot die of the signal, as when it is a container's process 1, it says so as a shell would.
+            drop(ending.imitate());
+            128 + signal
+        }
+    };
+    // The process ends next, and freeing these would only add to the time of each launch.
+    std::mem::forget((policy, plan, machine));
+    Ok(status)
+}
+
+/// Says what falls short, or refuses if the run is strict.
+fn announce(policy: &Policy, plan: &Plan, is_dry_run: bool) -> Result<(), Error> {
+    let describe = |reason: &str, lowered: &[(Guarantee, Level)]| match lowered {
+        [(guarantee, level)] => format!("the `{guarantee}` guarantee is {level}: {reason}"),
+        _ => reason.to_owned(),
+    };
+    let shortfalls = plan.guarantees.shortfalls();
+    if policy.strict && !shortfalls.is_empty() {
+        return Err(Error::NotStrict(
+            shortfalls.iter().map(|(reason, lowered)| describe(reason, lowered)).collect(),
+        ));
+    }
+    // The plan shows them all.
+    for (reason, lowered) in shortfalls.iter().filter(|_| !is_dry_run) {
+        if !lowered.iter().all(|(guarantee, _)| policy.acknowledged.contains(guarantee)) {
+            let hint = if lowered.len() == 1 { " (config key `acknowledge` silences this)" } else { "" };
+            say(format_args!("{}{hint}", describe(reason, lowered)));
+        }
+    }
+    policy.refusals.iter().for_each(say);
+    if policy.refusals.dropped > 0 {
+        say(format_args!("and {} more refusals", policy.refusals.dropped));
+    }
+    Ok(())
+}
+
+fn explain_failed_start(program: &OsStr, cause: &io::Error, policy: &Policy) -> i32 {
+    let name = shown(program);
+    if let Some(refusal) = &policy.hidden_program {
+        say(format_args!("cannot run {name}: {refusal}"));
+        NOT_EXECUTABLE
+    } else if cause.kind() == io::ErrorKind::NotFound {
+        say(format_args!(
+            "cannot run {name}: not found; check its name and PATH, and that a script's interpreter is readable"
+        ));
+        NOT_FOUND
+    } else {
+        say(format_args!(
+            "cannot run {name}: {cause}; check that it is a program, and that you may execute it"
+        ));
+        NOT_EXECUTABLE
+    }
+}

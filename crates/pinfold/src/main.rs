@@ -1,0 +1,47 @@
+//! The `pinfold` command.
+// `sys` has the entry point, and the reason.
+#![cfg_attr(not(test), no_main)]
+
+mod cli;
+mod commands;
+mod error;
+mod output;
+#[allow(unsafe_code)]
+mod sys;
+
+use clap::Parser;
+use pinfold_sandbox::Inherited;
+
+use crate::cli::{Cli, Command};
+use crate::error::Error;
+
+/// pinfold itself refused or failed, where the status would otherwise be the command's own.
+const RUN_FAILED: i32 = 125;
+const FAILED: i32 = 1;
+const BAD_USAGE: i32 = 2;
+
+fn start() -> i32 {
+    let is_run = std::env::args_os().nth(1).is_some_and(|word| word == "run");
+    let dispatch = || {
+        let inherited = Inherited::take_over().map_err(Error::Start)?;
+        let command = match Cli::try_parse() {
+            Ok(cli) => cli.command,
+            Err(usage) if usage.use_stderr() => {
+                output::usage(&usage);
+                return Ok(if is_run { RUN_FAILED } else { BAD_USAGE });
+            }
+            Err(help) => return output::print(help.render()).map(|()| 0),
+        };
+        match command {
+            Command::Run(arguments) => commands::run::run(*arguments, inherited),
+            Command::Review(arguments) => commands::review::run(&arguments),
+            Command::Clean(arguments) => commands::clean::run(&arguments),
+            Command::Config(action) => commands::config::run(&action),
+            Command::Completions(arguments) => commands::completions::run(&arguments),
+        }
+    };
+    dispatch().unwrap_or_else(|error| {
+        output::say(error);
+        if is_run { RUN_FAILED } else { FAILED }
+    })
+}

@@ -1,0 +1,137 @@
+//! Git's global configuration, and each path that it names and that is no secret.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use super::Draft;
+use crate::git_config::{self, Setting};
+use crate::secrets::{is_secret_name, without_login};
+use crate::tools::locate;
+use crate::{Access, Cause, Error, Kind, Origin, RealPath, Refusal};
+
+/// Git's own limit.
+const MOST_INCLUDES: usize = 10;
+
+impl Draft<'_> {
+    pub(super) fn open_git_settings(&mut self) -> Result<(), Error> {
+        let by_variable = |name| self.facts.variable(name).map(PathBuf::from);
+        let mut files = vec![by_variable("GIT_CONFIG_SYSTEM").unwrap_or_else(|| "/etc/gitconfig".into())];
+        match by_variable("GIT_CONFIG_GLOBAL") {
+            Some(file) => files.push(file),
+            None => files.extend(["$CONFIG/git/config", "~/.gitconfig"].map(|file| locate(file, self.facts))),
+        }
+        let mut seen = Vec::new();
+        for file in files {
+            self.open_git_config(&file, &[], &mut seen)?;
+        }
+        for file in ["$CONFIG/git/ignore", "$CONFIG/git/attributes"] {
+            self.open_git_file(&locate(file, self.facts), &[])?;
+        }
+        Ok(())
+    }
+
+    /// `included_by` is the chain of files that led here.
+    fn open_git_config(
+        &mut self,
+        path: &Path,
+        included_by: &[RealPath],
+        seen: &mut Vec<RealPath>,
+    ) -> Result<(), Error> {
+        let Some(found) = self.find(path, included_by)? else { return Ok(()) };
+        if found.kind() != Some(Kind::File) || included_by.len() > MOST_INCLUDES || seen.contains(&found.path)
+        {
+            return Ok(());
+        }
+        seen.push(found.path.clone());
+        let text = self.resolver.host.read(&found.path).map_err(|error| error.to_string());
+        let settings =
+            match text.and_then(|text| git_config::parse(&text).ok_or("it is not in git's syntax".into())) {
+                Ok(settings) => settings,
+                Err(why) => {
+                    if !self.access(&found.path).shows_real_files() {
+                        self.policy.refusals.push(Refusal::unreadable(found.path, Cause::Unfiltered(why)));
+                    }
+                    return Ok(());
+                }
+            };
+        let chain = [included_by, std::slice::from_ref(&found.path)].concat();
+        let harmless: Vec<_> = settings.iter().filter_map(without_secrets).collect();
+        if harmless == settings {
+            self.offer(found, Access::Read, Origin::GitSettings);
+        } else {
+            self.offer_text(found, git_config::print(&harmless), Origin::GitSettings);
+        }
+
+        for Setting { section, key, value, .. } in &settings {
+            let Some(value) = value.as_deref().map(|value| Path::new(OsStr::from_bytes(value))) else {
+                continue;
+            };
+            // Any relative path but an include's starts from the repository, which is open anyway.
+            let named = || self.facts.expand(value, Path::new(""));
+            match (section.as_str(), key.as_str()) {
+                ("include" | "includeif", "path") => {
+                    self.open_git_config(
+                        &self.facts.expand(value, path.parent().unwrap_or(path)),
+                        &chain,
+                        seen,
+                    )?;
+                }
+                ("core", "excludesfile" | "attributesfile")
+                | ("commit", "template")
+                | ("mailmap", "file")
+                | ("diff", "orderfile")
+                | ("blame", "ignorerevsfile") => self.open_git_file(&named(), &chain)?,
+                ("core", "hookspath") => self.open_git_folder(&named(), &chain)?,
+                ("init", "templatedir") => {
+                    self.open_git_folder(&named(), &chain)?;
+                    self.open_git_folder(&self.facts.expand(&value.join("hooks"), Path::new("")), &chain)?;
+                }
+                ("gpg" | "gpg.ssh", "allowedsignersfile" | "revocationfile") => {
+                    self.offer_public_keys(&named(), &chain, Origin::GitSettings)?;
+                }
+                ("http", "sslcainfo" | "sslcapath") => self.open_certificates(&named(), &chain)?,
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn open_git_file(&mut self, path: &Path, named_by: &[RealPath]) -> Result<(), Error> {
+        if let Some(found) = self.find(path, named_by)?.filter(|found| found.kind() == Some(Kind::File)) {
+            self.offer(found, Access::Read, Origin::GitSettings);
+        }
+        Ok(())
+    }
+
+    /// Opens a folder of hooks, and the programs that its links lead to.
+    fn open_git_folder(&mut self, path: &Path, named_by: &[RealPath]) -> Result<(), Error> {
+        let Some(folder) = self.find(path, named_by)? else { return Ok(()) };
+        let entries = self.entries(&folder.path);
+        self.offer(folder, Access::Read, Origin::GitSettings);
+        // Where the folder is too wide to open, such as `~/.config/git` with its logins, these are all that is.
+        for (hook, _) in entries {
+            if let Some(found) = self.find(&hook, named_by)?.filter(crate::Resolved::is_program) {
+                self.offer(found, Access::Read, Origin::GitSettings);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn without_secrets(setting: &Setting) -> Option<Setting> {
+    if setting.section == "alias" {
+        return Some(setting.clone());
+    }
+    let value = setting.value.as_deref().map(String::from_utf8_lossy);
+    // A credential helper can be a line of shell that prints the password.
+    if is_secret_name(&setting.key) || value.is_some_and(|value| value.contains("password=")) {
+        return None;
+    }
+    let clean = |bytes: &Vec<u8>| match str::from_utf8(bytes) {
+        Ok(text) => without_login(&setting.key, text).into_owned().into_bytes(),
+        Err(_) => bytes.clone(),
+    };
+    let (subsection, value) = (setting.subsection.as_ref().map(clean), setting.value.as_ref().map(clean));
+    Some(Setting { subsection, value, ..setting.clone() })
+}

@@ -1,0 +1,186 @@
+//! Builds a [`Policy`] in steps. What the user names comes first, and nothing built in overrides it.
+
+mod git_settings;
+mod offer;
+mod own;
+mod places;
+mod programs;
+mod repository;
+mod system;
+mod toolchains;
+mod user;
+
+use std::ffi::OsStr;
+use std::path::Path;
+
+pub(crate) use places::Places;
+
+use crate::settings::Layers;
+use crate::tools::BASE_FOLDERS;
+use crate::{
+    Access, Config, Error, Facts, Guarantee, Guarantees, Host, Kind, Level, Link, Origin, Policy, RealPath,
+    Refusals, Resolver, Response, Seed, Settings, Watch, environment, project,
+};
+
+/// One `pinfold run`, as asked for.
+pub struct Request<'a> {
+    pub flags: &'a Settings,
+    pub project: Option<&'a Path>,
+    pub profile: Option<&'a str>,
+    pub program: &'a OsStr,
+    pub config: &'a Config,
+    /// Whether any saved rule denies something.
+    pub has_deny_rules: bool,
+}
+
+struct Draft<'a> {
+    facts: &'a Facts,
+    resolver: Resolver<'a>,
+    places: Places,
+    /// The project and the writable grants. An earlier run may have left anything in them.
+    writable: Vec<RealPath>,
+    policy: Policy,
+}
+
+pub fn decide(request: &Request<'_>, facts: &Facts, host: &dyn Host) -> Result<Policy, Error> {
+    let resolver = Resolver::new(host);
+    let places = Places::find(facts, &resolver)?;
+    let project = project::find(request.project, facts, &resolver, &places)?;
+    let layers = Layers::select(request, &project, facts, &resolver)?;
+    let (grants, links) = places.base_grants(layers.switch(|set| set.read_confine), facts, &resolver)?;
+    let policy = Policy {
+        working_directory: facts.working_directory.clone(),
+        home: places.home.clone(),
+        homes: places.homes.clone(),
+        grants,
+        links,
+        fixed_names: Vec::new(),
+        folders_to_claim: Vec::new(),
+        environment: environment::listed(&facts.variables),
+        hidden_program: None,
+        watches: Vec::new(),
+        guarantees: Guarantees::default(),
+        acknowledged: layers.list(|set| &set.acknowledge).map(|(_, name)| *name).collect(),
+        strict: layers.switch(|set| set.strict),
+        read_only: layers.switch(|set| set.read_only),
+        refusals: Refusals::default(),
+        project,
+    };
+    let mut draft = Draft { facts, resolver, places, writable: vec![policy.project.root.clone()], policy };
+
+    let own = draft.find_own_folders()?;
+    draft.apply_grants(&layers, &own)?;
+    draft.close_project_parent();
+    draft.open_toolchains()?;
+    draft.open_programs(&layers, request.program)?;
+    draft.open_system_files()?;
+    draft.open_git_settings()?;
+    draft.guard_repository()?;
+    draft.apply_protections(&layers)?;
+    draft.guard_own_folders(&own);
+    draft.choose_working_directory()?;
+
+    environment::add_defaults(&mut draft.policy.environment, facts.process_id);
+    for (_, rule) in layers.list(|set| &set.env) {
+        environment::apply(rule, &facts.variables, &mut draft.policy.environment);
+    }
+    if request.has_deny_rules {
+        let reason = "this version does not check programs against the deny rules in permissions.json";
+        draft.policy.guarantees.lower(Guarantee::Commands, Level::None, reason);
+    }
+    Ok(draft.finish())
+}
+
+impl Draft<'_> {
+    fn access(&self, path: &RealPath) -> &Access {
+        &self.policy.grants.governing(path).access
+    }
+
+    /// A write beside the project would otherwise land in a private folder, and seem to have worked.
+    fn close_project_parent(&mut self) {
+        let root = &self.policy.project.root;
+        let enclosing = self.policy.grants.enclosing(root);
+        if !matches!(enclosing.access, Access::Private(Seed::Kept | Seed::Scratch)) {
+            return;
+        }
+        // Tools write to `~/.config` and its like, whichever project lies there.
+        let is_base = |folder: &RealPath| {
+            BASE_FOLDERS.iter().any(|(.., base)| {
+                self.places.home.child(base).within(folder) && folder.within(&self.places.home)
+            })
+        };
+        let parents =
+            root.lineage().skip(1).take_while(|folder| *folder != enclosing.path && !is_base(folder));
+        if let Some(outermost) = parents.last() {
+            self.policy.grants.set(outermost, Kind::Folder, Access::None, Origin::ProjectParent);
+        }
+    }
+
+    fn choose_working_directory(&mut self) -> Result<(), Error> {
+        let start = &self.facts.working_directory;
+        let root = self.policy.project.root.clone();
+        for path in [&root, start].into_iter().filter(|path| path.within(&root)) {
+            if let Origin::Hidden(by) = &self.policy.grants.governing(path).origin {
+                return Err(Error::HiddenStart { path: path.clone(), by: by.clone() });
+            }
+        }
+        if !self.access(start).shows_real_files() {
+            self.policy.working_directory = root;
+        }
+        // The shell's own spelling is kept where it leads to the same place.
+        let spelling = self.facts.variable("PWD").map(Path::new).filter(|path| path.is_absolute());
+        match spelling.map(|path| self.resolver.resolve(path)) {
+            Some(Ok(found)) if found.path == self.policy.working_directory => {
+                self.policy.links.extend(found.links)
+            }
+            _ => drop(
+                self.policy
+                    .environment
+                    .insert("PWD".into(), self.policy.working_directory.as_os_str().into()),
+            ),
+        }
+        Ok(())
+    }
+
+    fn finish(self) -> Policy {
+        let mut policy = self.policy;
+        let grants = &policy.grants;
+
+        let is_missing_inside = |link: &Link| {
+            let grant = grants.governing(&link.path);
+            matches!(grant.access, Access::None | Access::Private(Seed::Kept | Seed::Scratch | Seed::Devices))
+                && !grant.origin.carves_out()
+        };
+        policy.links.retain(is_missing_inside);
+        policy.links.sort();
+        policy.links.dedup();
+
+        let is_writable = |path: &RealPath| grants.enclosing(path).access == Access::Write;
+        let carved = grants.iter().filter(|grant| grant.access != Access::Write && is_writable(&grant.path));
+        for grant in carved {
+            // Renaming a folder above a carve-out would free its path for another file.
+            policy.fixed_names.extend(grant.path.folder());
+            policy.watches.push(Watch { path: grant.path.clone(), response: Response::ReportReplaced });
+        }
+        policy.fixed_names =
+            policy.fixed_names.iter().flat_map(RealPath::lineage).filter(is_writable).collect();
+        policy.fixed_names.retain(|path| !path.is_root());
+        policy.fixed_names.sort();
+        policy.fixed_names.dedup();
+
+        if grants.governing(&policy.home).access == Access::Private(Seed::Kept) {
+            policy.watches.push(Watch { path: policy.home.clone(), response: Response::ReportLeftovers });
+        }
+        if !policy.read_only {
+            let is_private = |access: &Access| {
+                matches!(access, Access::Private(Seed::Kept | Seed::Scratch | Seed::Cache | Seed::Toolchain))
+            };
+            let outermost = grants.iter().filter(|grant| {
+                is_private(&grant.access) && !is_private(&grants.enclosing(&grant.path).access)
+            });
+            let response = Response::ReportLinksInto(outermost.map(|grant| grant.path.clone()).collect());
+            policy.watches.push(Watch { path: policy.project.root.clone(), response });
+        }
+        policy
+    }
+}

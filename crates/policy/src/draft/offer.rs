@@ -1,0 +1,124 @@
+//! The one door through which a built-in entry opens anything.
+
+use std::path::Path;
+
+use super::Draft;
+use crate::secrets::WELL_KNOWN_SECRETS;
+use crate::{Access, Cause, Error, Kind, Origin, RealPath, Refusal, Resolved, Seed};
+
+impl Draft<'_> {
+    /// Resolves a path that a table, a variable or the files `named_by` give. The result may not exist.
+    ///
+    /// `None` if it cannot be followed, or if a run could have chosen where it leads. It then stays hidden.
+    pub(super) fn follow(&mut self, path: &Path, named_by: &[RealPath]) -> Result<Option<Resolved>, Error> {
+        let Some(Ok(found)) = path.is_absolute().then(|| self.resolver.resolve(path)) else {
+            return Ok(None);
+        };
+        if found.links.is_empty() && named_by.is_empty() {
+            return Ok(Some(found));
+        }
+        let pointers = found.links.iter().map(|link| &link.path).chain(named_by);
+        let planted = self.resolver.escaping_pointer(pointers, &found.path, &self.writable);
+        let Some(pointer) = planted.map_err(Error::unreachable(path))?.cloned() else {
+            return Ok(Some(found));
+        };
+        if self.access(&found.path).shows_real_files() {
+            self.policy.links.extend(found.links);
+        } else if found.entry.is_some() {
+            self.policy.refusals.push(Refusal::unreadable(found.path, Cause::Planted(pointer)));
+        }
+        Ok(None)
+    }
+
+    /// Like [`Self::follow`], for something that must exist.
+    pub(super) fn find(&mut self, path: &Path, named_by: &[RealPath]) -> Result<Option<Resolved>, Error> {
+        Ok(self.follow(path, named_by)?.filter(|found| found.entry.is_some()))
+    }
+
+    /// Whether the user has already said what is to be done with `path`.
+    pub(super) fn is_users_choice(&self, path: &RealPath) -> bool {
+        let grant = self.policy.grants.governing(path);
+        matches!(grant.origin, Origin::Project | Origin::Hidden(_))
+            || matches!(grant.origin, Origin::Granted(_))
+                && (!grant.path.is_root() || grant.access == Access::Write)
+    }
+
+    /// Whether `path` is such a place, lies in one or holds one.
+    fn is_well_known_secret(&self, path: &RealPath) -> bool {
+        let below_home = path.below(&self.places.home).map(|names| names.as_os_str().as_encoded_bytes());
+        below_home.is_some_and(|names| {
+            let lies_in = |inner: &[u8], outer| matches!(inner.strip_prefix(outer), Some([] | [b'/', ..]));
+            let mut secrets = WELL_KNOWN_SECRETS.iter().map(|secret| secret.as_bytes());
+            secrets.any(|secret| lies_in(names, secret) || lies_in(secret, names))
+        })
+    }
+
+    /// Opens `found`, unless that would open too much or override the user.
+    pub(super) fn offer(&mut self, found: Resolved, mut access: Access, origin: Origin) {
+        let Some(entry) = found.entry.filter(|entry| matches!(entry.kind, Kind::File | Kind::Folder)) else {
+            return;
+        };
+        if let Access::Private(seed @ (Seed::Cache | Seed::Toolchain)) = &access {
+            // A private copy can change only what has the user's own owner and group.
+            let is_copyable = entry.owned && entry.own_group && self.places.is_replaceable(&found.path);
+            access = match seed {
+                _ if entry.kind == Kind::File => Access::Read,
+                _ if is_copyable => access,
+                Seed::Cache if self.places.is_replaceable(&found.path) => Access::Private(Seed::Kept),
+                _ => Access::Read,
+            };
+        }
+        let governing = self.policy.grants.governing(&found.path);
+        let is_enough = match &governing.origin {
+            origin if origin.carves_out() => return,
+            Origin::Project => true,
+            Origin::Granted(_) if governing.path == found.path => true,
+            _ if access == Access::Read => governing.access.shows_real_files(),
+            _ => governing.access == Access::Write || governing.access == access,
+        };
+        let may_be_secret = origin != Origin::Program && self.is_well_known_secret(&found.path);
+        if is_enough {
+            self.policy.links.extend(found.links);
+        } else if !self.places.is_shared(&found.path) && !may_be_secret {
+            self.set(found, access, origin);
+        }
+    }
+
+    /// Shows `text` in place of the file `found`, unless the user has opened or hidden the real one.
+    pub(super) fn offer_text(&mut self, found: Resolved, text: Vec<u8>, origin: Origin) {
+        let has_a_place = found.entry.is_some() || !self.access(&found.path).shows_real_files();
+        self.policy.links.extend(found.links);
+        if has_a_place && !self.is_users_choice(&found.path) && !self.is_well_known_secret(&found.path) {
+            self.policy.grants.set(found.path, Kind::File, Access::Private(Seed::Text(text)), origin);
+        }
+    }
+
+    /// Opens a file of certificates or public keys, wherever it lies, unless it also holds a private key.
+    pub(super) fn offer_public_keys(
+        &mut self,
+        path: &Path,
+        named_by: &[RealPath],
+        origin: Origin,
+    ) -> Result<(), Error> {
+        let Some(found) = self.find(path, named_by)? else { return Ok(()) };
+        if self.access(&found.path).shows_real_files() || self.is_users_choice(&found.path) {
+            self.policy.links.extend(found.links);
+            return Ok(());
+        }
+        let is_public = |text: &str| {
+            !text.contains("PRIVATE KEY")
+                && ["CERTIFICATE-----", "ssh-", "ecdsa-"].iter().any(|mark| text.contains(mark))
+        };
+        if self.resolver.host.read(&found.path).is_ok_and(|bytes| is_public(&String::from_utf8_lossy(&bytes)))
+        {
+            self.set(found, Access::Read, origin);
+        }
+        Ok(())
+    }
+
+    /// The entries of a folder, or none if it cannot be listed: what is not listed is not opened.
+    pub(super) fn entries(&self, folder: &RealPath) -> Vec<(RealPath, Kind)> {
+        let listing = self.resolver.host.list(folder).into_iter().flatten();
+        listing.map(|(name, kind)| (folder.child(name), kind)).collect()
+    }
+}

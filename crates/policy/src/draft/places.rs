@@ -1,0 +1,177 @@
+//! The layout that every run starts from: homes, temporary folders and the host's runtime state.
+
+use std::path::Path;
+
+use crate::mount_table::aliases;
+use crate::tools::{BASE_FOLDERS, locate};
+use crate::{Access, Error, Facts, Grants, Kind, Link, Origin, RealPath, Resolved, Resolver, Seed};
+
+/// The last is where WSL shows the same user's Windows home.
+const HOMES: [&str; 4] = ["/home", "/root", "/Users", "/mnt/c/Users"];
+const TEMPORARY: [&str; 2] = ["/tmp", "/var/tmp"];
+const RUNTIME: [&str; 2] = ["/run", "/var/run"];
+/// What stays readable under `--read-confine`.
+const SYSTEM: [&str; 14] = [
+    "/bin", "/etc", "/gnu", "/lib", "/lib32", "/lib64", "/libexec", "/libx32", "/nix", "/opt", "/sbin",
+    "/snap", "/sys", "/usr",
+];
+/// Service accounts have such folders for a home, and hiding one would hide the system.
+const NO_HOMES: [&str; 8] =
+    ["/dev", "/proc", "/run", "/usr/bin", "/usr/lib", "/usr/local", "/usr/sbin", "/usr/share"];
+
+pub(crate) struct Places {
+    pub home: RealPath,
+    /// Every home directory, the user's own included, under each of its names.
+    pub homes: Vec<RealPath>,
+    /// Folders in which many programs keep their files, such as `~/.config`.
+    pub bases: Vec<RealPath>,
+    temporary: Vec<RealPath>,
+    runtime: Vec<RealPath>,
+    user_runtime: Option<RealPath>,
+    links: Vec<Link>,
+}
+
+fn holds_system(folder: &Path) -> bool {
+    SYSTEM.iter().chain(&NO_HOMES).any(|system| {
+        let rest = system.as_bytes().strip_prefix(folder.as_os_str().as_encoded_bytes());
+        rest.is_some_and(|rest| rest.is_empty() || rest[0] == b'/' || folder == Path::new("/"))
+    })
+}
+
+/// `None` if there is no such folder, or none that the user may reach, since then the command cannot either.
+fn folder(resolver: &Resolver<'_>, path: &Path) -> Result<Option<Resolved>, Error> {
+    match resolver.resolve(path) {
+        Ok(found) => Ok(Some(found).filter(|found| found.kind() == Some(Kind::Folder))),
+        Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => Ok(None),
+        Err(error) => Err(Error::unreachable(path)(error)),
+    }
+}
+
+impl Places {
+    pub fn find(facts: &Facts, resolver: &Resolver<'_>) -> Result<Self, Error> {
+        let unusable = |why| Error::UnusableHome { path: facts.home.clone(), why };
+        if !facts.home.is_absolute() {
+            return Err(unusable("it is not an absolute path"));
+        }
+        let home = folder(resolver, &facts.home)?
+            .ok_or_else(|| unusable("it is not a folder that you can reach"))?;
+        if holds_system(&home.path) {
+            return Err(unusable("it holds the system's own files"));
+        }
+        let mut links = home.links;
+        let mut folders = |paths: &mut dyn Iterator<Item = &Path>| {
+            let mut real = Vec::new();
+            for path in paths.filter(|path| path.is_absolute()) {
+                if let Some(found) = folder(resolver, path)? {
+                    links.extend(found.links);
+                    real.push(found.path);
+                }
+            }
+            Ok::<_, Error>(real)
+        };
+        let temporary = folders(&mut TEMPORARY.iter().map(Path::new))?;
+        let runtime = folders(&mut RUNTIME.iter().map(Path::new))?;
+        let user_runtime = folders(&mut facts.variable("XDG_RUNTIME_DIR").map(Path::new).into_iter())?.pop();
+        let account_home = facts.account.as_ref().map(|account| account.home.as_path());
+        let mut homes = folders(&mut HOMES.iter().map(Path::new).chain(account_home))?;
+        homes.retain(|home| !holds_system(home) && !temporary.contains(home));
+        homes.push(home.path.clone());
+
+        let is_system = |path: &RealPath| SYSTEM.iter().any(|system| path.starts_with(system));
+        let other_names: Vec<_> = homes.iter().flat_map(|home| aliases(&facts.mounts, home)).collect();
+        // Some systems keep `/nix` or `/opt` on the home partition, and those must stay readable.
+        for (alias, _) in other_names.into_iter().filter(|(alias, whole)| *whole || !is_system(alias)) {
+            homes
+                .extend(folder(resolver, &alias)?.map(|found| found.path).filter(|path| !holds_system(path)));
+        }
+        homes.sort();
+        homes.dedup();
+
+        let mut bases = Vec::new();
+        for (name, _, default) in BASE_FOLDERS {
+            for path in [locate(name, facts), facts.home.join(default)] {
+                // A base folder that cannot be followed holds nothing that could be opened.
+                if let Ok(found) = resolver.resolve(&path)
+                    && !bases.contains(&found.path)
+                {
+                    bases.push(found.path);
+                }
+            }
+        }
+        let user_runtime =
+            user_runtime.filter(|path| !holds_system(path) && !homes.iter().any(|home| home.within(path)));
+        Ok(Self { home: home.path, homes, bases, temporary, runtime, user_runtime, links })
+    }
+
+    /// Whether opening `folder` would open a home, or the host's temporary or runtime files, as a whole.
+    fn holds_private_place(&self, folder: &RealPath) -> bool {
+        let mut private =
+            self.homes.iter().chain(&self.temporary).chain(&self.runtime).chain(&self.user_runtime);
+        private.any(|place| place.within(folder))
+    }
+
+    /// Whether `folder` holds the files of many programs, so that no built-in entry may open it.
+    pub fn is_shared(&self, folder: &RealPath) -> bool {
+        self.holds_private_place(folder) || self.bases.iter().any(|base| base.within(folder))
+    }
+
+    /// Whether `folder` may be replaced by a private one.
+    pub fn is_replaceable(&self, folder: &RealPath) -> bool {
+        !holds_system(folder) && !self.holds_private_place(folder)
+    }
+
+    pub fn unfit_for_project(&self, folder: &RealPath) -> Option<&'static str> {
+        if folder.is_root() {
+            Some("it is the root directory")
+        } else if self.homes.contains(folder) {
+            Some("it is a home directory, and all of it would be open")
+        } else if self.homes.iter().any(|home| home.within(folder)) {
+            Some("it holds a home directory")
+        } else if self.holds_private_place(folder) {
+            Some("other programs keep their files and sockets there")
+        } else if folder.starts_with("/proc") || folder.starts_with("/sys") || **folder == *Path::new("/dev")
+        {
+            Some("it belongs to the kernel")
+        } else {
+            None
+        }
+    }
+
+    pub fn base_grants(
+        &self,
+        read_confine: bool,
+        facts: &Facts,
+        resolver: &Resolver<'_>,
+    ) -> Result<(Grants, Vec<Link>), Error> {
+        let mut grants = Grants::new(if read_confine { Access::None } else { Access::Read });
+        let mut links = self.links.clone();
+        for system in SYSTEM.iter().filter(|_| read_confine) {
+            if let Some(found) = folder(resolver, system.as_ref())? {
+                links.extend(found.links);
+                if grants.governing(&found.path).access != Access::Read {
+                    grants.set(found.path, Kind::Folder, Access::Read, Origin::System);
+                }
+            }
+        }
+        let mut set =
+            |path: &RealPath, access, origin| grants.set(path.clone(), Kind::Folder, access, origin);
+        let scratch = || Access::Private(Seed::Scratch);
+        // A container or a chroot may show the host's processes at another path.
+        for mount in
+            facts.mounts.iter().filter(|mount| mount.shows_processes && !mount.point.starts_with("/proc"))
+        {
+            if let Some(found) = folder(resolver, &mount.point)? {
+                set(&found.path, Access::None, Origin::Runtime);
+            }
+        }
+        self.homes.iter().for_each(|home| set(home, Access::None, Origin::Home));
+        self.runtime.iter().for_each(|path| set(path, Access::None, Origin::Runtime));
+        self.user_runtime.iter().for_each(|path| set(path, scratch(), Origin::Runtime));
+        self.temporary.iter().for_each(|path| set(path, scratch(), Origin::Temporary));
+        set(&RealPath::assume("/proc"), Access::Private(Seed::Processes), Origin::Runtime);
+        set(&RealPath::assume("/dev"), Access::Private(Seed::Devices), Origin::Runtime);
+        set(&RealPath::assume("/dev/shm"), scratch(), Origin::Temporary);
+        set(&self.home, Access::Private(Seed::Kept), Origin::Home);
+        Ok((grants, links))
+    }
+}

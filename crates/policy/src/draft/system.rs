@@ -1,0 +1,99 @@
+//! System files that hiding, or a user namespace, would otherwise break.
+
+use std::path::Path;
+
+use super::Draft;
+use crate::{Access, Error, Kind, Origin, RealPath, Resolved};
+
+/// Each may be, or link to, something under `/run`: systemd's and WSL's resolver, and NixOS's programs.
+const NEEDED: [&str; 5] =
+    ["/etc/resolv.conf", "/etc/hosts", "/run/current-system", "/run/booted-system", "/run/opengl-driver"];
+
+const CERTIFICATE_VARIABLES: [&str; 12] = [
+    "CARGO_HTTP_CAINFO",
+    "CURL_CA_BUNDLE",
+    "GIT_SSL_CAINFO",
+    "GIT_SSL_CAPATH",
+    "NIX_SSL_CERT_FILE",
+    "NODE_EXTRA_CA_CERTS",
+    "NPM_CONFIG_CAFILE",
+    "npm_config_cafile",
+    "PIP_CERT",
+    "REQUESTS_CA_BUNDLE",
+    "SSL_CERT_DIR",
+    "SSL_CERT_FILE",
+];
+
+/// ssh's own limit.
+const MOST_SSH_INCLUDES: usize = 16;
+
+impl Draft<'_> {
+    pub(super) fn open_system_files(&mut self) -> Result<(), Error> {
+        for path in NEEDED {
+            if let Some(found) = self.find(path.as_ref(), &[])? {
+                self.offer(found, Access::Read, Origin::System);
+            }
+        }
+        let lists = CERTIFICATE_VARIABLES.iter().filter_map(|name| self.facts.variable(name));
+        for path in lists.flat_map(std::env::split_paths) {
+            self.open_certificates(&path, &[])?;
+        }
+        if let Some(line) = self.facts.account.as_ref().and_then(|account| account.remote_line.as_ref())
+            && let Some((found, text)) = self.system_file("/etc/passwd".as_ref())?
+        {
+            self.offer_text(found, [text.trim_ascii_end(), b"\n", line, b"\n"].concat(), Origin::System);
+        }
+        if !self.facts.is_root
+            && let Some((_, text)) = self.system_file("/etc/ssh/ssh_config".as_ref())?
+        {
+            self.copy_ssh_includes(&text, 0)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn open_certificates(&mut self, path: &Path, named_by: &[RealPath]) -> Result<(), Error> {
+        let Some(found) = self.find(path, named_by)? else { return Ok(()) };
+        if found.kind() != Some(Kind::Folder) || self.access(&found.path).shows_real_files() {
+            return self.offer_public_keys(path, named_by, Origin::Certificates);
+        }
+        self.policy.links.extend(found.links);
+        let files = self.entries(&found.path);
+        files.iter().try_for_each(|(file, _)| self.offer_public_keys(file, named_by, Origin::Certificates))
+    }
+
+    /// A file that the command can read anyway, with its contents.
+    fn system_file(&mut self, path: &Path) -> Result<Option<(Resolved, Vec<u8>)>, Error> {
+        let found = self.find(path, &[])?.filter(|found| *self.access(&found.path) == Access::Read);
+        Ok(found.and_then(|found| self.resolver.host.read(&found.path).ok().map(|text| (found, text))))
+    }
+
+    /// ssh rejects an included file unless root or the user owns it, and root's files look foreign in a user
+    /// namespace. A copy is the user's own.
+    fn copy_ssh_includes(&mut self, config: &[u8], depth: usize) -> Result<(), Error> {
+        let config = String::from_utf8_lossy(config);
+        let patterns = config.lines().flat_map(|line| {
+            let mut words = line.split([' ', '\t', '=', '"']).filter(|word| !word.is_empty());
+            let is_include = words.next().is_some_and(|word| word.eq_ignore_ascii_case("include"));
+            words.take(if is_include && depth < MOST_SSH_INCLUDES { usize::MAX } else { 0 })
+        });
+        for pattern in patterns.map(|pattern| Path::new("/etc/ssh").join(pattern)) {
+            let wildcard = pattern.file_name().and_then(|name| name.to_str()?.split_once('*'));
+            let paths = match (wildcard, pattern.parent()) {
+                (Some((_, ending)), Some(folder)) => {
+                    let files =
+                        self.find(folder, &[])?.map_or_else(Vec::new, |found| self.entries(&found.path));
+                    let files = files.into_iter().map(|(file, _)| file.to_path_buf());
+                    files.filter(|file| file.to_string_lossy().ends_with(ending)).collect()
+                }
+                _ => vec![pattern],
+            };
+            for path in paths {
+                if let Some((found, text)) = self.system_file(&path)? {
+                    self.offer_text(found, text.clone(), Origin::System);
+                    self.copy_ssh_includes(&text, depth + 1)?;
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,45 @@
+//! Why no policy could be made. Each message names the way out.
+
+use std::io;
+use std::path::PathBuf;
+
+use crate::text::{quoted, shown};
+use crate::{RealPath, Source};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot look at {}: {source}; mend the path or its permissions", shown(.path))]
+    Unreachable { path: PathBuf, source: io::Error },
+    #[error("{} cannot serve as home: {why}; set HOME to a folder of your own", shown(.path))]
+    UnusableHome { path: PathBuf, why: &'static str },
+    #[error(
+        "{path} cannot be the project: {why}; change to a project's folder, or name one with --project DIR"
+    )]
+    UnusableProject { path: RealPath, why: &'static str },
+    #[error("{} does not exist, but {by} names it; create it, or take it out", shown(.path))]
+    Missing { path: PathBuf, by: Source },
+    #[error("{by} names an empty path; name a file or a folder")]
+    EmptyPath { by: Source },
+    #[error(
+        "{link} is a symlink that a confined command could have planted, and {by} leads through it; \
+         if you mean where it points, name {} instead", quoted(.target)
+    )]
+    PlantedLink { link: RealPath, target: RealPath, by: Source },
+    #[error(
+        "you came here through {link}, a symlink that a confined command could have planted; \
+         if you mean where it points, run `cd -P {}` first", quoted(.target)
+    )]
+    PlantedWorkingDirectory { link: RealPath, target: RealPath },
+    #[error("{by} names {path}, which no grant opens: {why}; take it out")]
+    Ungrantable { path: RealPath, by: Source, why: &'static str },
+    #[error("{by} hides {path}, where the command would start; start elsewhere, or hide less")]
+    HiddenStart { path: RealPath, by: Source },
+    #[error("no profile is named {}; add a [profile.NAME] table for it to config.toml", quoted(.0))]
+    UnknownProfile(String),
+}
+
+impl Error {
+    pub(crate) fn unreachable(path: impl AsRef<std::path::Path>) -> impl FnOnce(io::Error) -> Self {
+        move |source| Self::Unreachable { path: path.as_ref().to_owned(), source }
+    }
+}

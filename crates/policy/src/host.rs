@@ -1,0 +1,84 @@
+//! What the policy needs to know about the machine.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::{MountEntry, RealPath};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Folder,
+    File,
+    Link,
+    Socket,
+    Device,
+    Pipe,
+}
+
+/// What lies at a path, with a final symlink not followed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Entry {
+    pub kind: Kind,
+    pub executable: bool,
+    /// The user owns it.
+    pub owned: bool,
+    /// Its group is the user's primary group.
+    pub own_group: bool,
+}
+
+/// Read access to the machine's files.
+pub trait Host {
+    /// `None` if nothing lies at `path`.
+    fn entry(&self, path: &Path) -> io::Result<Option<Entry>>;
+    fn link_text(&self, path: &Path) -> io::Result<PathBuf>;
+    /// Fails on anything but a regular file of bounded size.
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
+    fn list(&self, folder: &Path) -> io::Result<Vec<(OsString, Kind)>>;
+    /// Whether `folder` was ever a project or a writable grant.
+    fn was_writable(&self, folder: &RealPath) -> io::Result<bool>;
+}
+
+pub type Variables = BTreeMap<OsString, OsString>;
+
+/// The user's entry in the password database.
+#[derive(Clone, Debug)]
+pub struct Account {
+    pub home: PathBuf,
+    /// The entry's line, if it came from a directory service that a confined command cannot ask.
+    pub remote_line: Option<Vec<u8>>,
+}
+
+/// pinfold's own folders, which no grant opens for writing.
+#[derive(Clone, Debug, Default)]
+pub struct OwnFolders {
+    pub config: Vec<PathBuf>,
+    /// Each may be a symlink to somewhere else.
+    pub config_files: Vec<PathBuf>,
+    pub state: Vec<PathBuf>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Facts {
+    pub home: PathBuf,
+    pub account: Option<Account>,
+    pub is_root: bool,
+    pub process_id: u32,
+    pub working_directory: RealPath,
+    pub variables: Variables,
+    pub mounts: Vec<MountEntry>,
+    pub own: OwnFolders,
+}
+
+impl Facts {
+    /// A variable's value. An empty one counts as unset, as it does for most tools.
+    pub fn variable(&self, name: &str) -> Option<&OsStr> {
+        self.variables.get(OsStr::new(name)).map(OsString::as_os_str).filter(|value| !value.is_empty())
+    }
+
+    /// Reads a leading `~` as home, and any other relative path as lying in `base`.
+    pub fn expand(&self, path: &Path, base: &Path) -> PathBuf {
+        path.strip_prefix("~").map_or_else(|_| base.join(path), |rest| self.home.join(rest))
+    }
+}

@@ -1,0 +1,45 @@
+//! What a confined command may reach, as plain data. Internal to pinfold: nothing here is a stable API.
+//!
+//! [`decide`] turns [`Settings`] and [`Facts`] into a [`Policy`]. It looks at files only through a
+//! [`Host`], and knows nothing of mounts or system calls.
+#![forbid(unsafe_code)]
+
+mod draft;
+mod environment;
+mod error;
+mod git_config;
+mod grant;
+mod guarantee;
+mod host;
+mod mount_table;
+mod path;
+mod policy;
+mod project;
+mod refusal;
+mod resolve;
+mod secrets;
+mod settings;
+pub mod text;
+mod tools;
+mod watch;
+
+pub use draft::{Request, decide};
+pub use error::Error;
+pub use grant::{Access, Grant, Grants, Origin, Seed};
+pub use guarantee::{Guarantee, Guarantees, Level, Status};
+pub use host::{Account, Entry, Facts, Host, Kind, OwnFolders, Variables};
+pub use mount_table::{MountEntry, parse_mount_table};
+pub use path::RealPath;
+pub use policy::Policy;
+pub use project::{Project, Repository, find_project};
+pub use refusal::{Cause, Refusal, Refusals};
+pub use resolve::{Link, Resolved, Resolver};
+pub use settings::{Backend, Config, Network, Settings, Source, VariableRule};
+pub use tools::default_tool_folders;
+pub use watch::{Response, Watch};
+
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { cases, rng_seed: RngSeed::Fixed(2), failure_persistence: None, ..Config::default() }
+}

@@ -1,0 +1,157 @@
+//! Paths that can be compared as bytes.
+
+use std::borrow::Borrow;
+use std::ffi::{OsStr, OsString};
+use std::fmt;
+use std::ops::Deref;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{Component, Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::text::shown;
+
+/// An absolute path with no `.`, `..` or doubled slash, and no symlink above its last name.
+///
+/// A folder sorts before everything in it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(into = "Stored", from = "Stored")]
+pub struct RealPath(OsString);
+
+impl RealPath {
+    pub fn root() -> Self {
+        Self("/".into())
+    }
+
+    /// Takes the caller's word that `path` passes through no symlink.
+    pub fn assume(path: impl AsRef<Path>) -> Self {
+        Self::root().child(path)
+    }
+
+    /// Appends names by their spelling alone.
+    pub fn child(&self, names: impl AsRef<Path>) -> Self {
+        let names = names.as_ref();
+        let mut path = PathBuf::with_capacity(self.0.len() + 1 + names.as_os_str().len());
+        path.as_mut_os_string().push(&self.0);
+        for component in names.components() {
+            match component {
+                Component::Normal(name) => path.push(name),
+                Component::ParentDir => drop(path.pop()),
+                _ => {}
+            }
+        }
+        Self(path.into())
+    }
+
+    pub fn is_root(&self) -> bool {
+        self.0.len() == 1
+    }
+
+    /// The folder that holds this path, or `None` for `/`.
+    pub fn folder(&self) -> Option<Self> {
+        self.parent().map(|parent| Self(parent.into()))
+    }
+
+    /// This path and each folder above it, deepest first.
+    pub fn lineage(&self) -> impl Iterator<Item = Self> + use<> {
+        std::iter::successors(Some(self.clone()), Self::folder)
+    }
+
+    /// The names that lead here from `base`, if this is `base` or lies below it.
+    pub fn below(&self, base: &Self) -> Option<&Path> {
+        let names = match self.0.as_bytes().strip_prefix(base.0.as_bytes())? {
+            rest if rest.is_empty() || base.is_root() => rest,
+            rest => rest.strip_prefix(b"/")?,
+        };
+        Some(Path::new(OsStr::from_bytes(names)))
+    }
+
+    /// Whether this is `base` or lies below it.
+    pub fn within(&self, base: &Self) -> bool {
+        self.below(base).is_some()
+    }
+
+    /// A short name that is the same in every version, for state that is kept by path.
+    ///
+    /// It is a cryptographic hash, since a run can choose the name of a folder that the user later works in.
+    pub fn key(&self) -> String {
+        use sha2::{Digest, Sha256};
+        let digest = Sha256::digest(self.0.as_bytes());
+        let short = digest[..16].iter().fold(0u128, |sum, byte| sum << 8 | u128::from(*byte));
+        format!("{short:032x}")
+    }
+}
+
+impl Deref for RealPath {
+    type Target = Path;
+    fn deref(&self) -> &Path {
+        Path::new(&self.0)
+    }
+}
+
+impl AsRef<Path> for RealPath {
+    fn as_ref(&self) -> &Path {
+        self
+    }
+}
+
+impl AsRef<OsStr> for RealPath {
+    fn as_ref(&self) -> &OsStr {
+        &self.0
+    }
+}
+
+impl Borrow<OsStr> for RealPath {
+    fn borrow(&self) -> &OsStr {
+        &self.0
+    }
+}
+
+impl fmt::Display for RealPath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        shown(&self.0).fmt(f)
+    }
+}
+
+/// JSON has no way to spell a name that is not UTF-8, so such a name is stored as its bytes.
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+enum Stored {
+    Text(String),
+    Bytes(Vec<u8>),
+}
+
+impl From<RealPath> for Stored {
+    fn from(path: RealPath) -> Self {
+        path.0.into_string().map_or_else(|raw| Self::Bytes(raw.into_vec()), Self::Text)
+    }
+}
+
+impl From<Stored> for RealPath {
+    fn from(stored: Stored) -> Self {
+        match stored {
+            Stored::Text(text) => Self::assume(text),
+            Stored::Bytes(bytes) => Self::assume(OsString::from_vec(bytes)),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn containment_goes_by_whole_names() {
+        let base = RealPath::assume("/a/b");
+        assert!(RealPath::assume("/a/b/c").within(&base));
+        assert!(base.within(&base) && base.within(&RealPath::root()));
+        assert!(!RealPath::assume("/a/bc").within(&base));
+        assert!(!RealPath::assume("/a/b/../c").within(&base));
+    }
+
+    #[test]
+    fn the_key_of_a_path_never_changes() {
+        // The first half of `printf / | sha256sum`.
+        assert_eq!(RealPath::root().key(), "8a5edab282632443219e051e4ade2d1d");
+    }
+}

@@ -1,0 +1,31 @@
+//! The decision for one run.
+
+use crate::{Grants, Guarantee, Guarantees, Link, Project, RealPath, Refusals, Variables, Watch};
+
+#[derive(Clone, Debug)]
+pub struct Policy {
+    pub project: Project,
+    pub working_directory: RealPath,
+    /// The user's real home. The private home takes its place.
+    pub home: RealPath,
+    /// Every home directory, under each of its names.
+    pub homes: Vec<RealPath>,
+    pub grants: Grants,
+    /// Symlinks in hidden places that lead to something readable, and so must still resolve.
+    pub links: Vec<Link>,
+    /// Names in a writable tree that may be neither renamed nor removed, or a carve-out would slip.
+    pub fixed_names: Vec<RealPath>,
+    /// pinfold's own folders that do not exist yet, and that a grant would let the command create.
+    pub folders_to_claim: Vec<RealPath>,
+    pub environment: Variables,
+    /// What is wrong with the command's program, if the policy itself hides it.
+    pub hidden_program: Option<crate::Refusal>,
+    pub watches: Vec<Watch>,
+    /// What holds at best. A backend lowers it further.
+    pub guarantees: Guarantees,
+    pub acknowledged: Vec<Guarantee>,
+    pub strict: bool,
+    pub read_only: bool,
+    /// What was asked for, or would be expected, and is not given.
+    pub refusals: Refusals,
+}

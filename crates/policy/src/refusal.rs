@@ -1,0 +1,94 @@
+//! The one stream of things that a run was not given.
+
+use std::fmt;
+
+use crate::text::quoted;
+use crate::{Origin, RealPath};
+
+/// Something that was refused, why, and what would allow it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Refusal {
+    pub subject: RealPath,
+    pub origin: Cause,
+    /// A flag or a command, ready to paste.
+    pub mend: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// The grant that governs the subject.
+    Policy(Origin),
+    /// Only this link or file, which a run could have written, leads to the subject.
+    Planted(RealPath),
+    /// The subject was granted, but belongs to pinfold.
+    OwnFiles,
+    /// The subject is a settings file that could not be cleared of logins.
+    Unfiltered(String),
+    /// The subject was to be hidden or protected, but does not exist.
+    Absent,
+}
+
+impl Refusal {
+    /// A refusal that a read grant for the subject mends.
+    pub fn unreadable(subject: RealPath, origin: Cause) -> Self {
+        Self { mend: format!("-r {}", quoted(&subject)), subject, origin }
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { subject, mend, .. } = self;
+        match &self.origin {
+            Cause::Policy(origin) => write!(f, "{subject} is out of reach ({origin}); allow it with {mend}"),
+            Cause::Planted(pointer) => write!(
+                f,
+                "{subject} stays hidden: {pointer} leads to it, and a confined command could have written \
+                 that; if it is yours, add {mend}"
+            ),
+            Cause::OwnFiles => write!(f, "{subject} belongs to pinfold, and no grant changes that; {mend}"),
+            Cause::Unfiltered(why) => {
+                write!(f, "the settings in {subject} do not carry over: {why}; mend the file, or add {mend}")
+            }
+            Cause::Absent => write!(f, "{subject} does not exist, so nothing covers it; {mend}"),
+        }
+    }
+}
+
+/// Holds each refusal once, and a bounded number of them: the confined command decides how many there are.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Refusals {
+    kept: Vec<Refusal>,
+    /// How many did not fit.
+    pub dropped: u64,
+}
+
+impl Refusals {
+    const CAPACITY: usize = 64;
+
+    pub fn push(&mut self, refusal: Refusal) {
+        if self.kept.contains(&refusal) {
+        } else if self.kept.len() < Self::CAPACITY {
+            self.kept.push(refusal);
+        } else {
+            self.dropped += 1;
+        }
+    }
+
+    pub fn iter(&self) -> std::slice::Iter<'_, Refusal> {
+        self.kept.iter()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_flood_of_refusals_stays_bounded() {
+        let mut refusals = Refusals::default();
+        for number in (0..10).chain(0..1000) {
+            refusals.push(Refusal::unreadable(RealPath::assume(number.to_string()), Cause::Absent));
+        }
+        assert_eq!((refusals.iter().count(), refusals.dropped), (64, 1000 - 64));
+    }
+}

@@ -1,0 +1,156 @@
+//! Follows a path as the kernel would, and keeps the symlinks that it passes.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Component, Path, PathBuf};
+
+use crate::{Entry, Host, Kind, RealPath};
+
+/// The kernel's own limit.
+const MOST_LINKS: usize = 40;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Link {
+    pub path: RealPath,
+    pub text: PathBuf,
+}
+
+#[derive(Clone, Debug)]
+pub struct Resolved {
+    pub path: RealPath,
+    /// `None` if nothing lies at `path`.
+    pub entry: Option<Entry>,
+    pub links: Vec<Link>,
+}
+
+impl Resolved {
+    pub fn kind(&self) -> Option<Kind> {
+        self.entry.map(|entry| entry.kind)
+    }
+
+    pub fn is_program(&self) -> bool {
+        self.entry.is_some_and(|entry| entry.kind == Kind::File && entry.executable)
+    }
+}
+
+/// Asks the host about each path once, so that one policy rests on one view of the files.
+pub struct Resolver<'a> {
+    pub host: &'a dyn Host,
+    entries: RefCell<BTreeMap<RealPath, Option<Entry>>>,
+    once_writable: RefCell<BTreeMap<RealPath, bool>>,
+}
+
+impl<'a> Resolver<'a> {
+    pub fn new(host: &'a dyn Host) -> Self {
+        Self { host, entries: RefCell::default(), once_writable: RefCell::default() }
+    }
+
+    pub fn entry(&self, path: &RealPath) -> io::Result<Option<Entry>> {
+        remembered(&self.entries, path, || self.host.entry(path))
+    }
+
+    /// `path` must be absolute.
+    pub fn resolve(&self, path: &Path) -> io::Result<Resolved> {
+        // Most paths lie in a folder that is already known, and then only their last names need a look.
+        let known = path.ancestors().find_map(|folder| {
+            let entries = self.entries.borrow();
+            let (real, entry) = entries.get_key_value(folder.as_os_str())?;
+            let start = Resolved { path: real.clone(), entry: *entry, links: Vec::new() };
+            let rest = path.strip_prefix(folder).ok()?;
+            (start.kind() != Some(Kind::Link)).then_some((start, rest))
+        });
+        let (mut state, rest) = match known {
+            Some(known) => known,
+            None => (Resolved { path: RealPath::root(), entry: None, links: Vec::new() }, path),
+        };
+        self.walk(&mut state, rest)?;
+        Ok(state)
+    }
+
+    fn walk(&self, state: &mut Resolved, path: &Path) -> io::Result<()> {
+        for component in path.components() {
+            let next = match component {
+                Component::RootDir => RealPath::root(),
+                Component::CurDir | Component::Prefix(_) => continue,
+                _ if state.kind() != Some(Kind::Folder) => {
+                    state.path = state.path.child(component);
+                    state.entry = None;
+                    continue;
+                }
+                _ => state.path.child(component),
+            };
+            match self.entry(&next)? {
+                Some(entry) if entry.kind == Kind::Link => {
+                    if state.links.len() == MOST_LINKS {
+                        return Err(io::Error::other("too many levels of symbolic links"));
+                    }
+                    let text = self.host.link_text(&next)?;
+                    state.links.push(Link { path: next, text: text.clone() });
+                    self.walk(state, &text)?;
+                }
+                entry => (state.path, state.entry) = (next, entry),
+            }
+        }
+        Ok(())
+    }
+
+    /// The innermost folder above `path` that a run could write: one of `writable`, or an earlier run's.
+    pub(crate) fn writable_tree(
+        &self,
+        path: &RealPath,
+        writable: &[RealPath],
+    ) -> io::Result<Option<RealPath>> {
+        for folder in path.lineage().skip(1) {
+            if writable.contains(&folder)
+                || remembered(&self.once_writable, &folder, || self.host.was_writable(&folder))?
+            {
+                return Ok(Some(folder));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The first link on the way that a run could have planted.
+    pub(crate) fn planted_link<'r>(
+        &self,
+        resolved: &'r Resolved,
+        writable: &[RealPath],
+    ) -> io::Result<Option<&'r RealPath>> {
+        for link in &resolved.links {
+            if self.writable_tree(&link.path, writable)?.is_some() {
+                return Ok(Some(&link.path));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The first of `pointers` (links, or files that name a path) that a run could have written, and that
+    /// leads out of what that run could write.
+    pub(crate) fn escaping_pointer<'p>(
+        &self,
+        pointers: impl IntoIterator<Item = &'p RealPath>,
+        target: &RealPath,
+        writable: &[RealPath],
+    ) -> io::Result<Option<&'p RealPath>> {
+        for pointer in pointers {
+            if self.writable_tree(pointer, writable)?.is_some_and(|tree| !target.within(&tree)) {
+                return Ok(Some(pointer));
+            }
+        }
+        Ok(None)
+    }
+}
+
+fn remembered<T: Copy>(
+    answers: &RefCell<BTreeMap<RealPath, T>>,
+    path: &RealPath,
+    ask: impl FnOnce() -> io::Result<T>,
+) -> io::Result<T> {
+    if let Some(answer) = answers.borrow().get(path) {
+        return Ok(*answer);
+    }
+    let answer = ask()?;
+    answers.borrow_mut().insert(path.clone(), answer);
+    Ok(answer)
+}

@@ -1,0 +1,27 @@
+//! What to compare before and after a run.
+
+use serde::{Deserialize, Serialize};
+
+use crate::RealPath;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Watch {
+    pub path: RealPath,
+    pub response: Response,
+}
+
+/// What a change at a watched path calls for.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Response {
+    /// The path was absent, and git would obey it.
+    SetAside,
+    /// The path is hidden or protected, so another file in its place was saved from outside.
+    ReportReplaced,
+    /// The path was absent, and would make the project a repository.
+    ReportRepository,
+    /// The path is a private home. Files left there are reported, but for dotfiles and the tools' folders.
+    ReportLeftovers,
+    /// The path is the project. New links from it into these private folders are reported.
+    ReportLinksInto(Vec<RealPath>),
+}

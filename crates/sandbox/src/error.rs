@@ -1,0 +1,103 @@
+//! Why a run could not start or go on. Each message names the way out.
+
+use std::fmt;
+use std::io;
+use std::path::Path;
+
+use pinfold_policy::RealPath;
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Store(#[from] pinfold_store::Error),
+    #[error("cannot find the working directory: {0}; change to a folder that exists")]
+    NoWorkingDirectory(io::Error),
+    #[error("cannot tell where home is; set HOME")]
+    NoHome,
+    #[error("cannot read /proc/self/mountinfo: {0}; pinfold needs /proc to be mounted")]
+    NoMountTable(io::Error),
+    #[error(
+        "this kernel offers {}, and pinfold needs ABI 2 or later; use Linux 5.19 or later with `landlock` in its \
+         `lsm=` list, and a container profile that allows Landlock's system calls",
+        if *.abi == 0 { "no Landlock".into() } else { format!("Landlock ABI {abi}") }
+    )]
+    NoLandlock { abi: u32 },
+    #[error(
+        "{0} is a folder, through which the command could reach any file; redirect it from a file or a pipe"
+    )]
+    FolderAsStream(&'static str),
+    #[error(transparent)]
+    SetUp(#[from] Failure),
+    #[error("the sandbox's init was killed, and the command with it; start the run again")]
+    InitKilled,
+}
+
+/// A step that the kernel refused. It crosses from init to the supervisor.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+pub struct Failure {
+    pub(crate) stage: Stage,
+    pub(crate) path: Option<RealPath>,
+    pub(crate) errno: i32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Stage {
+    Namespaces,
+    Mounts,
+    Proc,
+    Path,
+    Stream,
+    Landlock,
+    Seccomp,
+    Enter,
+    Supervise,
+    Execute,
+}
+
+impl Stage {
+    pub fn failed<E: Into<io::Error>>(self) -> impl FnOnce(E) -> Failure {
+        move |error| Failure {
+            stage: self,
+            path: None,
+            errno: error.into().raw_os_error().unwrap_or(libc::EINVAL),
+        }
+    }
+
+    pub fn failed_at<E: Into<io::Error>>(self, path: &Path) -> impl FnOnce(E) -> Failure {
+        move |error| Failure { path: Some(RealPath::assume(path)), ..self.failed()(error) }
+    }
+}
+
+impl Failure {
+    pub fn cause(&self) -> io::Error {
+        io::Error::from_raw_os_error(self.errno)
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const HOST: &str = "this host, container or enclosing sandbox must allow unprivileged user namespaces and \
+            mounts in them: see the sysctls user.max_user_namespaces, kernel.unprivileged_userns_clone and \
+            kernel.apparmor_restrict_unprivileged_userns";
+        let (what, way_out) = match self.stage {
+            Stage::Namespaces => ("create namespaces", HOST),
+            Stage::Mounts => ("mount in the new namespaces", HOST),
+            Stage::Proc => ("mount a new /proc", "a container must leave /proc unmasked for that"),
+            Stage::Path => {
+                ("set up", "check that it still exists, and that you can reach it without privilege")
+            }
+            Stage::Stream => ("make a read-only copy of the descriptor for", "pipe the file in instead"),
+            Stage::Landlock => ("apply Landlock", "an enclosing sandbox must allow its system calls"),
+            Stage::Seccomp => ("install the seccomp filter", "the kernel needs CONFIG_SECCOMP_FILTER"),
+            Stage::Enter => ("start in", "check its permissions, or start elsewhere"),
+            Stage::Supervise => ("supervise the command", "check the limits that `ulimit -a` shows"),
+            Stage::Execute => ("execute the command", "check its name and its permissions"),
+        };
+        let way_out =
+            if matches!(self.errno, libc::EMFILE | libc::ENFILE) { "raise `ulimit -n`" } else { way_out };
+        write!(f, "cannot {what}")?;
+        self.path.iter().try_for_each(|path| write!(f, " {path}"))?;
+        write!(f, ": {}; {way_out}", self.cause())
+    }
+}

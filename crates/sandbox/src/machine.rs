@@ -1,0 +1,134 @@
+//! The facts about this machine that a policy is made from.
+
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use pinfold_policy::{Account, Entry, Facts, Host, Kind, RealPath, Variables, parse_mount_table};
+use pinfold_store::{Store, read_regular};
+use rustix::fs::{self, FileType, Mode, OFlags};
+use rustix::io::Errno;
+use rustix::process::{getegid, geteuid};
+
+use crate::{Error, sys};
+
+pub struct Machine {
+    pub facts: Facts,
+    pub store: Store,
+    ids: (u32, u32),
+}
+
+fn account() -> Option<Account> {
+    let uid = geteuid().as_raw();
+    let field = |line: &[u8], index| line.split(|byte| *byte == b':').nth(index).map(<[u8]>::to_vec);
+    let home = |line: &[u8]| field(line, 5).map(|home| PathBuf::from(OsStr::from_bytes(&home)));
+    let wanted = uid.to_string().into_bytes();
+    // Reading the file takes a fraction of the time that loading the C library's name services does.
+    let local = read_regular("/etc/passwd".as_ref()).ok().and_then(|text| {
+        home(
+            text.split(|byte| *byte == b'\n')
+                .find(|line| line.split(|byte| *byte == b':').nth(2) == Some(&wanted))?,
+        )
+    });
+    local.map(|home| Account { home, remote_line: None }).or_else(|| {
+        let line = sys::account::look_up(uid)?;
+        Some(Account { home: home(&line)?, remote_line: Some(line) })
+    })
+}
+
+/// `HOME`, or else the account's own.
+pub fn home_directory(variables: &Variables) -> Result<PathBuf, Error> {
+    let by_variable = variables.get(OsStr::new("HOME")).filter(|home| !home.is_empty()).map(PathBuf::from);
+    by_variable.or_else(|| account().map(|account| account.home)).ok_or(Error::NoHome)
+}
+
+impl Machine {
+    pub fn observe() -> Result<Self, Error> {
+        let mut variables: Variables = std::env::vars_os().collect();
+        let home = home_directory(&variables)?;
+        variables.insert("HOME".into(), home.clone().into());
+        let store = Store::locate(&home, &variables);
+        let mounts = read_mount_table().map_err(Error::NoMountTable)?;
+        let ids = (geteuid().as_raw(), getegid().as_raw());
+        let facts = Facts {
+            home,
+            account: account(),
+            is_root: ids.0 == 0,
+            process_id: std::process::id(),
+            working_directory: RealPath::assume(std::env::current_dir().map_err(Error::NoWorkingDirectory)?),
+            variables,
+            mounts,
+            own: store.own_folders(),
+        };
+        Ok(Self { facts, store, ids })
+    }
+}
+
+fn read_mount_table() -> io::Result<Vec<pinfold_policy::MountEntry>> {
+    use io::Read;
+    // The file reports no size, and each small read would make the kernel start over.
+    let mut text = Vec::with_capacity(1 << 14);
+    std::fs::File::open("/proc/self/mountinfo")?.take(u64::MAX).read_to_end(&mut text)?;
+    parse_mount_table(&text).ok_or_else(|| io::ErrorKind::InvalidData.into())
+}
+
+fn kind(file_type: FileType) -> Option<Kind> {
+    Some(match file_type {
+        FileType::Directory => Kind::Folder,
+        FileType::RegularFile => Kind::File,
+        FileType::Symlink => Kind::Link,
+        FileType::Socket => Kind::Socket,
+        FileType::CharacterDevice | FileType::BlockDevice => Kind::Device,
+        FileType::Fifo => Kind::Pipe,
+        FileType::Unknown => return None,
+    })
+}
+
+impl Host for Machine {
+    fn entry(&self, path: &Path) -> io::Result<Option<Entry>> {
+        match fs::lstat(path) {
+            Ok(stat) => Ok(kind(FileType::from_raw_mode(stat.st_mode)).map(|kind| Entry {
+                kind,
+                executable: stat.st_mode & 0o111 != 0,
+                owned: stat.st_uid == self.ids.0,
+                own_group: stat.st_gid == self.ids.1,
+            })),
+            Err(Errno::NOENT | Errno::NOTDIR) => Ok(None),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    fn link_text(&self, path: &Path) -> io::Result<PathBuf> {
+        std::fs::read_link(path)
+    }
+
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        read_regular(path)
+    }
+
+    fn list(&self, folder: &Path) -> io::Result<Vec<(OsString, Kind)>> {
+        let listing = fs::open(folder, OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())?;
+        let mut buffer = [std::mem::MaybeUninit::uninit(); 4096];
+        let mut listing = fs::RawDir::new(listing, &mut buffer);
+        let mut entries = Vec::new();
+        while let Some(entry) = listing.next().transpose()? {
+            let name = OsStr::from_bytes(entry.file_name().to_bytes());
+            if name == "." || name == ".." {
+                continue;
+            }
+            // Some file systems leave the type out of a listing.
+            let kind = match kind(entry.file_type()) {
+                None => self.entry(&folder.join(name))?.map(|entry| entry.kind),
+                known => known,
+            };
+            entries.extend(kind.map(|kind| (name.to_owned(), kind)));
+        }
+        entries.sort_by(|a, b| a.0.cmp(&b.0));
+        Ok(entries)
+    }
+
+    fn was_writable(&self, folder: &RealPath) -> io::Result<bool> {
+        self.store.was_writable(folder)
+    }
+}

@@ -1,0 +1,117 @@
+//! The last steps, in the process that becomes the command.
+
+use std::ffi::{CString, OsString};
+use std::io;
+use std::os::fd::OwnedFd;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::Path;
+
+use pinfold_policy::Policy;
+use rustix::fs::Mode;
+use rustix::process::{self, Pid};
+use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities, set_no_new_privs};
+
+use super::init::Start;
+use super::seccomp;
+use crate::Failure;
+use crate::error::Stage;
+use crate::sys::confine::{close_the_rest_at_exec, drop_bounding_set, install_filter, landlock_restrict};
+use crate::sys::process::{StringList, execute, spawn_sharing_memory};
+
+/// What `execvp` searches when PATH is not set.
+const DEFAULT_PATH: &str = "/bin:/usr/bin";
+
+struct Program {
+    candidates: Vec<CString>,
+    arguments: StringList,
+    environment: StringList,
+}
+
+impl Program {
+    fn new(words: &[OsString], policy: &Policy) -> Result<Self, std::ffi::NulError> {
+        let name = words.first().map_or(Path::new(""), Path::new);
+        let search_path = policy.environment.get(std::ffi::OsStr::new("PATH"));
+        let candidates = if name.as_os_str().is_empty() || name.as_os_str().as_bytes().contains(&b'/') {
+            vec![name.to_owned()]
+        } else {
+            let folders =
+                std::env::split_paths(search_path.map_or(DEFAULT_PATH.as_ref(), OsString::as_os_str));
+            folders
+                .map(|folder| {
+                    if folder.as_os_str().is_empty() { Path::new(".").join(name) } else { folder.join(name) }
+                })
+                .collect()
+        };
+        let assignments = policy
+            .environment
+            .iter()
+            .map(|(name, value)| CString::new([name.as_bytes(), b"=", value.as_bytes()].concat()));
+        Ok(Self {
+            candidates: candidates
+                .into_iter()
+                .map(|path| CString::new(path.into_os_string().into_vec()))
+                .collect::<Result<_, _>>()?,
+            arguments: StringList::new(
+                words.iter().map(|word| CString::new(word.as_bytes())).collect::<Result<_, _>>()?,
+            ),
+            environment: StringList::new(assignments.collect::<Result<_, _>>()?),
+        })
+    }
+
+    fn execute(&self) -> io::Error {
+        let mut errno = libc::ENOENT;
+        for path in &self.candidates {
+            let error = execute(path, &self.arguments, &self.environment);
+            match error.raw_os_error() {
+                Some(libc::ENOENT | libc::ENOTDIR) => {}
+                // A folder on PATH that cannot be searched does not make a missing program a denied one.
+                Some(libc::EACCES) if self.candidates.len() > 1 && rustix::fs::stat(path).is_err() => {}
+                Some(libc::EACCES) => errno = libc::EACCES,
+                _ => return error,
+            }
+        }
+        io::Error::from_raw_os_error(errno)
+    }
+}
+
+/// Starts the command, confined. With no command, the process confines itself and exits.
+pub fn spawn(start: &Start<'_>, ruleset: OwnedFd, umask: Mode) -> Result<Pid, Failure> {
+    let launch = start.launch;
+    let program = launch.command.map(|words| Program::new(words, launch.policy)).transpose();
+    let program = program.map_err(Stage::Execute.failed())?;
+    let filter = seccomp::filter();
+    let mut result = Ok(());
+    let pid = spawn_sharing_memory(false, &mut || {
+        result = (|| {
+            join_job(start).map_err(Stage::Supervise.failed())?;
+            give_up_privilege().map_err(Stage::Namespaces.failed())?;
+            let folder = &launch.policy.working_directory;
+            process::chdir(&**folder).map_err(Stage::Enter.failed_at(folder))?;
+            process::umask(umask);
+            close_the_rest_at_exec().map_err(Stage::Supervise.failed())?;
+            landlock_restrict(&ruleset).map_err(Stage::Landlock.failed())?;
+            install_filter(&filter).map_err(Stage::Seccomp.failed())?;
+            launch.inherited.restore();
+            start.caller_mask.mask(libc::SIG_SETMASK).map_err(Stage::Supervise.failed())?;
+            program.as_ref().map_or(Ok(()), |program| Err(Stage::Execute.failed()(program.execute())))
+        })();
+    });
+    result.and(pid.map_err(Stage::Supervise.failed()))
+}
+
+fn join_job(start: &Start<'_>) -> io::Result<()> {
+    if start.grouping.own_group {
+        process::setpgid(None, None)?;
+    }
+    if start.grouping.with_terminal {
+        rustix::termios::tcsetpgrp(rustix::stdio::stdin(), process::getpid())?;
+    }
+    Ok(())
+}
+
+fn give_up_privilege() -> io::Result<()> {
+    set_no_new_privs(true)?;
+    drop_bounding_set()?;
+    let none = CapabilitySet::empty();
+    Ok(set_capabilities(None, CapabilitySets { effective: none, permitted: none, inheritable: none })?)
+}

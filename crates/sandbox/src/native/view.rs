@@ -1,0 +1,203 @@
+//! Puts the plan's mounts together into the files that the command sees.
+
+use std::io;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::path::Path;
+
+use pinfold_policy::RealPath;
+use rustix::fs::{self, AtFlags, CWD, Mode, StatxAttributes, StatxFlags};
+use rustix::io::Errno;
+use rustix::mount::{MountAttrFlags, UnmountFlags};
+use rustix::process::{fchdir, pivot_root};
+
+use super::plan::{Plan, Source, Step};
+use super::stage::{NO_SETUID_OR_DEVICES, READ_ONLY, Stage, attach, create_file, open_exact};
+use crate::Failure;
+use crate::error::Stage as At;
+use crate::sys::mount::{freeze, set_flags};
+
+/// A step's mount, and the source that it came from.
+type Supplied<'p> = Option<(OwnedFd, &'p Source)>;
+
+pub struct View<'p> {
+    plan: &'p Plan,
+    pub stage: Stage,
+    mounts: Vec<Supplied<'p>>,
+}
+
+fn stays_in_place(step: &Step) -> bool {
+    step.target.is_root() && matches!(step.source, Source::Real { .. })
+}
+
+impl<'p> View<'p> {
+    /// Makes every mount while the real files are still in sight.
+    pub fn gather(plan: &'p Plan, mut stage: Stage) -> Result<Self, Failure> {
+        let mut mounts = Vec::with_capacity(plan.steps.len());
+        for step in &plan.steps {
+            let supplied = match stays_in_place(step) {
+                true => open_exact(CWD, &step.target)
+                    .map(|root| Some((root, &step.source)))
+                    .map_err(io::Error::from),
+                false => stage.supply(step, &step.source),
+            };
+            mounts.push(supplied.map_err(|error| match step.source {
+                Source::Processes { .. } => At::Proc.failed()(error),
+                _ => At::Path.failed_at(&step.target)(error),
+            })?);
+        }
+        Ok(Self { plan, stage, mounts })
+    }
+
+    /// Afterwards the working directory is the stage, which is how other runs find the layers on it.
+    pub fn assemble(&mut self, fixed_names: &[RealPath]) -> Result<(), Failure> {
+        self.prepare_root().map_err(At::Mounts.failed())?;
+        for (index, step) in self.plan.steps.iter().enumerate() {
+            self.place(index).map_err(At::Path.failed_at(&step.target))?;
+        }
+        for (mount, source) in self.mounts.iter().flatten() {
+            if matches!(source, Source::Empty | Source::Unreadable { .. }) {
+                freeze(mount).map_err(At::Mounts.failed())?;
+            }
+        }
+        self.enter_root().map_err(At::Mounts.failed())?;
+        for path in fixed_names {
+            let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { continue };
+            let fixed = open_exact(CWD, folder)
+                .map_err(io::Error::from)
+                .and_then(|folder| self.stage.fix_name(folder, name.as_ref()));
+            fixed.map_err(At::Path.failed_at(path))?;
+        }
+        fchdir(&self.stage).map_err(At::Mounts.failed())
+    }
+
+    fn root(&self) -> io::Result<BorrowedFd<'_>> {
+        self.mount(0).map(|(root, _)| root.as_fd())
+    }
+
+    fn mount(&self, index: usize) -> io::Result<&(OwnedFd, &'p Source)> {
+        self.mounts.get(index).and_then(Option::as_ref).ok_or_else(|| io::ErrorKind::InvalidInput.into())
+    }
+
+    /// The host's own tree serves as the root where it is readable, which spares copying it and unmounting it.
+    fn prepare_root(&self) -> io::Result<()> {
+        let none = MountAttrFlags::empty();
+        match self.plan.steps[0].source {
+            Source::Real { writable: true, .. } => set_flags(self.root()?, NO_SETUID_OR_DEVICES, none),
+            Source::Real { .. } => {
+                set_flags(self.root()?, NO_SETUID_OR_DEVICES | READ_ONLY, none)?;
+                set_flags(&self.stage, none, READ_ONLY)
+            }
+            _ => {
+                attach(self.root()?, CWD, "/dev")?;
+                fs::mkdirat(self.root()?, "proc", Mode::RWXU)?;
+                Ok(attach(&self.stage, self.root()?, "proc")?)
+            }
+        }
+    }
+
+    fn enter_root(&self) -> io::Result<()> {
+        if !stays_in_place(&self.plan.steps[0]) {
+            fchdir(self.root()?)?;
+            pivot_root(".", ".")?;
+            rustix::mount::unmount(".", UnmountFlags::DETACH)?;
+        }
+        Ok(())
+    }
+
+    fn place(&self, index: usize) -> io::Result<()> {
+        let step = &self.plan.steps[index];
+        let Some(ground_index) = step.ground else { return Ok(()) };
+        let (ground, ground_source) = self.mount(ground_index)?;
+        let inner =
+            step.target.below(&self.plan.steps[ground_index].target).ok_or(io::ErrorKind::InvalidInput)?;
+        // Nobody else can write a folder of the stage, so there a path means what it says.
+        let is_on_stage =
+            matches!(ground_source, Source::Empty | Source::Scratch | Source::Unreadable { .. });
+        if is_on_stage {
+            create(ground.as_fd(), inner, step)?;
+        }
+        match &self.mounts[index] {
+            None => Ok(()),
+            Some((mount, _)) if is_on_stage => Ok(attach(mount, ground, inner)?),
+            Some((mount, _)) => match open_exact(ground, inner) {
+                // A layer's fallback starts empty, so there is nothing to cover in it.
+                Err(Errno::NOENT)
+                    if self.is_fallback(ground_index) && matches!(ground_source, Source::Kept(_)) =>
+                {
+                    Ok(())
+                }
+                // The layer lacks it, as a run removed it there.
+                Err(Errno::NOENT) if matches!(ground_source, Source::Layered { .. }) && !step.is_folder => {
+                    Ok(())
+                }
+                target => Ok(attach(mount, target?, "")?),
+            },
+        }
+    }
+
+    fn is_fallback(&self, index: usize) -> bool {
+        self.mounts[index].as_ref().is_some_and(|(_, source)| **source != self.plan.steps[index].source)
+    }
+
+    /// Each mount, with its step and the source that it came from.
+    pub fn mounts(&self) -> impl Iterator<Item = (&Step, BorrowedFd<'_>, &Source)> {
+        let pairs = self.plan.steps.iter().zip(&self.mounts);
+        pairs.filter_map(|(step, supplied)| {
+            supplied.as_ref().map(|(mount, source)| (step, mount.as_fd(), *source))
+        })
+    }
+
+    /// From here on the namespace alone keeps the mounts, and takes them down when init ends.
+    pub fn release(&mut self) {
+        self.mounts.clear();
+    }
+
+    pub fn has_covers(&self) -> bool {
+        self.plan.steps.iter().any(|step| step.is_cover)
+    }
+
+    /// Saving a file from outside by rename takes the mount off its name. This puts one on the new file.
+    pub fn cover_again(&mut self) -> Result<(), Failure> {
+        for step in self.plan.steps.iter().filter(|step| step.is_cover) {
+            let mut cover = || {
+                let target = match open_exact(CWD, &step.target) {
+                    Err(Errno::NOENT | Errno::NOTDIR | Errno::LOOP) => return Ok(()),
+                    other => other?,
+                };
+                let found = fs::statx(&target, "", AtFlags::EMPTY_PATH, StatxFlags::TYPE)?;
+                if found.stx_attributes.contains(StatxAttributes::MOUNT_ROOT) {
+                    return Ok(());
+                }
+                let is_folder = fs::FileType::from_raw_mode(found.stx_mode.into()).is_dir();
+                let Some((mount, _)) =
+                    self.stage.supply(&Step { is_folder, ..step.clone() }, &step.source)?
+                else {
+                    return Ok(());
+                };
+                freeze(&mount)?;
+                Ok(attach(mount, target, "")?)
+            };
+            match cover() {
+                // It was replaced once more meanwhile, and the next look finds that.
+                Err::<_, io::Error>(error) if error.kind() == io::ErrorKind::NotFound => {}
+                other => other.map_err(At::Path.failed_at(&step.target))?,
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Makes the name that `step` needs in a folder of the stage, and the folders above it.
+fn create(ground: BorrowedFd<'_>, inner: &Path, step: &Step) -> rustix::io::Result<()> {
+    let folder = |path: &Path| match fs::mkdirat(ground, path, Mode::from_raw_mode(0o755)) {
+        Err(Errno::EXIST) => Ok(()),
+        other => other,
+    };
+    let above: Vec<_> = inner.ancestors().skip(1).filter(|path| !path.as_os_str().is_empty()).collect();
+    above.into_iter().rev().try_for_each(folder)?;
+    match &step.source {
+        Source::Link(text) => fs::symlinkat(text, ground, inner),
+        _ if step.is_folder => folder(inner),
+        _ => create_file(ground, inner, 0),
+    }
+}

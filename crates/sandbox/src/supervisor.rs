@@ -1,0 +1,130 @@
+//! The process that the user started. It stays outside, stands for the command, and settles the run.
+
+use std::ffi::OsString;
+use std::io;
+use std::os::fd::AsFd;
+use std::path::PathBuf;
+
+use pinfold_policy::{Access, Policy};
+use pinfold_store::{Store, create_private_folder};
+use rustix::event::PollFlags;
+use rustix::process::{DumpableBehavior, WaitOptions, set_dumpable_behavior, waitpid};
+
+use crate::channel::{self, Channel, Event, Last, Order, wait_for};
+use crate::error::Stage;
+use crate::job_control::{Job, handled_signals, raise_by_default};
+use crate::native::{self, Plan};
+use crate::settle::{Settled, baseline, settle};
+use crate::sys::signal::SignalQueue;
+use crate::{Error, Inherited};
+
+pub struct Launch<'a> {
+    pub policy: &'a Policy,
+    pub plan: &'a Plan,
+    pub store: &'a Store,
+    /// `None` tries the whole set-up, and starts nothing.
+    pub command: Option<&'a [OsString]>,
+    pub inherited: Inherited,
+}
+
+#[derive(Debug)]
+pub enum Ending {
+    Exited(i32),
+    /// `tell_caller` is set if the calling script would have had the same signal from the terminal.
+    Killed {
+        signal: i32,
+        tell_caller: bool,
+    },
+    /// The sandbox was set up, but the program could not be executed in it.
+    NotStarted(io::Error),
+}
+
+pub struct Report {
+    pub ending: Result<Ending, Error>,
+    /// Where things went that lay in the set-up's way in the private home.
+    pub moved_aside: Vec<PathBuf>,
+    pub settled: Settled,
+}
+
+impl Ending {
+    /// Ends this process as the command ended, if a signal did that.
+    pub fn imitate(&self) -> io::Result<()> {
+        let Self::Killed { signal, tell_caller } = *self else { return Ok(()) };
+        // The command has dumped its own core.
+        set_dumpable_behavior(DumpableBehavior::NotDumpable)?;
+        raise_by_default(signal, tell_caller)
+    }
+}
+
+/// When this returns no process of the command's is left, and the run is settled.
+pub fn run(launch: &Launch<'_>) -> Result<Report, Error> {
+    let Launch { policy, plan, store, .. } = launch;
+    let project = store.project(policy.project.identity());
+    let mut project_lock = project.lock_for_run()?;
+    policy.folders_to_claim.iter().try_for_each(|folder| create_private_folder(folder))?;
+    let mut prepared = native::prepare(launch)?;
+    let mut record_file = store.begin_record()?;
+    let mut job = Job::observe();
+
+    let signals = handled_signals();
+    let caller_mask = signals.mask(libc::SIG_BLOCK).map_err(Stage::Supervise.failed())?;
+    let (channel, init_channel) = channel::pair().map_err(Stage::Supervise.failed())?;
+    let (init, channel) =
+        match native::fork_init(&mut prepared, init_channel, channel, job.grouping, caller_mask) {
+            Ok(started) => started,
+            Err(failure) => {
+                record_file.remove()?;
+                return Err(failure.into());
+            }
+        };
+
+    // Init makes its mounts meanwhile, and waits for the word before it needs any of this.
+    let mut moved_aside = Vec::new();
+    let mut record = None;
+    let supervised = (|| {
+        moved_aside = project.furnish(&mut project_lock, &plan.placeholders)?;
+        if launch.command.is_some() {
+            let mut writable = policy.grants.iter().filter(|grant| grant.access == Access::Write);
+            writable.try_for_each(|grant| store.mark_writable(&grant.path))?;
+            record_file.write(record.insert(baseline(policy, &project)?))?;
+        }
+        channel.send(&Order::Go).map_err(Stage::Supervise.failed())?;
+        prepared.hand_over();
+        let last = SignalQueue::new(&signals).and_then(|signals| follow(&channel, &signals, &mut job));
+        last.map_err(Stage::Supervise.failed())?.ok_or(Error::InitKilled)
+    })();
+
+    // After init's last event, waiting for it would only be waiting for the kernel to take the namespaces apart.
+    if supervised.is_err() {
+        drop(channel);
+        rustix::io::retry_on_intr(|| waitpid(Some(init), WaitOptions::empty()))
+            .map_err(Stage::Supervise.failed())?;
+    }
+    job.on_end();
+    let ending = supervised.and_then(|last| match last {
+        Last::Exited(status) => Ok(Ending::Exited(status)),
+        Last::Killed(signal) => Ok(Ending::Killed { signal, tell_caller: job.caller_missed(signal) }),
+        Last::Failed(failure) if failure.stage == Stage::Execute => Ok(Ending::NotStarted(failure.cause())),
+        Last::Failed(failure) => Err(failure.into()),
+    });
+    Ok(Report { ending, moved_aside, settled: settle(store, record_file, record.as_ref()) })
+}
+
+/// Passes signals down and stops up, until the run ends. `None` if init went without a word.
+fn follow(channel: &Channel<Order, Event>, signals: &SignalQueue, job: &mut Job) -> io::Result<Option<Last>> {
+    loop {
+        let [has_event, has_signal] =
+            wait_for([channel.as_fd(), signals.as_fd()].map(|fd| (fd, PollFlags::IN)), None)?;
+        while has_signal && let Some(received) = signals.next()? {
+            job.on_signal(&received).map_or(Ok(()), |order| channel.send(&order))?;
+        }
+        if has_event {
+            match channel.receive()? {
+                None => return Ok(None),
+                Some(Event::Stopped(signal)) => job.on_stop(signal, channel)?,
+                Some(Event::Continued) => {}
+                Some(Event::Ended(last)) => return Ok(Some(last)),
+            }
+        }
+    }
+}

@@ -1,0 +1,181 @@
+//! `config.toml`: loading it, and changing one key while keeping the rest as the user wrote it.
+
+use std::path::{Path, PathBuf};
+
+use pinfold_policy::Config;
+use toml_edit::{Array, DocumentMut, Item, Key, Table, Value};
+
+use crate::{Error, Store, create_private_folder, file};
+
+pub(crate) const FILE: &str = "config.toml";
+
+impl Store {
+    pub fn config_file(&self) -> PathBuf {
+        self.config.join(FILE)
+    }
+
+    pub fn load_config(&self) -> Result<Config, Error> {
+        let path = self.config_file();
+        file::read_policy(&path)?.map_or_else(|| Ok(Config::default()), |text| parse(&path, &text))
+    }
+
+    /// A string as it is, and anything else in TOML's syntax. `None` for a key that is not set.
+    pub fn config_value(&self, key: &str) -> Result<Option<String>, Error> {
+        let names = parse_key(key)?;
+        let document = self.config_document()?;
+        let shown = |item: &Item| match item.as_value() {
+            Some(Value::String(text)) => text.value().clone(),
+            Some(value) => value.clone().decorated("", "").to_string(),
+            None => item.clone().into_value().map_or_else(|item| item.to_string(), |value| value.to_string()),
+        };
+        match names.iter().try_fold(document.as_item(), |item, name| item.get(name.get())) {
+            Some(item) => Ok(Some(shown(item))),
+            // The switches at the top have a default of their own, where a run's setting falls to the next layer.
+            None if understands(&names, false.into()).is_ok() && names.len() == 1 => Ok(Some("false".into())),
+            None => match understands(&names, false.into()) {
+                Err(problem) if problem.starts_with(UNKNOWN_KEY) => {
+                    Err(Error::BadKey { key: key.into(), problem })
+                }
+                _ => Ok(None),
+            },
+        }
+    }
+
+    /// `value` is read as TOML, or else as a string, or else as a list of that one string.
+    pub fn set_config_value(&self, key: &str, value: &str) -> Result<(), Error> {
+        let names = parse_key(key)?;
+        let refuse = |problem| Error::BadValue { key: key.into(), problem };
+        let as_toml = value.parse::<Value>();
+        let readings: Vec<Value> = match as_toml {
+            Ok(list @ Value::Array(_)) => vec![list],
+            Err(error) if value.trim_start().starts_with('[') => {
+                return Err(refuse(error.message().to_owned()));
+            }
+            Ok(Value::String(text)) => vec![text.value().into(), Array::from_iter([text.value()]).into()],
+            _ => as_toml.into_iter().chain([value.into(), Array::from_iter([value]).into()]).collect(),
+        };
+        let mut problems = Vec::new();
+        let fitting = readings.into_iter().find(|reading| {
+            understands(&names, reading.clone()).map_err(|problem| problems.push(problem)).is_ok()
+        });
+        let Some(value) = fitting else {
+            // A complaint about the type comes from a reading that was never meant.
+            let telling =
+                problems.iter().position(|problem| !problem.starts_with("invalid type")).unwrap_or(0);
+            return Err(refuse(problems.swap_remove(telling)));
+        };
+
+        self.config_document()?;
+        create_private_folder(&self.config)?;
+        let _lock = file::lock_folder(&self.config)?;
+        let mut document = self.config_document()?;
+        place(&mut document, &names, value);
+        let text = document.to_string();
+        understand(&text).map_err(|(_, problem)| refuse(problem))?;
+        file::save(&self.config_file(), text.as_bytes())
+    }
+
+    fn config_document(&self) -> Result<DocumentMut, Error> {
+        let path = self.config_file();
+        let Some(text) = file::read_policy(&path)? else { return Ok(DocumentMut::new()) };
+        parse(&path, &text)?;
+        text.parse().map_err(|error: toml_edit::TomlError| Error::NotUnderstood {
+            path,
+            line: None,
+            problem: error.message().into(),
+        })
+    }
+}
+
+const UNKNOWN_KEY: &str = "unknown key";
+
+fn parse(path: &Path, text: &str) -> Result<Config, Error> {
+    understand(text).map_err(|(line, problem)| Error::NotUnderstood { path: path.to_owned(), line, problem })
+}
+
+/// Fails with the line and the problem.
+fn understand(text: &str) -> Result<Config, (Option<usize>, String)> {
+    toml::from_str(text).map_err(|error| {
+        let line =
+            error.span().map(|span| text.bytes().take(span.start).filter(|byte| *byte == b'\n').count() + 1);
+        (line, explain(error.message()))
+    })
+}
+
+/// Adds the nearest name to serde's "unknown field `a`, expected one of `b`, `c`".
+fn explain(message: &str) -> String {
+    let message = message.replacen("unknown field", UNKNOWN_KEY, 1);
+    let mut names = message.split('`').skip(1).step_by(2);
+    let nearest = names.next().filter(|_| message.starts_with("unknown")).and_then(|given| {
+        let distance = |name: &&str| strsim::damerau_levenshtein(&given.to_lowercase(), name);
+        names.min_by_key(distance).filter(|name| distance(name) <= 2)
+    });
+    match nearest {
+        Some(name) => {
+            format!("{} (did you mean `{name}`?)", message.split(", expected").next().unwrap_or(&message))
+        }
+        None => message,
+    }
+}
+
+fn parse_key(key: &str) -> Result<Vec<Key>, Error> {
+    Key::parse(key).map_err(|error| Error::BadKey { key: key.into(), problem: error.message().into() })
+}
+
+/// Whether a config with just this setting would load.
+fn understands(names: &[Key], value: Value) -> Result<(), String> {
+    let mut document = DocumentMut::new();
+    place(&mut document, names, value);
+    understand(&document.to_string()).map(drop).map_err(|(_, problem)| problem)
+}
+
+/// A document that loads has tables wherever a valid key has names, so the indexing cannot fail.
+fn place(document: &mut DocumentMut, names: &[Key], mut value: Value) {
+    let mut item = document.as_item_mut();
+    let mut is_inline = false;
+    for name in names {
+        if item.is_none() && !is_inline {
+            let mut table = Table::new();
+            table.set_implicit(true);
+            *item = Item::Table(table);
+        }
+        is_inline |= item.is_inline_table();
+        item = &mut item[name.get()];
+    }
+    if let Some(old) = item.as_value() {
+        *value.decor_mut() = old.decor().clone();
+    }
+    *item = Item::Value(value);
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    #[test]
+    fn a_misspelt_key_is_named_with_its_line_and_the_nearest_name() {
+        let (line, problem) = understand("[run]\n\nRead-Only = true\n").unwrap_err();
+        assert_eq!((line, &*problem), (Some(3), "unknown key `Read-Only` (did you mean `read_only`?)"));
+    }
+
+    #[test]
+    fn a_list_is_never_taken_for_a_table() {
+        assert!(understand("run = []").is_err());
+        assert!(understand("[[run]]\nhide = ['a']").is_err());
+        assert!(understand("profile.a = [['x']]").is_err());
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(2), failure_persistence: None, ..ProptestConfig::with_cases(64) })]
+        #[test]
+        fn any_text_that_is_set_comes_back_as_it_was(path in "/\\PC{0,12}[\"'\\\\\n#]{0,3}") {
+            let home = tempfile::tempdir().unwrap();
+            let store = Store::locate(home.path(), &Default::default());
+            store.set_config_value("run.read", &path).unwrap();
+            prop_assert_eq!(store.load_config().unwrap().run.read, [PathBuf::from(path)]);
+        }
+    }
+}

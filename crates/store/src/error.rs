@@ -1,0 +1,40 @@
+//! Each message names the file and the way out.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use pinfold_policy::RealPath;
+use pinfold_policy::text::{quoted, shown};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot {action} {}: {source}; check its permissions, and the space on its disk", shown(.path))]
+    Io { action: &'static str, path: PathBuf, source: io::Error },
+    #[error(
+        "{}{}: {}; mend the file, or move it away to start with none",
+        shown(.path), .line.map_or(String::new(), |line| format!(", line {line}")), shown(.problem)
+    )]
+    NotUnderstood { path: PathBuf, line: Option<usize>, problem: String },
+    #[error("{} is in format {version}, which only a newer pinfold reads; upgrade pinfold", shown(.path))]
+    NewerFormat { path: PathBuf, version: u32 },
+    #[error("{} is no key of config.toml: {}; keys look like run.read_only", quoted(.key), shown(.problem))]
+    BadKey { key: String, problem: String },
+    #[error("cannot set {}: {}; nothing was changed", quoted(.key), shown(.problem))]
+    BadValue { key: String, problem: String },
+    #[error("a run of {0} is still going; try again when it has ended")]
+    InUse(RealPath),
+    #[error("no run of this project left {0}; `pinfold review` lists what can be kept")]
+    NothingToKeep(RealPath),
+    #[error("cannot keep {path}: {why}")]
+    CannotKeep { path: RealPath, why: &'static str },
+}
+
+impl Error {
+    pub fn io<E: Into<io::Error>>(action: &'static str, path: impl AsRef<Path>) -> impl FnOnce(E) -> Self {
+        move |source| Self::Io { action, path: path.as_ref().to_owned(), source: source.into() }
+    }
+
+    pub(crate) fn already_there(path: &RealPath) -> Self {
+        Self::CannotKeep { path: path.clone(), why: "a real file has that name; move it away first" }
+    }
+}

@@ -1,0 +1,150 @@
+//! Work in a folder that a confined command could write, and may still be writing.
+//!
+//! Every step goes by descriptor and follows no symlink, so a planted link cannot lead it anywhere else.
+
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use pinfold_policy::RealPath;
+use rustix::fs::{self, AtFlags, FileType, Mode, OFlags, RenameFlags, ResolveFlags, Stat};
+use rustix::io::Errno;
+
+const HANDLE: OFlags = OFlags::PATH.union(OFlags::DIRECTORY).union(OFlags::CLOEXEC);
+/// How deep [`Folder::remove`] recurses, which bounds its stack and its descriptors.
+const MOST_DEPTH: usize = 32;
+
+#[derive(Debug)]
+pub struct Folder(OwnedFd);
+
+impl AsFd for Folder {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.0.as_fd()
+    }
+}
+
+impl Folder {
+    /// Opens a folder whose path no run could have changed.
+    pub fn open(path: &Path) -> io::Result<Self> {
+        Ok(Self(fs::open(path, HANDLE, Mode::empty())?))
+    }
+
+    /// Opens a folder that a run could write, and fails if a symlink lies anywhere on the way.
+    pub fn reach(path: &RealPath) -> io::Result<Self> {
+        Self(fs::openat2(fs::CWD, &**path, HANDLE, Mode::empty(), ResolveFlags::NO_SYMLINKS)?).reclaimed()
+    }
+
+    pub fn child(&self, name: &OsStr) -> io::Result<Self> {
+        self.child_as_it_is(name)?.reclaimed()
+    }
+
+    pub(crate) fn child_as_it_is(&self, name: &OsStr) -> io::Result<Self> {
+        Ok(Self(fs::openat(self, name, HANDLE | OFlags::NOFOLLOW, Mode::empty())?))
+    }
+
+    pub(crate) fn descend(&self, names: &Path) -> io::Result<Self> {
+        names.iter().try_fold(Self(self.0.try_clone()?), |folder, name| folder.child(name))
+    }
+
+    /// Gives the owner back the rights that a command, or Go's module cache, took away.
+    fn reclaimed(self) -> io::Result<Self> {
+        let mode = Mode::from_raw_mode(fs::fstat(&self)?.st_mode);
+        if !mode.contains(Mode::RWXU) {
+            fs::chmod(format!("/proc/self/fd/{}", self.0.as_raw_fd()), mode | Mode::RWXU)?;
+        }
+        Ok(self)
+    }
+
+    pub fn stat(&self, name: &OsStr) -> io::Result<Option<Stat>> {
+        match fs::statat(self, name, AtFlags::SYMLINK_NOFOLLOW) {
+            Ok(stat) => Ok(Some(stat)),
+            Err(Errno::NOENT) => Ok(None),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    pub fn names(&self) -> io::Result<Vec<OsString>> {
+        let listing =
+            fs::Dir::new(fs::openat(self, ".", OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())?)?;
+        let names = listing.map(|entry| Ok(OsStr::from_bytes(entry?.file_name().to_bytes()).to_owned()));
+        names.filter(|name| !name.as_ref().is_ok_and(|name| name == "." || name == "..")).collect()
+    }
+
+    /// Renames `name` to a free name beside it, and returns that.
+    pub fn set_aside(&self, name: &OsStr) -> io::Result<OsString> {
+        // A command could have taken any names that it can foresee.
+        let ticks = rustix::time::clock_gettime(rustix::time::ClockId::Realtime);
+        let mut aside = OsStr::from_bytes(&name.as_bytes()[..name.len().min(200)]).to_owned();
+        aside.push(format!(".set-aside-{:x}{:08x}", ticks.tv_sec, ticks.tv_nsec));
+        fs::renameat(self, name, self, &aside)?;
+        Ok(aside)
+    }
+
+    pub(crate) fn rename_unless_taken(&self, from: &OsStr, to: &OsStr) -> rustix::io::Result<()> {
+        fs::renameat_with(self, from, self, to, RenameFlags::NOREPLACE)
+    }
+
+    /// Removes `name` with all that lies in it, however deep, and returns the bytes freed.
+    pub fn remove(&self, name: &OsStr) -> io::Result<u64> {
+        let mut pending = vec![name.to_owned()];
+        let mut freed = 0;
+        while let Some(name) = pending.pop() {
+            freed += self.remove_to_depth(&name, 0, self, &mut pending)?;
+        }
+        Ok(freed)
+    }
+
+    /// What lies too deep is moved up to `top`, and left for another turn.
+    fn remove_to_depth(
+        &self,
+        name: &OsStr,
+        depth: usize,
+        top: &Self,
+        pending: &mut Vec<OsString>,
+    ) -> io::Result<u64> {
+        let Some(stat) = self.stat(name)? else { return Ok(0) };
+        let mut freed = stat.st_blocks as u64 * 512;
+        if FileType::from_raw_mode(stat.st_mode) != FileType::Directory {
+            fs::unlinkat(self, name, AtFlags::empty())?;
+            return Ok(freed);
+        }
+        let folder = self.child(name)?;
+        if depth == MOST_DEPTH {
+            let moved = OsString::from(format!(".deep-{}", stat.st_ino));
+            fs::renameat(self, name, top, &moved)?;
+            pending.push(moved);
+            return Ok(0);
+        }
+        for inner in folder.names()? {
+            freed += folder.remove_to_depth(&inner, depth + 1, top, pending)?;
+        }
+        fs::unlinkat(self, name, AtFlags::REMOVEDIR)?;
+        Ok(freed)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn removal_survives_depth_and_lost_rights_and_follows_no_link() {
+        let scratch = tempfile::tempdir().unwrap();
+        std::fs::create_dir(scratch.path().join("kept")).unwrap();
+        std::fs::write(scratch.path().join("kept/file"), "x").unwrap();
+        let top = Folder::open(scratch.path()).unwrap();
+        let mut deepest = Folder::open(scratch.path()).unwrap();
+        for _ in 0..3000 {
+            fs::mkdirat(&deepest, "deep", Mode::RWXU).unwrap();
+            deepest = deepest.child("deep".as_ref()).unwrap();
+        }
+        fs::symlinkat(scratch.path().join("kept"), &deepest, "link").unwrap();
+        fs::chmod(scratch.path().join("deep/deep"), Mode::empty()).unwrap();
+
+        top.remove("deep".as_ref()).unwrap();
+        assert_eq!(top.names().unwrap(), ["kept"]);
+        assert!(scratch.path().join("kept/file").exists());
+    }
+}

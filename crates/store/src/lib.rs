@@ -1,0 +1,99 @@
+//! pinfold's files: config, run records and each project's private state. Internal to pinfold: nothing here
+//! is a stable API, but the formats on disk are. `docs/architecture.md` describes them.
+#![forbid(unsafe_code)]
+
+mod config;
+mod error;
+mod file;
+mod folder;
+mod leftovers;
+mod placeholders;
+mod project;
+mod records;
+mod rules;
+mod versioned;
+
+use std::ffi::OsStr;
+use std::fs::DirBuilder;
+use std::io;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+pub use error::Error;
+pub use file::read_regular;
+pub use folder::Folder;
+pub use leftovers::Leftover;
+use pinfold_policy::{OwnFolders, RealPath, Variables};
+pub use placeholders::{Placeholder, Shape};
+pub use project::{ProjectLock, ProjectState, SetAside};
+pub use records::{Identity, OpenRecord, Record, Watched};
+
+/// Where pinfold keeps its config and its state.
+#[derive(Clone, Debug)]
+pub struct Store {
+    config: PathBuf,
+    state: PathBuf,
+    /// Where they would be with no XDG variable set.
+    defaults: [PathBuf; 2],
+}
+
+impl Store {
+    pub fn locate(home: &Path, variables: &Variables) -> Self {
+        let defaults = [".config/pinfold", ".local/state/pinfold"].map(|place| home.join(place));
+        let choose = |variable: &str, default: &PathBuf| {
+            // The XDG specification has a relative path ignored.
+            let base = variables.get(OsStr::new(variable)).map(Path::new).filter(|base| base.is_absolute());
+            base.map_or_else(|| default.clone(), |base| base.join("pinfold"))
+        };
+        Self {
+            config: choose("XDG_CONFIG_HOME", &defaults[0]),
+            state: choose("XDG_STATE_HOME", &defaults[1]),
+            defaults,
+        }
+    }
+
+    /// The default places count too: the next run may be started without the variables.
+    pub fn own_folders(&self) -> OwnFolders {
+        let both = |chosen: &PathBuf, default: &PathBuf| {
+            std::iter::once(chosen).chain((default != chosen).then_some(default)).cloned().collect::<Vec<_>>()
+        };
+        let config = both(&self.config, &self.defaults[0]);
+        let files = |folder: &PathBuf| [folder.join(config::FILE), folder.join(rules::FILE)];
+        OwnFolders {
+            config_files: config.iter().flat_map(files).collect(),
+            config,
+            state: both(&self.state, &self.defaults[1]),
+        }
+    }
+
+    /// Makes the state folder, so that a policy can cover it.
+    ///
+    /// A `home` that does not exist is left for the policy to refuse, and is not made on the way.
+    pub fn create_state(&self, home: &Path) -> Result<(), Error> {
+        let is_pointless = self.state.is_dir() || !home.is_absolute() || !home.is_dir();
+        if is_pointless { Ok(()) } else { create_private_folder(&self.state) }
+    }
+
+    fn writable_mark(&self, tree: &RealPath) -> PathBuf {
+        self.state.join("writable").join(tree.key())
+    }
+
+    /// Notes for good that a run could write `tree`, so that no later run trusts a link in it.
+    pub fn mark_writable(&self, tree: &RealPath) -> Result<(), Error> {
+        let mark = self.writable_mark(tree);
+        if !self.was_writable(tree).map_err(Error::io("look at", &mark))? {
+            create_private_folder(&self.state.join("writable"))?;
+            std::fs::write(&mark, "").map_err(Error::io("write", &mark))?;
+        }
+        Ok(())
+    }
+
+    pub fn was_writable(&self, tree: &RealPath) -> io::Result<bool> {
+        self.writable_mark(tree).try_exists()
+    }
+}
+
+/// Makes a folder, and those above it, for the user alone.
+pub fn create_private_folder(path: &Path) -> Result<(), Error> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path).map_err(Error::io("create", path))
+}

@@ -1,0 +1,140 @@
+//! A run's record: what to compare afterwards. It is locked while the run lives, and removed once settled.
+
+use std::fs::{File, OpenOptions, TryLockError};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant, SystemTime};
+
+use pinfold_policy::{RealPath, Watch};
+use rustix::process::{Pid, test_kill_process};
+use serde::{Deserialize, Serialize};
+
+use crate::project::list;
+use crate::{Error, Store, create_private_folder, versioned};
+
+/// How long the processes of a killed run may take to end.
+const DYING_TIME: Duration = Duration::from_millis(200);
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Record {
+    /// The project's identity.
+    pub project: RealPath,
+    /// In seconds and nanoseconds of the clock that stamps files.
+    pub started: (i64, i64),
+    pub watches: Vec<Watched>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Watched {
+    pub watch: Watch,
+    /// What lay at the path before the run.
+    pub before: Option<Identity>,
+    /// What earlier runs had left there, with the time of its last change.
+    pub left_before: Vec<(RealPath, (i64, i64))>,
+}
+
+/// Tells a file from the one that replaced it, even where the inode's number was used again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Identity {
+    inode: u64,
+    born: Option<SystemTime>,
+}
+
+impl Identity {
+    pub fn of(path: &Path) -> io::Result<Option<Self>> {
+        match path.symlink_metadata() {
+            // Not every file system keeps the time of birth.
+            Ok(found) => Ok(Some(Self { inode: found.ino(), born: found.created().ok() })),
+            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+                Ok(None)
+            }
+            Err(error) => Err(error),
+        }
+    }
+}
+
+/// A record's file, with its lock held.
+#[derive(Debug)]
+pub struct OpenRecord {
+    file: File,
+    path: PathBuf,
+}
+
+impl std::os::fd::AsFd for OpenRecord {
+    fn as_fd(&self) -> std::os::fd::BorrowedFd<'_> {
+        self.file.as_fd()
+    }
+}
+
+impl OpenRecord {
+    /// The command must not start before this returns. It is not flushed to disk: that would take longer than
+    /// the whole launch.
+    pub fn write(&mut self, record: &Record) -> Result<(), Error> {
+        self.file.write_all(&versioned::encode(&self.path, record)?).map_err(Error::io("write", &self.path))
+    }
+
+    /// `None` if the run was killed before its command started.
+    pub fn read(&mut self) -> Result<Option<Record>, Error> {
+        let mut bytes = Vec::new();
+        self.file.read_to_end(&mut bytes).map_err(Error::io("read", &self.path))?;
+        (!bytes.is_empty()).then(|| versioned::decode(&self.path, &bytes)).transpose()
+    }
+
+    pub fn remove(self) -> Result<(), Error> {
+        std::fs::remove_file(&self.path).map_err(Error::io("remove", &self.path))
+    }
+}
+
+impl Store {
+    pub fn begin_record(&self) -> Result<OpenRecord, Error> {
+        let folder = self.state.join("runs");
+        loop {
+            let now = rustix::time::clock_gettime(rustix::time::ClockId::Realtime);
+            let path = folder.join(format!("{}-{}{:09}.json", std::process::id(), now.tv_sec, now.tv_nsec));
+            let file = match OpenOptions::new().write(true).create_new(true).mode(0o600).open(&path) {
+                Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                    create_private_folder(&folder)?;
+                    continue;
+                }
+                other => other.map_err(Error::io("create", &path))?,
+            };
+            // Until it is locked, another pinfold may take it for a killed run's, and remove it.
+            if file.lock().and_then(|()| file.metadata()).map_err(Error::io("lock", &path))?.nlink() > 0 {
+                return Ok(OpenRecord { file, path });
+            }
+        }
+    }
+
+    /// The records of runs that ended without being settled.
+    pub fn abandoned_records(&self) -> Result<impl Iterator<Item = Result<OpenRecord, Error>>, Error> {
+        let claim = |path: PathBuf| claim(&path).map_err(Error::io("open", &path)).transpose();
+        Ok(list(&self.state.join("runs"))?.into_iter().filter_map(claim))
+    }
+}
+
+fn claim(path: &Path) -> io::Result<Option<OpenRecord>> {
+    let file = match OpenOptions::new().read(true).write(true).open(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+        other => other?,
+    };
+    let owner =
+        path.file_name().and_then(|name| Pid::from_raw(name.to_str()?.split('-').next()?.parse().ok()?));
+    let start = Instant::now();
+    loop {
+        match file.try_lock() {
+            Ok(()) => {
+                return Ok((file.metadata()?.nlink() > 0).then(|| OpenRecord { file, path: path.to_owned() }));
+            }
+            Err(TryLockError::Error(error)) => return Err(error),
+            // The run's init keeps the lock until it has ended the rest, a moment after its pinfold was killed.
+            Err(_)
+                if start.elapsed() < DYING_TIME
+                    && owner.is_some_and(|pid| test_kill_process(pid).is_err()) =>
+            {
+                std::thread::sleep(Duration::from_millis(1));
+            }
+            Err(_) => return Ok(None),
+        }
+    }
+}
