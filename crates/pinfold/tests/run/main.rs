@@ -1,6 +1,19 @@
-//! `pinfold run` against the real kernel. Each denial has a control beside it that succeeds.
+//! `pinfold` against the real kernel. Each denial has a control beside it that succeeds.
 
 #[path = "../support/mod.rs"]
 mod support;
 
+mod caches;
+mod carve_outs;
+mod config;
+mod environment;
+mod git;
 mod home;
+mod host;
+mod last_run;
+mod plan;
+mod private_home;
+mod programs;
+mod refusals;
+mod stored;
+mod writes;

@@ -1,6 +1,6 @@
 //! The last steps, in the process that becomes the command.
 
-use std::ffi::{CString, OsString};
+use std::ffi::{CStr, CString, OsString};
 use std::io;
 use std::os::fd::OwnedFd;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
@@ -20,9 +20,11 @@ use crate::sys::process::{StringList, execute, spawn_sharing_memory};
 
 /// What `execvp` searches when PATH is not set.
 const DEFAULT_PATH: &str = "/bin:/usr/bin";
+const SHELL: &CStr = c"/bin/sh";
 
 struct Program {
     candidates: Vec<CString>,
+    words: Vec<CString>,
     arguments: StringList,
     environment: StringList,
 }
@@ -46,14 +48,15 @@ impl Program {
             .environment
             .iter()
             .map(|(name, value)| CString::new([name.as_bytes(), b"=", value.as_bytes()].concat()));
+        let words: Vec<_> =
+            words.iter().map(|word| CString::new(word.as_bytes())).collect::<Result<_, _>>()?;
         Ok(Self {
             candidates: candidates
                 .into_iter()
                 .map(|path| CString::new(path.into_os_string().into_vec()))
                 .collect::<Result<_, _>>()?,
-            arguments: StringList::new(
-                words.iter().map(|word| CString::new(word.as_bytes())).collect::<Result<_, _>>()?,
-            ),
+            arguments: StringList::new(words.clone()),
+            words,
             environment: StringList::new(assignments.collect::<Result<_, _>>()?),
         })
     }
@@ -67,6 +70,16 @@ impl Program {
                 // A folder on PATH that cannot be searched does not make a missing program a denied one.
                 Some(libc::EACCES) if self.candidates.len() > 1 && rustix::fs::stat(path).is_err() => {}
                 Some(libc::EACCES) => errno = libc::EACCES,
+                // As in a shell. `execvp` would copy the words to the stack for this, and this stack is small.
+                Some(libc::ENOEXEC) => {
+                    let words =
+                        [SHELL, path].into_iter().chain(self.words[1..].iter().map(CString::as_c_str));
+                    return execute(
+                        SHELL,
+                        &StringList::new(words.map(CString::from).collect()),
+                        &self.environment,
+                    );
+                }
                 _ => return error,
             }
         }

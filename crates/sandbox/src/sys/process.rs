@@ -101,10 +101,10 @@ impl StringList {
     }
 }
 
-/// Returns only if it fails. As in a shell, a file that is no known kind of program is run by `sh`.
+/// Returns only if it fails.
 pub fn execute(path: &CStr, arguments: &StringList, environment: &StringList) -> io::Error {
     // SAFETY: each list ends with a null pointer, and owns the strings that it points to.
-    unsafe { libc::execvpe(path.as_ptr(), arguments.pointers.as_ptr(), environment.pointers.as_ptr()) };
+    unsafe { libc::execve(path.as_ptr(), arguments.pointers.as_ptr(), environment.pointers.as_ptr()) };
     io::Error::last_os_error()
 }
 

@@ -1,0 +1,137 @@
+//! Git works in a plain checkout, while hooks and config stay out of reach.
+
+use crate::support::{SECRET, World};
+
+#[test]
+fn commits_work_from_a_subfolder_and_the_guarantee_says_partial() {
+    let mut world = World::with_repository();
+    world.cwd = world.folder("sub");
+    let script = "echo two > ../tracked && git commit -qam two && git switch -qc topic && git gc -q";
+    let outcome = world.inside(script);
+    assert_eq!(outcome.succeeds().says("`git` guarantee is partial").stderr.lines().count(), 1);
+    world.outside("git log -1 --format='%an %s'").prints("Tester two");
+    assert_eq!(world.plan(&[])["guarantees"]["git"], "partial");
+    world.config("[run]\nacknowledge = ['git']");
+    world.inside("git status -s").prints("").is_quiet();
+    world.inside_with(&["--strict"], "echo ran").is_refused("`git`");
+}
+
+#[test]
+fn hooks_and_config_are_read_only() {
+    let world = World::with_repository();
+    world.script(".git/hooks/pre-commit", "echo hook ran");
+    let attempts = [
+        "git config core.pager x",
+        "echo >> .git/config",
+        "touch .git/hooks/post-commit",
+        "mv .git/hooks .git/old",
+        "mv .git .moved",
+    ];
+    for attempt in attempts {
+        world.inside(attempt).is_denied();
+    }
+    world.inside("git commit -q --allow-empty -m empty").succeeds().says("hook ran");
+    for attempt in attempts {
+        world.outside(attempt).succeeds();
+    }
+}
+
+#[test]
+fn read_only_blocks_commits() {
+    let world = World::with_repository();
+    world.inside_with(&["--read-only", "--strict"], "git log --format=%s").prints("one").is_quiet();
+    world.inside_with(&["--read-only"], "git commit --allow-empty -m x").is_denied();
+}
+
+#[test]
+fn a_control_file_that_was_absent_is_set_aside_and_can_be_kept() {
+    let world = World::with_repository();
+    world.outside("rm -r .git/hooks").succeeds();
+    let plant = "cd .git; mkdir hooks; echo 'touch fired' > hooks/pre-commit; chmod +x hooks/*; echo .. > commondir; chmod 0 .";
+    world.inside(plant).succeeds().says(".git/hooks appeared").says(".git/commondir appeared");
+    world.outside("git commit -q --allow-empty -m a && test ! -e fired").succeeds();
+    assert_eq!(world.pinfold(&["review", "--json"]).json()[0]["kind"], "set-aside");
+    world.pinfold(&["review", "--keep", ".git/hooks"]).succeeds();
+    world.outside("git commit -q --allow-empty -m b && test -e fired").succeeds();
+}
+
+#[test]
+fn a_killed_run_is_settled_by_the_next_command_and_a_live_one_is_not() {
+    let world = World::with_repository();
+    let mut session = world.session(&[]);
+    assert!(session.ask("echo .. > .git/commondir; echo x > ~/report").0);
+    world.pinfold(&["config", "path"]).succeeds().is_quiet();
+    session.kill();
+    crate::support::eventually("the run is settled", || {
+        world.pinfold(&["config", "path"]).succeeds().stderr.contains("commondir appeared")
+    });
+    assert!(!world.exists(".git/commondir"));
+    world.pinfold(&["config", "path"]).succeeds().is_quiet();
+}
+
+#[test]
+fn a_repository_that_the_run_made_is_reported() {
+    World::new().inside("git init -q -b main").succeeds().says(".git appeared during the run");
+}
+
+#[test]
+fn a_linked_worktree_shares_the_private_home_and_settings_of_its_repository() {
+    let mut world = World::with_repository();
+    world.write("~/granted", "granted");
+    world.config("[project.'~/code/app']\nread = ['~/granted']");
+    world.outside("git worktree add -q ~/trees/topic").succeeds();
+    world.inside("echo shared > ~/.state; git worktree prune; git gc -q --prune=now; true").succeeds();
+    world.cwd = world.path("~/trees/topic");
+    world
+        .inside("cat ~/.state ~/granted && git status -s")
+        .prints("shared\ngranted")
+        .says("to commit, add -w");
+    world.inside("cat ~/code/app/tracked || echo > .git || git commit --allow-empty -m x").is_denied();
+    world.inside_with(&["-w", "~/code/app/.git"], "git commit --allow-empty -m x").succeeds();
+    world.inside_with(&["-w", "~/code/app/.git"], "git config core.pager x").is_denied();
+}
+
+#[test]
+fn a_forged_pointer_earns_neither_a_git_dir_nor_a_private_home() {
+    let mut world = World::with_repository();
+    world.outside("git worktree add -q ~/trees/topic").succeeds();
+    world.inside(&format!("echo {SECRET} > ~/.state")).succeeds();
+    world.cwd = world.folder("~/code/forger");
+    world.inside("echo gitdir: ~/code/app/.git/worktrees/topic > .git").succeeds();
+    world.inside("cat ~/.state || cat ~/code/app/.git/config").is_denied().says("does not point back");
+}
+
+#[test]
+fn a_home_that_is_a_repository_is_never_the_project() {
+    let world = World::new();
+    world.outside("git init -q ~").succeeds();
+    assert_eq!(world.plan(&[])["project"], world.project.to_str().unwrap());
+}
+
+#[test]
+fn the_global_config_works_with_each_path_that_it_names_but_no_secret() {
+    let world = World::with_repository();
+    let config = format!(
+        "[include]\npath = dots/identity\npath = ~/.aws/credentials\n[core]\nexcludesFile = ~/dots/ignore\nhooksPath = ~/dots/hooks\n\
+         [commit]\ntemplate = ~/dots/template\n[gpg \"ssh\"]\nallowedSignersFile = ~/.ssh/signers\n\
+         [user]\nsigningKey = ~/.ssh/key\n[credential]\nhelper = store --file ~/dots/logins\n\
+         [github]\ntoken = {SECRET}\n[url \"https://{SECRET}@forge.test/\"]\ninsteadOf = forge:\n"
+    );
+    world.write("~/.gitconfig", config);
+    world.write("~/dots/identity", "[user]\nname = Included\nemail = a@b.test\n");
+    world.write("~/dots/ignore", "ignored\n");
+    world.write("~/dots/template", "template\n");
+    world.script("~/dots/scripts/check", "echo global hook");
+    world.link("~/dots/hooks/pre-commit", "../scripts/check");
+    world.write("~/.ssh/signers", "a@b.test ssh-ed25519 AAAA");
+    world.write("~/.aws/credentials", format!("[default]\nid = {SECRET}\n"));
+    for secret in ["~/.ssh/key", "~/dots/logins", "~/dots/scripts/other"] {
+        world.write(secret, SECRET);
+    }
+    let script =
+        "touch ignored && git status -s && git commit -q --allow-empty -m x && git log -1 --format=%an";
+    world.inside(script).prints("Included").says("global hook");
+    world.inside("cat ~/dots/template ~/.ssh/signers").succeeds();
+    world.outside("git config -l | grep -c DUMMY").prints("3");
+    world.inside("git config -l | grep DUMMY || grep -rs DUMMY ~").is_denied();
+}

@@ -1,0 +1,83 @@
+//! State in format 1, written out here as it lies on disk. Every later version must open it.
+
+use pinfold_policy::RealPath;
+
+use crate::support::World;
+
+fn state_of(world: &World) -> String {
+    format!("~/.local/state/pinfold/projects/{}", RealPath::assume(&world.project).key())
+}
+
+#[test]
+fn a_private_home_and_its_index_in_format_1_open() {
+    let world = World::new();
+    let (state, project) = (state_of(&world), world.project.display());
+    let index = format!(
+        r#"{{"version":1,"data":{{"project":"{project}","placeholders":["/home/old",[47,104,111,109,101,47,255]],
+            "set_aside":[{{"path":"{project}/a","moved_to":"{project}/a.set-aside-1"}}]}}}}"#
+    );
+    world.write(format!("{state}/index/project.json"), index);
+    world.write(format!("{state}/home/.dotfile"), "kept");
+    world.link(format!("{state}/home/old"), "elsewhere");
+    world.write("a.set-aside-1", "aside");
+    world.folder("~/.cache/pip");
+    world.write(
+        format!("{state}/layers/{}/upper/.cache/pip/wheel", RealPath::assume(&world.home).key()),
+        " fetched",
+    );
+    let boot = std::fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap();
+    world.write(format!("{state}/layers/{}/boot", RealPath::assume(&world.home).key()), boot.trim());
+    world.inside("test ! -L ~/old && cat ~/.dotfile ~/.cache/pip/wheel").prints("kept fetched");
+    world.pinfold(&["review", "--keep", "a"]).succeeds();
+    assert_eq!(world.read("a"), "aside");
+}
+
+#[test]
+fn a_run_record_in_format_1_is_settled() {
+    let world = World::new();
+    let (home, project) = (world.home.display(), world.project.display());
+    let watch = |path: &str, response: &str, before: &str| {
+        format!(
+            r#"{{"watch":{{"path":"{path}","response":{response}}},"before":{before},"left_before":[["/x",[1,2]]]}}"#
+        )
+    };
+    let watches = [
+        watch(&format!("{project}/planted"), r#""set_aside""#, "null"),
+        watch(
+            &format!("{project}/saved"),
+            r#""report_replaced""#,
+            r#"{"inode":1,"born":{"secs_since_epoch":1,"nanos_since_epoch":2}}"#,
+        ),
+        watch(&format!("{project}/.git"), r#""report_repository""#, "null"),
+        watch(&home.to_string(), r#""report_leftovers""#, "null"),
+        watch(&project.to_string(), r#"{"report_links_into":["/tmp"]}"#, "null"),
+    ];
+    let record = format!(
+        r#"{{"version":1,"data":{{"project":"{project}","started":[1,2],"watches":[{}]}}}}"#,
+        watches.join(",")
+    );
+    let file = world.write("~/.local/state/pinfold/runs/1-1.json", record);
+    for name in ["planted", "saved", ".git/HEAD", &format!("{}/home/report", state_of(&world))] {
+        world.write(name, "x");
+    }
+    world.link("link", "/tmp/pinfold-test-nothing");
+    let outcome = world.pinfold(&["config", "path"]);
+    outcome
+        .says("planted appeared")
+        .says("saved was replaced")
+        .says(".git appeared")
+        .says("report was")
+        .says("link links");
+    assert!(!file.exists() && !world.exists("planted"));
+}
+
+#[test]
+fn state_from_a_newer_version_is_left_whole() {
+    let world = World::new();
+    let newer = r#"{"version":99,"data":"unknown"}"#;
+    let record = world.write("~/.local/state/pinfold/runs/1-1.json", newer);
+    world.inside("echo ran").prints("ran").says("upgrade pinfold");
+    let index = world.write(format!("{}/index/project.json", state_of(&world)), newer);
+    world.inside("echo ran").is_refused("upgrade pinfold");
+    assert_eq!([world.read(record), world.read(index)], [newer; 2]);
+}
