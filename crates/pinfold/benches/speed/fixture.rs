@@ -1,0 +1,108 @@
+//! A throw-away home with five toolchain folders and three caches, and the commands that run in it.
+
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use rustix::process::{Gid, Uid, geteuid};
+use rustix::thread::{set_thread_gid, set_thread_groups, set_thread_uid};
+
+const TOOLCHAINS: [&str; 5] = [".cargo/bin", ".rustup", ".nvm", ".pyenv", ".local/bin"];
+const CACHES: [&str; 3] = [".cargo/registry", ".npm/_cacache", ".cache/pip"];
+const PROGRAM_FOLDERS: [&str; 5] =
+    [".rustup/toolchains/bench/bin", ".cargo/bin", ".nvm/versions/node/v1/bin", ".pyenv/shims", ".local/bin"];
+/// Root runs the contenders as `nobody`.
+const UNPRIVILEGED: u32 = 65534;
+
+pub struct Fixture {
+    root: tempfile::TempDir,
+    home: PathBuf,
+    pub project: PathBuf,
+    pub repository: PathBuf,
+    /// A copy of this workspace, to build.
+    pub sources: PathBuf,
+}
+
+fn shell(script: &str, arguments: &[&dyn AsRef<OsStr>]) {
+    let status = Command::new("sh").args(["-ec", script, "sh"]).args(arguments).status().unwrap();
+    assert!(status.success(), "{script}");
+}
+
+impl Fixture {
+    pub fn new(with_sources: bool) -> Self {
+        // Unlike /tmp, this is on a disk, as a home is.
+        let root = tempfile::tempdir_in("/var/tmp").unwrap();
+        let home = root.path().join("homes/me");
+        let [project, repository, sources] =
+            ["app", "repository", "sources"].map(|name| home.join("code").join(name));
+        for folder in TOOLCHAINS.iter().chain(&CACHES).chain(&PROGRAM_FOLDERS) {
+            fs::create_dir_all(home.join(folder)).unwrap();
+        }
+        for folder in PROGRAM_FOLDERS {
+            fs::copy("/bin/true", home.join(folder).join("tool")).unwrap();
+        }
+        fs::write(home.join(".gitconfig"), "[user]\n\tname = Bench\n\temail = bench@example.test\n").unwrap();
+        fs::copy(env!("CARGO_BIN_EXE_pinfold"), root.path().join("pinfold")).unwrap();
+        shell(r#"mkdir -p "$1" "$2/.git/hooks"; git init -q -b main "$2""#, &[&project, &repository]);
+        if with_sources {
+            let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+            let script = r#"cd "$1"; mkdir "$2"; cp -R Cargo.toml Cargo.lock crates "$2"
+                sysroot=$(rustc --print sysroot); cp -R "$sysroot/bin" "$sysroot/lib" "$3/.rustup/toolchains/bench"
+                cd "$2"; CARGO_HOME="$3/.cargo" cargo fetch --quiet --locked"#;
+            shell(script, &[&workspace, &sources, &home]);
+        }
+        if geteuid().is_root() {
+            shell(r#"chown -R "$2:$2" "$1""#, &[&root.path(), &UNPRIVILEGED.to_string()]);
+            set_thread_groups(&[]).unwrap();
+            set_thread_gid(Gid::from_raw(UNPRIVILEGED)).unwrap();
+            set_thread_uid(Uid::from_raw(UNPRIVILEGED)).unwrap();
+        }
+        rustix::fs::sync();
+        Self { root, home, project, repository, sources }
+    }
+
+    pub fn command(&self, words: &[impl AsRef<OsStr>]) -> Command {
+        let folders = PROGRAM_FOLDERS.iter().map(|folder| self.home.join(folder));
+        let path =
+            std::env::join_paths(folders.chain(["/usr/local/bin", "/usr/bin", "/bin"].map(PathBuf::from)))
+                .unwrap();
+        let mut command = Command::new(&words[0]);
+        command.args(&words[1..]).current_dir(&self.project).stdin(Stdio::null()).stderr(Stdio::null());
+        command.env_clear().env("HOME", &self.home).env("PATH", path).env("LANG", "C.UTF-8");
+        command
+    }
+
+    pub fn pinfold(&self, words: &[&str]) -> Command {
+        let mut command = self.command(&[self.root.path().join("pinfold")]);
+        command.args(["run", "--"]).args(words);
+        command
+    }
+
+    /// The same namespaces, and twelve binds: the git config, the toolchains, the caches, and a project with
+    /// its hooks and config.
+    pub fn bwrap(&self) -> Command {
+        let fixed = "/usr/bin/bwrap --unshare-user --unshare-pid --unshare-ipc --ro-bind / / --dev /dev --proc /proc \
+                     --tmpfs /tmp --tmpfs /run --tmpfs";
+        let mut words: Vec<OsString> = fixed.split_whitespace().map(OsString::from).collect();
+        // This stands for /home.
+        words.push(self.root.path().join("homes").into());
+        let mut bind =
+            |how: &str, path: PathBuf| words.extend([how.into(), path.clone().into(), path.into()]);
+        [".gitconfig"].iter().chain(&TOOLCHAINS).for_each(|name| bind("--ro-bind", self.home.join(name)));
+        CACHES.iter().for_each(|name| bind("--bind", self.home.join(name)));
+        bind("--bind", self.repository.clone());
+        [".git/hooks", ".git/config"].iter().for_each(|name| bind("--ro-bind", self.repository.join(name)));
+        words.push("/bin/true".into());
+        let mut command = self.command(&words);
+        command.current_dir(&self.repository);
+        command
+    }
+}
+
+impl Drop for Fixture {
+    fn drop(&mut self) {
+        // An overlay leaves a work folder that has no rights.
+        shell(r#"chmod -R u+rwX "$1""#, &[&self.root.path()]);
+    }
+}
