@@ -19,6 +19,21 @@ fn a_link_planted_where_pinfold_needs_a_folder_is_set_aside() {
 }
 
 #[test]
+fn a_link_planted_in_a_cache_neither_stops_the_next_run_nor_leads_out() {
+    let world = World::new();
+    world.write("~/.ssh/npmrc", SECRET);
+    world.folder("~/.nvm/versions/node/v1");
+    world.folder("~/.local/share/pnpm");
+    world
+        .inside("ln -s ~/.ssh ~/.nvm/versions/node/v1/etc && ln -s ~/.ssh ~/.local/share/pnpm/store")
+        .succeeds();
+    world.write("~/.nvm/versions/node/v1/etc/npmrc", SECRET);
+    world.folder("~/.local/share/pnpm/store");
+    world.inside("cat ~/.nvm/versions/node/v1/etc/npmrc || cat ~/.local/share/pnpm/store/npmrc").is_denied();
+    world.outside("cat ~/.nvm/versions/node/v1/etc/npmrc").prints(SECRET);
+}
+
+#[test]
 fn a_grant_does_not_follow_a_link_that_a_run_could_have_planted() {
     let world = World::new();
     world.write("~/.ssh/key", SECRET);

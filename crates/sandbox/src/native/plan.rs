@@ -143,7 +143,7 @@ impl Plan {
             step.ground = ground;
             let Some(ground) = ground.map(|ground| &earlier[ground]) else { continue };
             step.is_cover = match (&ground.source, &step.source) {
-                (Source::Real { .. }, Source::Unreadable { .. }) => true,
+                (Source::Real { .. }, Source::Unreadable { .. } | Source::Text(_)) => true,
                 (Source::Real { writable, .. }, Source::Real { writable: false, .. }) => *writable,
                 _ => false,
             };
@@ -247,7 +247,7 @@ impl fmt::Display for Source {
             Self::Real { .. } => f.write_str("read-only bind"),
             Self::Device(_) => f.write_str("device"),
             Self::Kept(folder) => write!(f, "bind of {}", shown(folder)),
-            Self::Layered { .. } => f.write_str("copy-on-write"),
+            Self::Layered { .. } => f.write_str("copy-on-write, where an overlay mounts"),
             Self::Scratch => f.write_str("tmpfs"),
             Self::Empty => f.write_str("empty folder"),
             Self::Unreadable { .. } => f.write_str("unreadable cover"),

@@ -119,24 +119,20 @@ impl<'p> View<'p> {
         match &self.mounts[index] {
             None => Ok(()),
             Some((mount, _)) if is_on_stage => Ok(attach(mount, ground, inner)?),
-            Some((mount, _)) => match open_exact(ground, inner) {
-                // A layer's fallback starts empty, so there is nothing to cover in it.
-                Err(Errno::NOENT)
-                    if self.is_fallback(ground_index) && matches!(ground_source, Source::Kept(_)) =>
-                {
-                    Ok(())
+            Some((mount, source)) => {
+                let is_layer = matches!(self.plan.steps[ground_index].source, Source::Layered { .. });
+                let is_private = is_layer && !matches!(ground_source, Source::Real { .. });
+                match find_target(ground, inner)? {
+                    Some((target, is_folder)) if is_folder == step.is_folder => {
+                        Ok(attach(mount, target, "")?)
+                    }
+                    // A run has put something else there, or this is a fallback that started empty. Either
+                    // way no real file is left to cover.
+                    _ if is_private && !matches!(source, Source::Real { writable: true, .. }) => Ok(()),
+                    _ => Err(Errno::NOENT.into()),
                 }
-                // The layer lacks it, as a run removed it there.
-                Err(Errno::NOENT) if matches!(ground_source, Source::Layered { .. }) && !step.is_folder => {
-                    Ok(())
-                }
-                target => Ok(attach(mount, target?, "")?),
-            },
+            }
         }
-    }
-
-    fn is_fallback(&self, index: usize) -> bool {
-        self.mounts[index].as_ref().is_some_and(|(_, source)| **source != self.plan.steps[index].source)
     }
 
     /// Each mount, with its step and the source that it came from.
@@ -160,15 +156,11 @@ impl<'p> View<'p> {
     pub fn cover_again(&mut self) -> Result<(), Failure> {
         for step in self.plan.steps.iter().filter(|step| step.is_cover) {
             let mut cover = || {
-                let target = match open_exact(CWD, &step.target) {
-                    Err(Errno::NOENT | Errno::NOTDIR | Errno::LOOP) => return Ok(()),
-                    other => other?,
-                };
-                let found = fs::statx(&target, "", AtFlags::EMPTY_PATH, StatxFlags::TYPE)?;
+                let Some((target, is_folder)) = find_target(CWD, &step.target)? else { return Ok(()) };
+                let found = fs::statx(&target, "", AtFlags::EMPTY_PATH, StatxFlags::empty())?;
                 if found.stx_attributes.contains(StatxAttributes::MOUNT_ROOT) {
                     return Ok(());
                 }
-                let is_folder = fs::FileType::from_raw_mode(found.stx_mode.into()).is_dir();
                 let Some((mount, _)) =
                     self.stage.supply(&Step { is_folder, ..step.clone() }, &step.source)?
                 else {
@@ -184,6 +176,18 @@ impl<'p> View<'p> {
             }
         }
         Ok(())
+    }
+}
+
+/// What lies at `path`, and whether it is a folder. `None` if nothing does, or if a symlink is on the way.
+fn find_target(base: impl AsFd, path: &Path) -> rustix::io::Result<Option<(OwnedFd, bool)>> {
+    match open_exact(base, path) {
+        Err(Errno::NOENT | Errno::NOTDIR | Errno::LOOP) => Ok(None),
+        Err(error) => Err(error),
+        Ok(target) => {
+            let is_folder = fs::FileType::from_raw_mode(fs::fstat(&target)?.st_mode).is_dir();
+            Ok(Some((target, is_folder)))
+        }
     }
 }
 
