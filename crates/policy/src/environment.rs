@@ -102,6 +102,13 @@ mod tests {
     use super::*;
 
     #[test]
+    fn the_reference_publishes_the_list() {
+        let section = include_str!("../../../docs/reference.md").split("## Variables").nth(1).unwrap();
+        let published = section.split("```").nth(1).unwrap();
+        assert_eq!(published.split_whitespace().collect::<Vec<_>>(), *PATTERNS);
+    }
+
+    #[test]
     fn build_settings_pass_and_logins_do_not() {
         for name in
             ["RUSTFLAGS", "CI", "LC_ALL", "CARGO_HOME", "CARGO_REGISTRIES_A_INDEX", "npm_config_registry"]
