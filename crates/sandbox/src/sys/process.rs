@@ -7,6 +7,7 @@ use std::os::fd::{BorrowedFd, IntoRawFd};
 
 use libc::c_int;
 use rustix::fs::{Mode, OFlags};
+use rustix::io::{FdFlags, fcntl_setfd};
 use rustix::process::Pid;
 
 use super::checked;
@@ -16,26 +17,30 @@ use super::signal::set_ignored;
 #[derive(Clone, Copy, Debug)]
 pub struct Inherited {
     ignored: [(c_int, bool); 2],
+    closed: [bool; 3],
 }
 
 impl Inherited {
     /// Does what Rust's own start-up would, but remembers what it changes.
     pub fn take_over() -> io::Result<Self> {
-        for fd in 0..3 {
-            // SAFETY: this command takes no pointer, and changes nothing.
-            if unsafe { libc::fcntl(fd, libc::F_GETFD) } == -1 {
-                // A file of pinfold's would otherwise get this number, and reach the command as a stream.
-                let _ = rustix::fs::open("/dev/null", OFlags::RDWR, Mode::empty())?.into_raw_fd();
-            }
+        // SAFETY: this command takes no pointer, and changes nothing.
+        let closed = [0, 1, 2].map(|fd| unsafe { libc::fcntl(fd, libc::F_GETFD) } == -1);
+        for _ in closed.iter().filter(|closed| **closed) {
+            // A file of pinfold's would otherwise get this number, and be taken for a stream.
+            let _ = rustix::fs::open("/dev/null", OFlags::RDWR, Mode::empty())?.into_raw_fd();
         }
         // With SIGCHLD ignored, the kernel would throw the command's exit status away.
         let wanted = [(libc::SIGPIPE, true), (libc::SIGCHLD, false)];
-        Ok(Self { ignored: wanted.map(|(signal, ignored)| (signal, set_ignored(signal, ignored))) })
+        Ok(Self { ignored: wanted.map(|(signal, ignored)| (signal, set_ignored(signal, ignored))), closed })
     }
 
     pub(crate) fn restore(&self) {
         for (signal, ignored) in self.ignored {
             set_ignored(signal, ignored);
+        }
+        for (stream, _) in streams().into_iter().zip(self.closed).filter(|(_, closed)| *closed) {
+            // This fails only for a descriptor that is not open.
+            let _ = fcntl_setfd(stream, FdFlags::CLOEXEC);
         }
     }
 }
