@@ -4,6 +4,7 @@ use std::io;
 use std::marker::PhantomData;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 
+use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::io::Errno;
 use rustix::net::{self, AddressFamily, RecvFlags, SendFlags, SocketFlags, SocketType};
 use serde::de::DeserializeOwned;
@@ -56,6 +57,12 @@ impl<Out: Serialize, In: DeserializeOwned> Channel<Out, In> {
         }
     }
 
+    /// Whether [`Self::receive`] would return at once.
+    pub fn has_news(&self) -> bool {
+        let now = Timespec::default();
+        matches!(wait_for([(self.as_fd(), PollFlags::IN)], Some(&now)), Ok([true]))
+    }
+
     /// `None` once the other side has gone.
     pub fn receive(&self) -> io::Result<Option<In>> {
         // Room for the longest path, spelt as a list of bytes.
@@ -84,10 +91,10 @@ impl<Out, In> AsFd for Channel<Out, In> {
 
 /// Waits until one of `sources` is ready for what is asked of it, or the time is up. Tells which are.
 pub fn wait_for<const N: usize>(
-    sources: [(BorrowedFd<'_>, rustix::event::PollFlags); N],
-    timeout: Option<&rustix::event::Timespec>,
+    sources: [(BorrowedFd<'_>, PollFlags); N],
+    timeout: Option<&Timespec>,
 ) -> io::Result<[bool; N]> {
-    let mut fds = sources.map(|(fd, wanted)| rustix::event::PollFd::from_borrowed_fd(fd, wanted));
+    let mut fds = sources.map(|(fd, wanted)| PollFd::from_borrowed_fd(fd, wanted));
     rustix::io::retry_on_intr(|| rustix::event::poll(&mut fds, timeout))?;
     Ok(fds.map(|fd| !fd.revents().is_empty()))
 }

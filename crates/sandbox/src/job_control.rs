@@ -8,16 +8,18 @@ use std::io;
 use std::os::fd::OwnedFd;
 
 use libc::c_int;
-use rustix::event::{PollFlags, Timespec};
 use rustix::fs::{Mode, OFlags};
-use rustix::io::Errno;
-use rustix::process::{getpid, test_kill_process_group};
+use rustix::io::{Errno, retry_on_intr};
+use rustix::process::{WaitOptions, getpid, test_kill_process_group, waitpid};
 use rustix::stdio::{stdin, stdout};
 use rustix::termios::{isatty, tcgetpgrp, tcsetpgrp};
 
-use crate::channel::{Channel, Event, Order, wait_for};
-use crate::sys::process::{leads_session, own_group};
+use crate::channel::{Channel, Event, Order};
+use crate::sys::process::{leads_session, own_group, spawn_sharing_memory};
 use crate::sys::signal::{self, Received, SignalSet, Target};
+
+const FROM_TERMINAL: [c_int; 7] =
+    [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTSTP, libc::SIGTTIN, libc::SIGTTOU, libc::SIGWINCH];
 
 /// How the command is to start.
 #[derive(Clone, Copy, Debug)]
@@ -30,8 +32,8 @@ pub struct Job {
     /// The controlling terminal, if there is one.
     terminal: Option<OwnedFd>,
     pub grouping: Grouping,
-    /// The signals that were passed on, and so did not come from the terminal.
-    forwarded: Vec<c_int>,
+    /// The signals that came to pinfold itself. If the terminal sent one, the caller has had it too.
+    received: Vec<c_int>,
 }
 
 /// Every signal that can be passed on. Faults are pinfold's own.
@@ -46,7 +48,7 @@ impl Job {
         let terminal = rustix::fs::open("/dev/tty", OFlags::CLOEXEC | OFlags::NONBLOCK, Mode::empty()).ok();
         let own_group = terminal.is_some() && isatty(stdout()) && tcgetpgrp(stdin()).is_ok();
         let mut job =
-            Self { terminal, grouping: Grouping { own_group, with_terminal: false }, forwarded: Vec::new() };
+            Self { terminal, grouping: Grouping { own_group, with_terminal: false }, received: Vec::new() };
         job.grouping.with_terminal = own_group && job.is_in_foreground();
         job
     }
@@ -63,25 +65,17 @@ impl Job {
     }
 
     pub fn on_signal(&mut self, received: &Received) -> Option<Order> {
-        // A hang-up goes to the session's leader alone.
-        let is_for_leader = || received.signal == libc::SIGHUP && leads_session();
-        match received.signal {
-            libc::SIGCHLD => None,
-            libc::SIGCONT => Some(self.resume()),
-            _ if received.from_kernel
-                && !self.grouping.own_group
-                && is_from_terminal(received.signal)
-                && !is_for_leader() =>
-            {
-                None
-            }
-            signal => {
-                if !self.forwarded.contains(&signal) {
-                    self.forwarded.push(signal);
-                }
-                Some(Order::Signal(signal))
-            }
+        let signal = received.signal;
+        match signal {
+            libc::SIGCHLD => return None,
+            libc::SIGCONT => return Some(self.resume()),
+            _ if !self.received.contains(&signal) => self.received.push(signal),
+            _ => {}
         }
+        // A hang-up goes to the session's leader alone.
+        let is_for_leader = signal == libc::SIGHUP && leads_session();
+        let reached_group = received.from_kernel && is_from_terminal(signal) && !is_for_leader;
+        (self.grouping.own_group || !reached_group).then_some(Order::Signal(signal))
     }
 
     /// Stops as the command has, and returns once continued.
@@ -91,24 +85,23 @@ impl Job {
         if wants_terminal && self.grouping.own_group && self.is_in_foreground() {
             return channel.send(&self.resume());
         }
-        if self.grouping.with_terminal {
+        // The terminal stops a whole group. SIGSTOP comes from someone who meant one process.
+        let whole_group =
+            signal != libc::SIGSTOP && self.terminal.is_some() && !self.received.contains(&signal);
+        self.received.retain(|other| *other != signal);
+        // The stop is over, or is about to be.
+        if channel.has_news() || signal::is_pending(libc::SIGCONT) {
+            return Ok(());
+        }
+        // A command that wants the terminal has lost it, as to the shell when the calling script was killed.
+        if std::mem::take(&mut self.grouping.with_terminal) && !wants_terminal {
             self.take_terminal();
         }
-        signal::continue_on_input(channel, true)?;
-        let has_news =
-            wait_for([(std::os::fd::AsFd::as_fd(channel), PollFlags::IN)], Some(&Timespec::default()))?
-                == [true];
-        if !has_news {
-            // The terminal stops a whole group. SIGSTOP comes from someone who meant one process.
-            let is_terminals =
-                signal != libc::SIGSTOP && self.terminal.is_some() && !self.forwarded.contains(&signal);
-            raise_by_default(signal, is_terminals)?;
-        }
-        self.forwarded.retain(|other| *other != signal);
-        signal::continue_on_input(channel, false)?;
-        if has_news && self.grouping.with_terminal {
-            channel.send(&self.resume())?;
-        } else if !has_news && !signal::is_pending(libc::SIGCONT) {
+        stop_until_news(signal, whole_group, channel)?;
+        if channel.has_news() {
+            // The command went on without pinfold, and may since have stopped again.
+            signal::discard(libc::SIGCONT);
+        } else if signal != libc::SIGSTOP && !signal::is_pending(libc::SIGCONT) {
             // The kernel does not stop a group that no shell could continue. It hangs such a group up instead.
             if wants_terminal {
                 channel.send(&Order::Signal(libc::SIGHUP))?;
@@ -137,18 +130,44 @@ impl Job {
     pub fn caller_missed(&self, signal: c_int) -> bool {
         self.grouping.with_terminal
             && matches!(signal, libc::SIGINT | libc::SIGQUIT)
-            && !self.forwarded.contains(&signal)
+            && !self.received.contains(&signal)
     }
 }
 
 pub fn is_from_terminal(signal: c_int) -> bool {
-    use libc::{SIGHUP, SIGINT, SIGQUIT, SIGTSTP, SIGTTIN, SIGTTOU, SIGWINCH};
-    matches!(signal, SIGHUP | SIGINT | SIGQUIT | SIGTSTP | SIGTTIN | SIGTTOU | SIGWINCH)
+    FROM_TERMINAL.contains(&signal)
+}
+
+/// Stops this process until it is continued, or init has something to say.
+fn stop_until_news(signal: c_int, whole_group: bool, channel: &Channel<Order, Event>) -> io::Result<()> {
+    let this = Target::Process(getpid());
+    let mut sent = Ok(());
+    let mut stop = || {
+        sent = signal::send(if whole_group { Target::OwnGroup } else { this }, signal);
+        // A stop cancels the SIGCONT for news that came just before it.
+        if channel.has_news() {
+            drop(signal::send(this, libc::SIGCONT));
+        }
+    };
+    signal::set_ignored(signal, false);
+    signal::continue_on_input(channel, true)?;
+    // SIGSTOP cannot be blocked, so only another process can look for news after sending it.
+    match spawn_sharing_memory(false, &mut stop) {
+        Ok(child) => drop(retry_on_intr(|| waitpid(Some(child), WaitOptions::empty()))?),
+        Err(_) => stop(),
+    }
+    sent?;
+    let_through(signal)?;
+    signal::continue_on_input(channel, false)
 }
 
 /// Has `signal` take its default action on this process, and sends it to the rest of its group if asked.
 pub fn raise_by_default(signal: c_int, whole_group: bool) -> io::Result<()> {
     signal::set_ignored(signal, false);
     signal::send(if whole_group { Target::OwnGroup } else { Target::Process(getpid()) }, signal)?;
+    let_through(signal)
+}
+
+fn let_through(signal: c_int) -> io::Result<()> {
     SignalSet::of([signal]).mask(libc::SIG_UNBLOCK)?.mask(libc::SIG_SETMASK).map(drop)
 }

@@ -42,6 +42,11 @@ pub fn set_ignored(signal: c_int, ignored: bool) -> bool {
     unsafe { libc::signal(signal, if ignored { libc::SIG_IGN } else { libc::SIG_DFL }) == libc::SIG_IGN }
 }
 
+/// Drops `signal` if it is pending, as ignoring it does.
+pub fn discard(signal: c_int) {
+    set_ignored(signal, set_ignored(signal, true));
+}
+
 #[derive(Clone, Copy, Debug)]
 pub enum Target {
     Process(rustix::process::Pid),
