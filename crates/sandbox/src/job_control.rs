@@ -138,6 +138,13 @@ pub fn is_from_terminal(signal: c_int) -> bool {
     FROM_TERMINAL.contains(&signal)
 }
 
+/// What the terminal has sent to init in the caller's group, where there was no command yet to get it.
+pub fn missed_signals(grouping: Grouping) -> Vec<c_int> {
+    // The supervisor passes them on to a command that has a group of its own.
+    let is_missed = |signal: &c_int| !grouping.own_group && signal::is_pending(*signal);
+    FROM_TERMINAL.into_iter().filter(is_missed).collect()
+}
+
 /// Stops this process until it is continued, or init has something to say.
 fn stop_until_news(signal: c_int, whole_group: bool, channel: &Channel<Order, Event>) -> io::Result<()> {
     let this = Target::Process(getpid());

@@ -15,8 +15,10 @@ use super::init::Start;
 use super::seccomp;
 use crate::Failure;
 use crate::error::Stage;
+use crate::job_control::missed_signals;
 use crate::sys::confine::{close_the_rest_at_exec, drop_bounding_set, install_filter, landlock_restrict};
 use crate::sys::process::{StringList, execute, spawn_sharing_memory};
+use crate::sys::signal::{self, Target};
 
 /// What `execvp` searches when PATH is not set.
 const DEFAULT_PATH: &str = "/bin:/usr/bin";
@@ -81,6 +83,7 @@ pub fn spawn(start: &Start<'_>, ruleset: OwnedFd, umask: Mode) -> Result<Pid, Fa
     let program = program.map_err(Stage::Execute.failed())?;
     let filter = seccomp::filter();
     let mut result = Ok(());
+    let missed = missed_signals(start.grouping);
     let pid = spawn_sharing_memory(false, &mut || {
         result = (|| {
             join_job(start).map_err(Stage::Supervise.failed())?;
@@ -96,7 +99,11 @@ pub fn spawn(start: &Start<'_>, ruleset: OwnedFd, umask: Mode) -> Result<Pid, Fa
             program.as_ref().map_or(Ok(()), |program| Err(Stage::Execute.failed()(program.execute())))
         })();
     });
-    result.and(pid.map_err(Stage::Supervise.failed()))
+    let pid = result.and(pid.map_err(Stage::Supervise.failed()))?;
+    for signal in missed {
+        signal::send(Target::Process(pid), signal).map_err(Stage::Supervise.failed())?;
+    }
+    Ok(pid)
 }
 
 fn join_job(start: &Start<'_>) -> io::Result<()> {
