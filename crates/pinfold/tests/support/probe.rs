@@ -11,6 +11,9 @@ use std::path::Path;
 use std::process::Command;
 
 use libc::{c_long, syscall};
+use rustix::process::{self, Resource, Rlimit, Signal, WaitOptions};
+use rustix::pty::{self, OpenptFlags};
+use rustix::stdio::{dup2_stderr, stdin, stdout};
 
 // SAFETY: the C library calls each function in this section before `main`, when there is one thread.
 #[unsafe(link_section = ".init_array")]
@@ -96,6 +99,40 @@ fn act(words: &[&str]) -> io::Result<()> {
                 rustix::mount::OpenTreeFlags::OPEN_TREE_CLONE | rustix::mount::OpenTreeFlags::AT_RECURSIVE;
             Ok(rustix::mount::open_tree(rustix::fs::CWD, path, flags).map(drop)?)
         }
+        ["isolate", role, program, ref arguments @ ..] => {
+            isolate(role == "process-1", Command::new(program).args(arguments))
+        }
+        ["new-session", program, ref arguments @ ..] => {
+            process::setsid()?;
+            Err(Command::new(program).args(arguments).exec())
+        }
+        // Repeats each line, until one says "bye".
+        ["converse"] => {
+            println!("ready");
+            for line in io::stdin().lines() {
+                match line?.as_str() {
+                    "bye" => return Ok(()),
+                    line => println!("heard {line}"),
+                }
+            }
+            Err(io::ErrorKind::UnexpectedEof.into())
+        }
+        ["signals", ref signals @ ..] => name_signals(signals),
+        // Makes a request of the terminal on standard input, with a pointer to an "x".
+        ["ioctl", request] => {
+            let (request, mut argument) = (request.parse::<u64>().unwrap(), [b'x'; 256]);
+            // SAFETY: the buffer is larger than what any request to a terminal uses.
+            checked(unsafe { syscall(libc::SYS_ioctl, 0, request, argument.as_mut_ptr()) }).map(drop)
+        }
+        ["new-terminal"] => {
+            let master = pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY)?;
+            pty::unlockpt(&master)?;
+            let name = pty::ptsname(&master, [])?.into_string().unwrap();
+            std::fs::write(name, "through")?;
+            let mut text = [0; 7];
+            std::fs::File::from(master).read_exact(&mut text)?;
+            io::stdout().write_all(&text).map(|()| println!())
+        }
         _ => panic!("the probe does not know {words:?}"),
     }
 }
@@ -163,4 +200,70 @@ fn refuse_call(call: u32) -> io::Result<()> {
     let program = libc::sock_fprog { len: 4, filter: filter.as_mut_ptr() };
     // SAFETY: `program` describes `filter`, which the kernel copies.
     checked(unsafe { syscall(libc::SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER, 0, &program) }).map(drop)
+}
+
+/// Prints the number of each of `signals` as it arrives, and exits with 42 after the last of the list.
+fn name_signals(signals: &[&str]) -> io::Result<()> {
+    // SAFETY: a set of zero bits is valid, and each call gets a pointer to that set or a null one.
+    unsafe {
+        let mut set = std::mem::zeroed();
+        signals.iter().for_each(|signal| _ = libc::sigaddset(&mut set, number(signal)));
+        checked(libc::sigprocmask(libc::SIG_BLOCK, &set, std::ptr::null_mut()))?;
+        println!("ready");
+        loop {
+            // A stop interrupts the wait.
+            let Ok(signal) = checked(libc::sigwaitinfo(&set, std::ptr::null_mut())) else { continue };
+            println!("got {signal}.");
+            if signals.last() == Some(&signal.to_string().as_str()) {
+                std::process::exit(42);
+            }
+        }
+    }
+}
+
+/// Runs `command` as the leader of a session in a new PID namespace, from which no signal can stray.
+///
+/// Its errors go to standard output, and standard error gets its wait status. Unless the command is itself
+/// process 1, the namespace lasts until this process is killed, so what the command leaves behind can be seen.
+fn isolate(as_process_1: bool, command: &mut Command) -> io::Result<()> {
+    enter_own_namespaces()?;
+    // SAFETY: the call takes no pointer.
+    checked(unsafe { libc::unshare(libc::CLONE_NEWPID) })?;
+    process::set_parent_process_death_signal(Some(Signal::KILL))?;
+    process::setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) })?;
+    // Whoever started the tests may have ignored some, as `nohup` and `&` do.
+    // SAFETY: the default disposition runs no code of ours.
+    (1..32).for_each(|signal| _ = unsafe { libc::signal(signal, libc::SIG_DFL) });
+
+    continue_in_child(as_process_1)?;
+    process::set_parent_process_death_signal(Some(Signal::KILL))?;
+    process::setsid()?;
+    let flags = rustix::mount::MountFlags::NOSUID | rustix::mount::MountFlags::NODEV;
+    rustix::mount::mount("proc", "/proc", "proc", flags | rustix::mount::MountFlags::NOEXEC, None)?;
+    if !as_process_1 {
+        continue_in_child(true)?;
+        process::setsid()?;
+    }
+    if rustix::termios::isatty(stdin()) {
+        process::ioctl_tiocsctty(stdin())?;
+    }
+    dup2_stderr(stdout())?;
+    Err(command.exec())
+}
+
+/// The parent stays behind for good, and reaps.
+fn continue_in_child(report_status: bool) -> io::Result<()> {
+    // SAFETY: the process has one thread.
+    let child = checked(unsafe { libc::fork() })? as i32;
+    if child == 0 {
+        return Ok(());
+    }
+    while let Ok(Some((pid, status))) = process::wait(WaitOptions::empty()) {
+        if report_status && pid.as_raw_pid() == child {
+            eprintln!("{}", status.as_raw());
+        }
+    }
+    loop {
+        std::thread::park();
+    }
 }

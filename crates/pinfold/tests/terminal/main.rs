@@ -1,0 +1,12 @@
+//! Terminals, signals and lifetime. Most cases run twice, unconfined and confined, and expect the same.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod devices;
+mod driver;
+mod inheritance;
+mod jobs;
+mod lifetime;
+mod processes;
+mod signals;
