@@ -108,6 +108,8 @@ pub fn spawn(start: &Start<'_>, ruleset: OwnedFd, umask: Mode) -> Result<Pid, Fa
             landlock_restrict(&ruleset).map_err(Stage::Landlock.failed())?;
             install_filter(&filter).map_err(Stage::Seccomp.failed())?;
             launch.inherited.restore();
+            // Init is suspended until the exec, and could not report a stop before it.
+            signal::disarm_until_exec(libc::SIGTSTP);
             start.caller_mask.mask(libc::SIG_SETMASK).map_err(Stage::Supervise.failed())?;
             program.as_ref().map_or(Ok(()), |program| Err(Stage::Execute.failed()(program.execute())))
         })();

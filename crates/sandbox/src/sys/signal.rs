@@ -42,6 +42,15 @@ pub fn set_ignored(signal: c_int, ignored: bool) -> bool {
     unsafe { libc::signal(signal, if ignored { libc::SIG_IGN } else { libc::SIG_DFL }) == libc::SIG_IGN }
 }
 
+/// Has `signal` do nothing until this process calls exec, which restores its default action.
+pub fn disarm_until_exec(signal: c_int) {
+    extern "C" fn nothing(_: c_int) {}
+    if !set_ignored(signal, true) {
+        // SAFETY: the handler does nothing, so it is safe wherever it interrupts.
+        unsafe { libc::signal(signal, nothing as extern "C" fn(c_int) as libc::sighandler_t) };
+    }
+}
+
 /// Drops `signal` if it is pending, as ignoring it does.
 pub fn discard(signal: c_int) {
     set_ignored(signal, set_ignored(signal, true));
