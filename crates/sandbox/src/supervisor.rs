@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use pinfold_policy::{Access, Policy};
 use pinfold_store::{Store, create_private_folder};
-use rustix::event::PollFlags;
+use rustix::event::{PollFlags, Timespec};
 use rustix::process::{DumpableBehavior, WaitOptions, set_dumpable_behavior, waitpid};
 
 use crate::channel::{self, Channel, Event, Last, Order, wait_for};
@@ -89,8 +89,9 @@ pub fn run(launch: &Launch<'_>) -> Result<Report, Error> {
             record_file.write(record.insert(baseline(policy, &project)?))?;
         }
         channel.send(&Order::Go).map_err(Stage::Supervise.failed())?;
-        prepared.hand_over();
-        let last = SignalQueue::new(&signals).and_then(|signals| follow(&channel, &signals, &mut job));
+        let chores = prepared.hand_over();
+        let last =
+            SignalQueue::new(&signals).and_then(|signals| follow(&channel, &signals, &mut job, chores));
         last.map_err(Stage::Supervise.failed())?.ok_or(Error::InitKilled)
     })();
 
@@ -111,10 +112,22 @@ pub fn run(launch: &Launch<'_>) -> Result<Report, Error> {
 }
 
 /// Passes signals down and stops up, until the run ends. `None` if init went without a word.
-fn follow(channel: &Channel<Order, Event>, signals: &SignalQueue, job: &mut Job) -> io::Result<Option<Last>> {
+///
+/// `chores` are done once the run has been quiet for a moment.
+fn follow(
+    channel: &Channel<Order, Event>,
+    signals: &SignalQueue,
+    job: &mut Job,
+    chores: impl FnOnce(),
+) -> io::Result<Option<Last>> {
+    const MOMENT: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
+    let mut chores = Some(chores);
     loop {
-        let [has_event, has_signal] =
-            wait_for([channel.as_fd(), signals.as_fd()].map(|fd| (fd, PollFlags::IN)), None)?;
+        let sources = [channel.as_fd(), signals.as_fd()].map(|fd| (fd, PollFlags::IN));
+        let [has_event, has_signal] = wait_for(sources, chores.is_some().then_some(&MOMENT))?;
+        if let Some(chores) = chores.take_if(|_| !has_event && !has_signal) {
+            chores();
+        }
         while has_signal && let Some(received) = signals.next()? {
             job.on_signal(&received).map_or(Ok(()), |order| channel.send(&order))?;
         }

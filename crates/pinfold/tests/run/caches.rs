@@ -140,7 +140,20 @@ fn what_is_installed_outside_between_runs_arrives() {
     world.inside("cat ~/.cache/pip/later").is_denied();
     world.write("~/.cache/pip/later", "later");
     world.inside("cat ~/.cache/pip/later").prints("later");
-    world.outside("ls -d ~/.local/state/pinfold/projects/*/layers/*/work-* | wc -l").prints("1");
+}
+
+#[test]
+fn work_folders_of_earlier_runs_do_not_pile_up() {
+    let world = world_with_caches();
+    let count =
+        || world.outside("ls -d ~/.local/state/pinfold/projects/*/layers/*/work-*").stdout.lines().count();
+    for _ in 0..40 {
+        world.inside("true").succeeds();
+    }
+    assert!(count() <= 32);
+    let session = world.session(&[]);
+    crate::support::eventually("only the live run's is left", || count() == 1);
+    session.end().succeeds();
 }
 
 #[test]

@@ -9,6 +9,7 @@
 //! | `boot` (POSIX) | each init that has the overlay | the kernel names that init, to borrow from |
 //! | `upper` | the same, until its mounts are gone | the upper folder is in use |
 
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Read};
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
@@ -29,6 +30,7 @@ use crate::sys::process::spawn_sharing_memory;
 const PATIENCE: Duration = Duration::from_secs(2);
 /// The kernel writes a file back within about half a minute. This is four times that.
 const WRITEBACK_SECONDS: i64 = 120;
+const MOST_LITTER: usize = 32;
 
 pub struct Lease {
     layer: Layer,
@@ -48,7 +50,7 @@ enum Supply {
 
 impl Layer {
     /// Its name on the stage of each init that has it.
-    pub fn stage_name(&self) -> &std::ffi::OsStr {
+    pub fn stage_name(&self) -> &OsStr {
         self.state.file_name().unwrap_or(self.state.as_os_str())
     }
 }
@@ -148,18 +150,31 @@ impl Lease {
         self.boot.set_modified(SystemTime::now())
     }
 
-    /// In the supervisor: removes the work folders of overlays that are gone. What stays is tried again next time.
-    pub fn tidy(self) {
-        let (Supply::Fresh { work }, Ok(folder)) = (&self.supply, Folder::open(&self.layer.state)) else {
-            return;
-        };
-        let is_stale = |name: &std::ffi::OsString| {
-            name.as_encoded_bytes().starts_with(b"work-") && !work.ends_with(name)
-        };
-        // The lock on `upper` is held until this returns, so no other run has made a newer one.
-        for name in folder.names().into_iter().flatten().filter(is_stale) {
-            drop(folder.remove(&name));
-        }
+    /// In the supervisor: the work folders of overlays that are gone. The lock on `upper` is held until this
+    /// returns, so none of them is a later run's.
+    pub fn into_litter(self) -> Option<Litter> {
+        let Supply::Fresh { work } = &self.supply else { return None };
+        let folder = Folder::open(&self.layer.state).ok()?;
+        let mut names = folder.names().ok()?;
+        names.retain(|name| name.as_encoded_bytes().starts_with(b"work-") && !work.ends_with(name));
+        Some(Litter { folder, names })
+    }
+}
+
+/// Removing a folder can wait for the disk, and take longer than a short run does. So it is left until a run
+/// has time to spare, or there is much of it. What stays for any reason is found again by the next run.
+pub struct Litter {
+    folder: Folder,
+    names: Vec<OsString>,
+}
+
+impl Litter {
+    pub fn is_piling_up(&self) -> bool {
+        self.names.len() >= MOST_LITTER
+    }
+
+    pub fn sweep(self) {
+        self.names.iter().for_each(|name| drop(self.folder.remove(name)));
     }
 }
 

@@ -12,6 +12,7 @@ mod view;
 
 use rustix::process::{Pid, getegid, geteuid};
 
+use self::layers::{Lease, Litter};
 pub use self::plan::{Kernel, Plan, Source, Step};
 use crate::channel::{Channel, Event, Order};
 use crate::error::Stage;
@@ -24,7 +25,7 @@ use crate::{Error, Failure, Launch};
 pub(crate) struct Prepared<'a> {
     launch: &'a Launch<'a>,
     /// One for each of the plan's layers. `None` where another run has it, and it cannot be shared.
-    leases: Vec<Option<layers::Lease>>,
+    leases: Vec<Option<Lease>>,
 }
 
 pub(crate) fn prepare<'a>(launch: &'a Launch<'a>) -> Result<Prepared<'a>, Error> {
@@ -36,14 +37,17 @@ pub(crate) fn prepare<'a>(launch: &'a Launch<'a>) -> Result<Prepared<'a>, Error>
             pinfold_store::create_private_folder(folder)?;
         }
     }
-    let leases = launch.plan.layers.iter().map(layers::Lease::take).collect::<Result<_, _>>()?;
+    let leases = launch.plan.layers.iter().map(Lease::take).collect::<Result<_, _>>()?;
     Ok(Prepared { launch, leases })
 }
 
 impl Prepared<'_> {
-    /// Leaves the layers to init, and tidies up after earlier runs while the command starts.
-    pub fn hand_over(self) {
-        self.leases.into_iter().flatten().for_each(layers::Lease::tidy);
+    /// Leaves the layers to init. Returns the tidying up after earlier runs that can wait.
+    pub fn hand_over(self) -> impl FnOnce() + use<> {
+        let litter = self.leases.into_iter().flatten().filter_map(Lease::into_litter);
+        let (now, later): (Vec<_>, Vec<_>) = litter.partition(Litter::is_piling_up);
+        now.into_iter().for_each(Litter::sweep);
+        || later.into_iter().for_each(Litter::sweep)
     }
 }
 
