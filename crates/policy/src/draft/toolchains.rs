@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::Draft;
 use crate::mount_table::mount_of;
-use crate::tools::carry::{Format, PNPM_STORE_VARIABLES, carry};
+use crate::tools::carry::{Format, OLD_PNPM_STORE, PNPM_STORE, carry};
 use crate::tools::{BASE_FOLDERS, Part, TOOLS, Tool, locate};
 use crate::{Access, Cause, Error, Kind, Origin, RealPath, Refusal, Resolved, Seed};
 
@@ -154,26 +154,23 @@ impl Draft<'_> {
     /// Left to choose, pnpm finds that it cannot hard-link from its store, makes another in the project, and
     /// rejects a `node_modules` that was made outside. So it is told the store that it picks outside.
     fn keep_pnpm_store(&mut self, moved: &Moved) -> Result<(), Error> {
-        if PNPM_STORE_VARIABLES
-            .iter()
-            .any(|name| self.facts.variable(name).is_some() || moved.contains_key(*name))
-        {
+        let is_set = |name: &&str| self.facts.variable(name).is_some() || moved.contains_key(*name);
+        let mut untold = vec![
+            (OLD_PNPM_STORE, "$CONFIG/pnpm/rc", "store-dir="),
+            (PNPM_STORE, "$CONFIG/pnpm/config.yaml", "storeDir: "),
+        ];
+        untold.retain(|(variables, ..)| !variables.iter().any(is_set));
+        if untold.is_empty() {
             return Ok(());
         }
         let pnpm_home = self.policy.environment.get(std::ffi::OsStr::new("PNPM_HOME")).map(PathBuf::from);
-        let mut store = pnpm_home.unwrap_or_else(|| locate("$DATA/pnpm", self.facts)).join("store");
-        let [of_home, of_project] =
-            [&self.places.home, &self.policy.project.root].map(|path| mount_of(&self.facts.mounts, path));
-        if let Some(mount) = of_project.filter(|_| of_home != of_project)
-            && let Some(found) = self.find(&mount.point.child(".pnpm-store"), &[])?
-            && found.links.is_empty()
-        {
-            store = found.path.to_path_buf();
-            self.offer(found, Access::Private(Seed::Cache), Origin::Tool("pnpm"));
-        }
+        let store = match self.open_pnpm_store_of_mount()? {
+            Some(store) => store,
+            None => pnpm_home.unwrap_or_else(|| locate("$DATA/pnpm", self.facts)).join("store"),
+        };
         // Both formats read a JSON string. pnpm cannot work in a path that is not text.
         let Some(store) = store.to_str().map(serde_json::Value::from) else { return Ok(()) };
-        for (file, key) in [("$CONFIG/pnpm/rc", "store-dir="), ("$CONFIG/pnpm/config.yaml", "storeDir: ")] {
+        for (_, file, key) in untold {
             let Some(found) = self.follow(&locate(file, self.facts), &[])? else { continue };
             let mut text = match self.access(&found.path) {
                 Access::Private(Seed::Text(text)) => text.clone(),
@@ -183,5 +180,24 @@ impl Draft<'_> {
             self.offer_text(found, text, Origin::Tool("pnpm"));
         }
         Ok(())
+    }
+
+    /// For a project on another mount than home, pnpm keeps a store in the highest folder that it can write to.
+    fn open_pnpm_store_of_mount(&mut self) -> Result<Option<PathBuf>, Error> {
+        let project = &self.policy.project.root;
+        let [of_home, of_project] =
+            [&self.places.home, project].map(|path| mount_of(&self.facts.mounts, path));
+        let Some(mount) = of_project.filter(|_| of_home != of_project) else { return Ok(None) };
+        let above: Vec<_> = project.lineage().take_while(|folder| folder.within(&mount.point)).collect();
+        for folder in above.iter().rev() {
+            if let Some(found) =
+                self.find(&folder.child(".pnpm-store"), &[])?.filter(|found| found.links.is_empty())
+            {
+                let store = found.path.to_path_buf();
+                self.offer(found, Access::Private(Seed::Cache), Origin::Tool("pnpm"));
+                return Ok(Some(store));
+            }
+        }
+        Ok(None)
     }
 }

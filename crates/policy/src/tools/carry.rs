@@ -1,5 +1,7 @@
 //! Copies a tool's settings without its logins. Each format has an allowlist of keys.
 
+use std::cmp::Ordering;
+
 use crate::secrets::{is_secret_name, without_login};
 use crate::text::decode;
 
@@ -23,15 +25,17 @@ pub(crate) struct Carried {
     pub certificates: Vec<String>,
 }
 
-pub(crate) const PNPM_STORE_VARIABLES: &[&str] =
-    &["pnpm_config_store_dir", "npm_config_store_dir", "NPM_CONFIG_STORE_DIR"];
+// Up to version 10 pnpm reads npm's variables and files, and after it only its own. A user may have both.
+pub(crate) const OLD_PNPM_STORE: &[&str] = &["npm_config_store_dir", "NPM_CONFIG_STORE_DIR"];
+pub(crate) const PNPM_STORE: &[&str] = &["pnpm_config_store_dir", "PNPM_CONFIG_STORE_DIR"];
 
 // Beside where packages come from, these keep what decides how they are laid out, and the user's own
 // precautions, such as `ignore-scripts`.
 const NPM: &str = "registry registries proxy httpsproxy httpproxy noproxy ca cafile strictssl cache prefix storedir \
     offline preferoffline audit fund updatenotifier loglevel ignorescripts before minreleaseage minimumreleaseage \
     saveexact saveprefix legacypeerdeps enginestrict nodelinker shamefullyhoist autoinstallpeers \
-    packageimportmethod fetchretries fetchtimeout";
+    hoist hoistpattern publichoistpattern virtualstoredir virtualstoredirmaxlength enableglobalvirtualstore \
+    minimumreleaseageexclude packageimportmethod fetchretries fetchtimeout";
 const PIP: &str = "indexurl extraindexurl noindex findlinks trustedhost proxy cert cachedir timeout retries \
     disablepipversioncheck requirevirtualenv onlybinary nobinary preferbinary";
 const UV: &str = "index indexurl extraindexurl noindex findlinks indexstrategy nativetls systemcerts \
@@ -63,7 +67,8 @@ impl Carried {
         let variable = match format {
             Format::Npm if is_among("cache", key) => Some("npm_config_cache"),
             Format::Npm if is_among("prefix", key) => Some("npm_config_prefix"),
-            Format::Npm | Format::Pnpm if is_among("storedir", key) => Some(PNPM_STORE_VARIABLES[0]),
+            Format::Npm if is_among("storedir", key) => Some(OLD_PNPM_STORE[0]),
+            Format::Pnpm if is_among("storedir", key) => Some(PNPM_STORE[0]),
             Format::Pip if is_among("cachedir", key) => Some("PIP_CACHE_DIR"),
             Format::Uv if is_among("cachedir", key) => Some("UV_CACHE_DIR"),
             Format::Go => Some(key),
@@ -93,7 +98,17 @@ pub(crate) fn carry(format: Format, bytes: &[u8]) -> Result<Carried, &'static st
     }
 }
 
-/// The formats with a setting to a line. In pip's and in YAML, more deeply indented lines continue one.
+/// Whether a line belongs to the last setting, given how its indentation compares.
+fn continues(format: Format, content: &str, indentation: Ordering) -> bool {
+    match format {
+        Format::Pip => indentation.is_gt(),
+        // YAML's list items need no indentation of their own.
+        Format::Pnpm => indentation.is_gt() || indentation.is_eq() && content.starts_with("- "),
+        _ => false,
+    }
+}
+
+/// The formats with a setting to a line.
 fn lines(format: Format, text: &str, wanted: impl Fn(&str) -> bool) -> Carried {
     let (separators, joiner): (&[char], _) = match format {
         Format::Pnpm => (&[':'], ": "),
@@ -113,7 +128,7 @@ fn lines(format: Format, text: &str, wanted: impl Fn(&str) -> bool) -> Carried {
         // What follows a value on its line is a comment, and may hold an old login.
         let content = content.split(" #").next().and_then(|rest| rest.split(" ;").next()).unwrap_or(content);
         match last {
-            Some((depth, kept)) if indentation > depth && matches!(format, Format::Pip | Format::Pnpm) => {
+            Some((depth, kept)) if continues(format, content, indentation.cmp(&depth)) => {
                 let holds_login = format == Format::Pnpm && is_secret_name(content);
                 if kept && !holds_login {
                     carried.text += &format!("{:indentation$}{}\n", "", without_login("", content));
@@ -143,13 +158,23 @@ fn tables(format: Format, text: &str, wanted: &str) -> Result<Carried, &'static 
             toml::Value::Table(table) => {
                 // A table's name is the user's own, such as a registry's.
                 table.retain(|key, value| value.is_table() || !(is_secret_name(key) || key == "username"));
-                table.iter_mut().for_each(|(key, value)| clean(carried, format, key, value));
+                for (inner, value) in table {
+                    // Cargo's `NAME = { value = "..." }` is a longer way to write `NAME = "..."`.
+                    clean(carried, format, if inner == "value" { key } else { inner }, value);
+                }
             }
             _ => {}
         }
     }
     let mut table: toml::Table = text.parse().map_err(|_| "it is not valid TOML")?;
-    table.retain(|key, _| is_among(wanted, key));
+    table.retain(|key, value| match value {
+        // These become variables, so the same list decides. Without them cargo would build everything again.
+        toml::Value::Table(variables) if key == "env" && format == Format::Cargo => {
+            variables.retain(|name, _| crate::environment::is_listed(name));
+            !variables.is_empty()
+        }
+        _ => is_among(wanted, key),
+    });
     let mut carried = Carried::default();
     table.iter_mut().for_each(|(key, value)| clean(&mut carried, format, key, value));
     carried.text = table.to_string();
@@ -194,6 +219,22 @@ mod tests {
     }
 
     #[test]
+    fn cargo_keeps_only_listed_variables() {
+        let given =
+            "[env]\nCC = 'clang'\nA = { value = 'DUMMY' }\nHTTP_PROXY = { value = 'u:DUMMY@h.test' }\n";
+        assert_eq!(
+            text(Format::Cargo, given),
+            "[env]\nCC = \"clang\"\n\n[env.HTTP_PROXY]\nvalue = \"h.test\"\n"
+        );
+    }
+
+    #[test]
+    fn yaml_lists_stay_with_their_key() {
+        let kept = "minimumReleaseAgeExclude: \n- a\n";
+        assert_eq!(text(Format::Pnpm, &format!("{kept}other:\n- DUMMY\n- registry: DUMMY\n")), kept);
+    }
+
+    #[test]
     fn settings_move_caches() {
         let carried =
             carry(Format::Go, b"GOMODCACHE=/m\nGOAUTH=DUMMY\nGOPROXY=https://DUMMY@g.test,direct\n").unwrap();
@@ -201,7 +242,7 @@ mod tests {
         assert_eq!(carried.moved[0], ("GOMODCACHE".into(), "/m".into()));
         let carried = carry(Format::Pnpm, b"storeDir: '/s'\n_auth:\n  a: DUMMY\n").unwrap();
         assert_eq!(carried.text, "storeDir: '/s'\n");
-        assert_eq!(carried.moved, [(PNPM_STORE_VARIABLES[0].into(), "/s".into())]);
+        assert_eq!(carried.moved, [(PNPM_STORE[0].into(), "/s".into())]);
     }
 
     proptest! {

@@ -3,6 +3,7 @@
 use super::Part::{self, Cache, Read, Sealed, Secret, Settings, Toolchain};
 use super::Tool;
 use super::carry::Format::{Cargo, Go, Mise, Npm, Pip, Pnpm, Uv};
+use super::carry::{OLD_PNPM_STORE, PNPM_STORE};
 
 type Parts = &'static [(&'static str, Part)];
 
@@ -57,7 +58,8 @@ pub(crate) const TOOLS: &[Tool] = &[
     tool("npm", &["npm_config_prefix", "NPM_CONFIG_PREFIX"], "",
         &[("lib/node_modules", Toolchain), ("etc/npmrc", Settings(Npm))]),
     tool("pnpm", &["PNPM_HOME"], "$DATA/pnpm", &[("", Toolchain), ("store", Cache)]),
-    tool("pnpm", super::carry::PNPM_STORE_VARIABLES, "", CACHE),
+    tool("pnpm", PNPM_STORE, "", CACHE),
+    tool("pnpm", OLD_PNPM_STORE, "", CACHE),
     tool("pnpm", &[], "$CACHE/pnpm", CACHE),
     tool("yarn", &["YARN_CACHE_FOLDER"], "$CACHE/yarn", CACHE),
     tool("yarn", &["YARN_GLOBAL_FOLDER"], "~/.yarn/berry", CACHE),
@@ -90,6 +92,7 @@ pub(crate) const TOOLS: &[Tool] = &[
     tool("conda", &[], "~/anaconda3", CONDA),
     tool("conda", &[], "~/miniforge3", CONDA),
     tool("conda", &["MAMBA_ROOT_PREFIX"], "~/micromamba", CONDA),
+    tool("conda", &[], "$DATA/mamba", CONDA),
     tool("conda", &[], "~/.conda",
         &[("envs", Toolchain), ("pkgs", Cache), ("pkgs/urls.txt", Secret), ("envs/*/.condarc", Secret)]),
 
