@@ -1,0 +1,16 @@
+//! Real tools on real packages, confined with no flags. `scripts/test` installs the tools and runs this.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod c;
+mod cargo;
+mod go;
+mod installed;
+mod kit;
+mod maven;
+mod node;
+mod python;
+mod server;
+mod settings;
+mod system;
