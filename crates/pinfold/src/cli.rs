@@ -15,6 +15,18 @@ pub struct Cli {
     pub command: Command,
 }
 
+impl Cli {
+    pub fn parse_words(mut words: Vec<OsString>) -> Result<Command, clap::Error> {
+        // A run with no flags has nothing to parse, and building the parser would be a twentieth of its launch.
+        let command_starts = match words.as_slice() {
+            [_, run, dashes, _, ..] if run == "run" && dashes == "--" => 3,
+            [_, run, program, ..] if run == "run" && !program.as_encoded_bytes().starts_with(b"-") => 2,
+            _ => return Self::try_parse_from(words).map(|cli| cli.command),
+        };
+        Ok(Command::Run(Box::new(Run { command: words.split_off(command_starts), ..Run::default() })))
+    }
+}
+
 #[derive(Subcommand)]
 pub enum Command {
     /// Run a command confined to the project
@@ -30,7 +42,7 @@ pub enum Command {
     Completions(Completions),
 }
 
-#[derive(Args)]
+#[derive(Args, Debug, Default, PartialEq)]
 pub struct Run {
     #[command(flatten)]
     pub flags: RunFlags,
@@ -45,7 +57,7 @@ pub struct Run {
     pub command: Vec<OsString>,
 }
 
-#[derive(Args)]
+#[derive(Args, Debug, Default, PartialEq)]
 pub struct RunFlags {
     /// Also readable
     #[arg(short, long, value_name = "PATH")]
@@ -102,7 +114,7 @@ impl RunFlags {
     }
 }
 
-#[derive(Args)]
+#[derive(Args, Debug, Default, PartialEq)]
 pub struct ProjectFlag {
     /// The project [default: the git work tree that holds the working directory, else that directory]
     #[arg(id = "project", long = "project", value_name = "DIR", value_hint = ValueHint::DirPath)]
@@ -155,4 +167,25 @@ pub enum Config {
 #[derive(Args)]
 pub struct Completions {
     pub shell: clap_complete::Shell,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_short_cut_reads_a_run_as_the_parser_does() {
+        let run = |command| match command {
+            Ok(Command::Run(run)) => Some(run),
+            _ => None,
+        };
+        let choices = ["--", "-r", "--strict", "ls", "help", "", "-"];
+        for number in 0..choices.len().pow(4) {
+            let tail = (0..4).map(|place| choices[number / choices.len().pow(place) % choices.len()]);
+            let words: Vec<_> =
+                ["pinfold", "run"].into_iter().chain(tail.take(1 + number % 4)).map(OsString::from).collect();
+            let parsed = Cli::try_parse_from(&words).map(|cli| cli.command);
+            assert_eq!(run(Cli::parse_words(words.clone())), run(parsed), "{words:?}");
+        }
+    }
 }

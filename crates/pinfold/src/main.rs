@@ -9,7 +9,6 @@ mod output;
 #[allow(unsafe_code)]
 mod sys;
 
-use clap::Parser;
 use pinfold_sandbox::Inherited;
 
 use crate::cli::{Cli, Command};
@@ -21,11 +20,12 @@ const FAILED: i32 = 1;
 const BAD_USAGE: i32 = 2;
 
 fn start() -> i32 {
-    let is_run = std::env::args_os().nth(1).is_some_and(|word| word == "run");
+    let words: Vec<_> = std::env::args_os().collect();
+    let is_run = words.get(1).is_some_and(|word| word == "run");
     let dispatch = || {
         let inherited = Inherited::take_over().map_err(Error::Start)?;
-        let command = match Cli::try_parse() {
-            Ok(cli) => cli.command,
+        let command = match Cli::parse_words(words) {
+            Ok(command) => command,
             Err(usage) if usage.use_stderr() => {
                 output::usage(&usage);
                 return Ok(if is_run { RUN_FAILED } else { BAD_USAGE });

@@ -5,7 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::ops::Deref;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
@@ -30,17 +30,20 @@ impl RealPath {
 
     /// Appends names by their spelling alone.
     pub fn child(&self, names: impl AsRef<Path>) -> Self {
-        let names = names.as_ref();
-        let mut path = PathBuf::with_capacity(self.0.len() + 1 + names.as_os_str().len());
-        path.as_mut_os_string().push(&self.0);
-        for component in names.components() {
-            match component {
-                Component::Normal(name) => path.push(name),
-                Component::ParentDir => drop(path.pop()),
-                _ => {}
+        let names = names.as_ref().as_os_str().as_bytes();
+        let mut path = Vec::with_capacity(self.0.len() + 1 + names.len());
+        path.extend_from_slice(if self.is_root() { b"" } else { self.0.as_bytes() });
+        for name in names.split(|byte| *byte == b'/') {
+            match name {
+                b"" | b"." => {}
+                b".." => path.truncate(path.iter().rposition(|byte| *byte == b'/').unwrap_or(0)),
+                _ => {
+                    path.push(b'/');
+                    path.extend_from_slice(name);
+                }
             }
         }
-        Self(path.into())
+        if path.is_empty() { Self::root() } else { Self(OsString::from_vec(path)) }
     }
 
     pub fn is_root(&self) -> bool {
@@ -49,7 +52,7 @@ impl RealPath {
 
     /// The folder that holds this path, or `None` for `/`.
     pub fn folder(&self) -> Option<Self> {
-        self.parent().map(|parent| Self(parent.into()))
+        (!self.is_root()).then(|| self.child(".."))
     }
 
     /// This path and each folder above it, deepest first.

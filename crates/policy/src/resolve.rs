@@ -2,7 +2,9 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::io;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
 use crate::{Entry, Host, Kind, RealPath};
@@ -53,12 +55,15 @@ impl<'a> Resolver<'a> {
     /// `path` must be absolute.
     pub fn resolve(&self, path: &Path) -> io::Result<Resolved> {
         // Most paths lie in a folder that is already known, and then only their last names need a look.
-        let known = path.ancestors().find_map(|folder| {
+        let bytes = path.as_os_str().as_bytes();
+        let mut ends = (1..=bytes.len()).rev().filter(|end| matches!(bytes.get(*end), None | Some(b'/')));
+        let known = ends.find_map(|end| {
             let entries = self.entries.borrow();
-            let (real, entry) = entries.get_key_value(folder.as_os_str())?;
+            let (real, entry) = entries.get_key_value(OsStr::from_bytes(&bytes[..end]))?;
             let start = Resolved { path: real.clone(), entry: *entry, links: Vec::new() };
-            let rest = path.strip_prefix(folder).ok()?;
-            (start.kind() != Some(Kind::Link)).then_some((start, rest))
+            let slashes = bytes[end..].iter().take_while(|byte| **byte == b'/').count();
+            (start.kind() != Some(Kind::Link))
+                .then(|| (start, Path::new(OsStr::from_bytes(&bytes[end + slashes..]))))
         });
         let (mut state, rest) = match known {
             Some(known) => known,

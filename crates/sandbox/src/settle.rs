@@ -10,7 +10,6 @@ use pinfold_policy::{Policy, RealPath, Response, Watch};
 use pinfold_store::{
     Error, Folder, Identity, Leftover, OpenRecord, ProjectState, Record, SetAside, Store, Watched,
 };
-use rustix::time::{ClockId, clock_gettime};
 
 /// Where tools put links, below folders whose own times do not show it.
 const LINK_FOLDERS: [&str; 4] = ["", ".venv/bin", "venv/bin", "node_modules"];
@@ -68,22 +67,13 @@ pub struct Settled {
     pub errors: Vec<Error>,
 }
 
-pub(crate) fn baseline(policy: &Policy, project: &ProjectState) -> Result<Record, Error> {
+pub(crate) fn baseline(policy: &Policy, file: &OpenRecord) -> Result<Record, Error> {
     let observe = |watch: &Watch| {
-        let mut watched = Watched { watch: watch.clone(), before: None, left_before: Vec::new() };
-        match watch.response {
-            Response::ReportReplaced => watched.before = identity(&watch.path)?,
-            Response::ReportLeftovers => {
-                let left = project.leftovers(&watch.path, false)?;
-                watched.left_before = left.into_iter().map(|item| (item.path, item.changed)).collect();
-            }
-            _ => {}
-        }
-        Ok(watched)
+        let before = if watch.response == Response::ReportReplaced { identity(&watch.path)? } else { None };
+        Ok(Watched { watch: watch.clone(), before })
     };
-    let now = clock_gettime(ClockId::RealtimeCoarse);
     let watches = policy.watches.iter().map(observe).collect::<Result<_, Error>>()?;
-    Ok(Record { project: project.identity.clone(), started: (now.tv_sec, now.tv_nsec), watches })
+    Ok(Record { project: policy.project.identity().clone(), started: file.stamp()?, watches })
 }
 
 /// Settles the runs whose pinfold was killed.
@@ -145,7 +135,7 @@ fn respond(
             findings.extend(identity(path)?.map(|_| Finding::NewRepository(path.clone())))
         }
         Response::ReportLeftovers => {
-            let is_new = |item: &Leftover| !watched.left_before.contains(&(item.path.clone(), item.changed));
+            let is_new = |item: &Leftover| item.changed >= record.started;
             findings.extend(project.leftovers(path, false)?.into_iter().filter(is_new).map(Finding::Left));
         }
         Response::ReportLinksInto(private) => findings.extend(private_links(path, private, record.started)),

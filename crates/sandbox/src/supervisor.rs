@@ -86,7 +86,8 @@ pub fn run(launch: &Launch<'_>) -> Result<Report, Error> {
         if launch.command.is_some() {
             let mut writable = policy.grants.iter().filter(|grant| grant.access == Access::Write);
             writable.try_for_each(|grant| store.mark_writable(&grant.path))?;
-            record_file.write(record.insert(baseline(policy, &project)?))?;
+            let baseline = record.insert(baseline(policy, &record_file)?);
+            record_file.write(baseline)?;
         }
         channel.send(&Order::Go).map_err(Stage::Supervise.failed())?;
         let chores = prepared.hand_over();

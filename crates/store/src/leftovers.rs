@@ -1,5 +1,6 @@
 //! What runs left in a private home: listing it, making it real, and deleting it.
 
+use std::cell::OnceCell;
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io;
@@ -30,13 +31,26 @@ pub struct Leftover {
 }
 
 /// Walks a private home, passing over what pinfold made there and what tools downloaded.
-struct Walk {
+struct Walk<'a> {
     /// From the private home.
     passed_over: Vec<PathBuf>,
-    own_links: Vec<PathBuf>,
+    project: &'a ProjectState,
+    /// The links that pinfold made. Most walks meet no link, and never load them.
+    placeholders: OnceCell<Vec<RealPath>>,
 }
 
-impl Walk {
+impl Walk<'_> {
+    fn is_own_link(&self, path: &Path) -> io::Result<bool> {
+        let placeholders = match self.placeholders.get() {
+            Some(loaded) => loaded,
+            None => {
+                let index = self.project.load_index().map_err(io::Error::other)?;
+                self.placeholders.get_or_init(|| index.map_or_else(Vec::new, |index| index.placeholders))
+            }
+        };
+        Ok(placeholders.contains(&RealPath::assume(HOME).child(path)))
+    }
+
     fn visit(
         &self,
         folder: &Folder,
@@ -61,9 +75,7 @@ impl Walk {
                 Ok(ControlFlow::Continue(()))
             }
             FileType::RegularFile if is_blank(&stat) => Ok(ControlFlow::Continue(())),
-            FileType::Symlink if self.own_links.iter().any(|link| link == path) => {
-                Ok(ControlFlow::Continue(()))
-            }
+            FileType::Symlink if self.is_own_link(path)? => Ok(ControlFlow::Continue(())),
             _ => found(folder, path, &stat),
         }
     }
@@ -81,17 +93,8 @@ impl ProjectState {
         }
     }
 
-    fn walk(&self) -> Result<Walk, Error> {
-        let root = RealPath::root();
-        let home = root.child(HOME);
-        let placeholders = self.load_index()?.into_iter().flat_map(|index| index.placeholders);
-        Ok(Walk {
-            passed_over: default_tool_folders(&root)
-                .iter()
-                .filter_map(|path| Some(path.below(&root)?.into()))
-                .collect(),
-            own_links: placeholders.filter_map(|path| Some(path.below(&home)?.into())).collect(),
-        })
+    fn walk(&self) -> Walk<'_> {
+        Walk { passed_over: default_tool_folders(), project: self, placeholders: OnceCell::new() }
     }
 
     /// `home` is the real one, which the private home stands in for.
@@ -103,7 +106,7 @@ impl ProjectState {
             return Ok(Vec::new());
         }
         names.sort();
-        let walk = self.walk()?;
+        let walk = self.walk();
         let mut leftovers = Vec::new();
         for name in &names {
             let most = if is_dotfile(name) { 0 } else { MOST_FILES_LISTED };
@@ -136,7 +139,7 @@ impl ProjectState {
         let names = path.below(home).ok_or_else(nothing)?;
         let private_home = self.open_home()?.ok_or_else(nothing)?;
         let folder = private_home.descend(names.parent().ok_or_else(nothing)?).map_err(|_| nothing())?;
-        let walk = self.walk()?;
+        let walk = self.walk();
 
         let mut files = 0;
         let mut refusal = None;

@@ -50,7 +50,11 @@ impl ProjectState {
             })?;
         }
         let mut moved = Vec::new();
+        let mut sound_folders = Vec::new();
         for (name, item) in names.iter().zip(wanted) {
+            if is_in_place(&top, relative(name), &item.shape, &mut sound_folders) {
+                continue;
+            }
             make(&top, relative(name), &item.shape, &mut moved).map_err(Error::io("create", &item.path))?;
         }
         if std::mem::take(&mut lock.is_sole) {
@@ -62,6 +66,34 @@ impl ProjectState {
 
 pub(crate) fn relative(name: &RealPath) -> &Path {
     name.strip_prefix("/").unwrap_or(name)
+}
+
+/// The usual case, in few system calls. It only looks, so a link swapped in meanwhile can do no harm here.
+fn is_in_place<'p>(top: &Folder, path: &'p Path, shape: &Shape, sound_folders: &mut Vec<&'p OsStr>) -> bool {
+    let look = |path: &OsStr| top.stat(path).ok().flatten();
+    for above in path.ancestors().skip(1).map(Path::as_os_str).take_while(|above| !above.is_empty()) {
+        if !sound_folders.contains(&above) {
+            let is_sound = |stat: fs::Stat| {
+                FileType::from_raw_mode(stat.st_mode).is_dir()
+                    && Mode::from_raw_mode(stat.st_mode).contains(Mode::RWXU)
+            };
+            if !look(above).is_some_and(is_sound) {
+                sound_folders.clear();
+                return false;
+            }
+            sound_folders.push(above);
+        }
+    }
+    look(path.as_os_str()).is_some_and(|stat| fits(top, path.as_os_str(), &stat, shape))
+}
+
+fn fits(folder: &Folder, name: &OsStr, stat: &fs::Stat, shape: &Shape) -> bool {
+    match (shape, FileType::from_raw_mode(stat.st_mode)) {
+        (Shape::Folder, FileType::Directory) | (Shape::File, FileType::RegularFile) => true,
+        (Shape::Link(text), FileType::Symlink) => fs::readlinkat(folder, name, [])
+            .is_ok_and(|found| found.as_bytes() == text.as_os_str().as_bytes()),
+        _ => false,
+    }
 }
 
 fn make(top: &Folder, path: &Path, shape: &Shape, moved: &mut Vec<PathBuf>) -> io::Result<()> {
@@ -87,14 +119,7 @@ fn make(top: &Folder, path: &Path, shape: &Shape, moved: &mut Vec<PathBuf>) -> i
 fn make_one(folder: &Folder, name: &OsStr, shape: &Shape) -> io::Result<Option<PathBuf>> {
     let mut aside = None;
     if let Some(stat) = folder.stat(name)? {
-        let fits = match (shape, FileType::from_raw_mode(stat.st_mode)) {
-            (Shape::Folder, FileType::Directory) | (Shape::File, FileType::RegularFile) => true,
-            (Shape::Link(text), FileType::Symlink) => {
-                fs::readlinkat(folder, name, [])?.as_bytes() == text.as_os_str().as_bytes()
-            }
-            _ => false,
-        };
-        if fits {
+        if fits(folder, name, &stat, shape) {
             return Ok(None);
         }
         aside = match folder.set_aside(name) {

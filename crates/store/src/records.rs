@@ -20,7 +20,7 @@ const DYING_TIME: Duration = Duration::from_millis(200);
 pub struct Record {
     /// The project's identity.
     pub project: RealPath,
-    /// In seconds and nanoseconds of the clock that stamps files.
+    /// See [`OpenRecord::stamp`].
     pub started: (i64, i64),
     pub watches: Vec<Watched>,
 }
@@ -30,8 +30,6 @@ pub struct Watched {
     pub watch: Watch,
     /// What lay at the path before the run.
     pub before: Option<Identity>,
-    /// What earlier runs had left there, with the time of its last change.
-    pub left_before: Vec<(RealPath, (i64, i64))>,
 }
 
 /// Tells a file from the one that replaced it, even where the inode's number was used again.
@@ -68,6 +66,13 @@ impl std::os::fd::AsFd for OpenRecord {
 }
 
 impl OpenRecord {
+    /// The time, in seconds and nanoseconds, such that a file changed from now on is stamped no earlier.
+    /// The real-time clock would not do: it runs ahead of the one that stamps files.
+    pub fn stamp(&self) -> Result<(i64, i64), Error> {
+        let touched = self.file.set_modified(SystemTime::now()).and_then(|()| self.file.metadata());
+        touched.map(|found| (found.ctime(), found.ctime_nsec())).map_err(Error::io("write", &self.path))
+    }
+
     /// The command must not start before this returns. It is not flushed to disk: that would take longer than
     /// the whole launch.
     pub fn write(&mut self, record: &Record) -> Result<(), Error> {

@@ -37,9 +37,7 @@ fn a_run_record_in_format_1_is_settled() {
     let world = World::new();
     let (home, project) = (world.home.display(), world.project.display());
     let watch = |path: &str, response: &str, before: &str| {
-        format!(
-            r#"{{"watch":{{"path":"{path}","response":{response}}},"before":{before},"left_before":[["/x",[1,2]]]}}"#
-        )
+        format!(r#"{{"watch":{{"path":"{path}","response":{response}}},"before":{before}}}"#)
     };
     let watches = [
         watch(&format!("{project}/planted"), r#""set_aside""#, "null"),

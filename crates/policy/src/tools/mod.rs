@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use table::{INSTALLATIONS, TOOLS};
 
-use crate::{Facts, RealPath};
+use crate::Facts;
 
 /// One folder or file of a tool.
 pub(crate) struct Tool {
@@ -60,11 +60,11 @@ pub(crate) fn names_a_tool_folder(variable: &str) -> bool {
     TOOLS.iter().any(|tool| tool.variables.contains(&variable))
 }
 
-/// Where tools download to by default below `home`, other than in a dotfile. These are not a user's work.
-pub fn default_tool_folders(home: &RealPath) -> Vec<RealPath> {
+/// Where tools download to by default, from home, other than in a dotfile. These are not a user's work.
+pub fn default_tool_folders() -> Vec<PathBuf> {
     let in_plain_sight = TOOLS.iter().filter_map(|tool| Some((tool.default.strip_prefix("~/")?, tool.parts)));
     in_plain_sight
         .filter(|(place, _)| !place.starts_with('.'))
-        .flat_map(|(place, parts)| parts.iter().map(move |(part, _)| home.child(place).child(part)))
+        .flat_map(|(place, parts)| parts.iter().map(move |(part, _)| Path::new(place).join(part)))
         .collect()
 }

@@ -39,8 +39,10 @@ pub struct Start<'a> {
 pub fn main(start: &Start<'_>, leases: &mut [Option<Lease>]) -> ! {
     // A panic must not unwind into the supervisor's code, of which this process has a copy.
     let status = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
-        let mut twins = Vec::new();
-        let last = set_up_and_follow(start, leases, &mut twins)
+        // The view is closed after the last event, which keeps that off the run's time, and before init ends,
+        // so that the namespace takes its mounts down before the layers' locks go.
+        let (mut twins, mut view) = (Vec::new(), None);
+        let last = set_up_and_follow(start, leases, &mut twins, &mut view)
             .unwrap_or_else(|failure| Some(Last::Failed(failure)));
         end_the_rest()?;
         // The command's status matters more than either of these.
@@ -53,10 +55,11 @@ pub fn main(start: &Start<'_>, leases: &mut [Option<Lease>]) -> ! {
 }
 
 /// `None` if the supervisor has gone.
-fn set_up_and_follow(
-    start: &Start<'_>,
+fn set_up_and_follow<'a>(
+    start: &Start<'a>,
     leases: &mut [Option<Lease>],
     twins: &mut Vec<Twin>,
+    view: &mut Option<View<'a>>,
 ) -> Result<Option<Last>, Failure> {
     let Launch { plan, policy, .. } = start.launch;
     map_ids(start.ids).map_err(At::Namespaces.failed())?;
@@ -65,7 +68,7 @@ fn set_up_and_follow(
     // A layer that cannot be mounted, as on NFS, leaves each of its folders to its fallback.
     let overlays = leases.iter_mut().map(|lease| lease.as_mut()?.overlay().ok()).collect();
     let stage = Stage::new(&plan.layers, overlays).map_err(At::Mounts.failed())?;
-    let mut view = View::gather(plan, stage)?;
+    let view = view.insert(View::gather(plan, stage)?);
 
     if start.channel.receive().map_err(At::Supervise.failed())?.is_none() {
         return Ok(None);
@@ -77,10 +80,9 @@ fn set_up_and_follow(
             .try_for_each(|lease| lease.publish(view.stage.has_layer(layer)))
             .map_err(At::Supervise.failed())?;
     }
-    let ruleset = landlock::ruleset(plan, &view, &policy.homes).map_err(At::Landlock.failed())?;
+    let ruleset = landlock::ruleset(plan, view, &policy.homes).map_err(At::Landlock.failed())?;
     let command = command::spawn(start, ruleset, umask)?;
-    view.release();
-    follow(start, command, &mut view)
+    follow(start, command, view)
 }
 
 /// The command keeps its user and group, and no other exists.

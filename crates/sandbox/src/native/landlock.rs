@@ -74,7 +74,7 @@ impl Rules {
     }
 
     /// Allows reading all of `folder` but the way to the homes. A rule on `/` itself would reach the real home
-    /// too, for a file in it that the command holds as a stream.
+    /// too, and let the command read a file there that it was given only to write to.
     fn allow_around_homes(
         &mut self,
         folder: BorrowedFd<'_>,
@@ -136,6 +136,17 @@ impl Rules {
     }
 }
 
+fn has_write_only_file() -> io::Result<bool> {
+    for stream in streams() {
+        if fs::fcntl_getfl(stream)? & OFlags::RWMODE == OFlags::WRONLY
+            && FileType::from_raw_mode(fs::fstat(stream)?.st_mode).is_file()
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
 pub fn ruleset(plan: &Plan, view: &View<'_>, homes: &[RealPath]) -> io::Result<OwnedFd> {
     let abi = ABI::from(plan.landlock_abi as i32);
     // The ABI is named and every right is required, so nothing is ever dropped in silence.
@@ -145,12 +156,21 @@ pub fn ruleset(plan: &Plan, view: &View<'_>, homes: &[RealPath]) -> io::Result<O
         ruleset = ruleset.scope(Scope::AbstractUnixSocket | Scope::Signal).map_err(os_error)?;
     }
     let mut rules = Rules { ruleset: ruleset.create().map_err(os_error)?, abi };
-    for (step, mount, source) in view.mounts() {
-        if step.target.is_root() && matches!(source, Source::Real { writable: false, .. }) {
+    let needs_care_at_root = has_write_only_file()?;
+    // What each step's folder is allowed already, by a rule on it or above it.
+    let mut allowed = vec![BitFlags::EMPTY; plan.steps.len()];
+    for (index, mount, source) in view.mounts() {
+        let step = &plan.steps[index];
+        let inherited = step.ground.map_or(BitFlags::EMPTY, |ground| allowed[ground]);
+        if needs_care_at_root
+            && step.target.is_root()
+            && matches!(source, Source::Real { writable: false, .. })
+        {
             rules.allow(mount, true, AccessFs::ReadDir.into())?;
             rules.allow_around_homes(mount, &step.target, plan, homes)?;
         } else {
-            rules.allow(mount, step.is_folder, rights(source))?;
+            rules.allow(mount, step.is_folder, rights(source) & !inherited)?;
+            allowed[index] = inherited | rights(source);
         }
     }
     rules.allow_streams()?;

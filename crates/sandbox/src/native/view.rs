@@ -122,30 +122,26 @@ impl<'p> View<'p> {
             Some((mount, source)) => {
                 let is_layer = matches!(self.plan.steps[ground_index].source, Source::Layered { .. });
                 let is_private = is_layer && !matches!(ground_source, Source::Real { .. });
-                match find_target(ground, inner)? {
-                    Some((target, is_folder)) if is_folder == step.is_folder => {
-                        Ok(attach(mount, target, "")?)
-                    }
-                    // A run has put something else there, or this is a fallback that started empty. Either
-                    // way no real file is left to cover.
-                    _ if is_private && !matches!(source, Source::Real { writable: true, .. }) => Ok(()),
-                    _ => Err(Errno::NOENT.into()),
-                }
+                let Err(error) = open_exact(ground, inner).and_then(|target| attach(mount, target, ""))
+                else {
+                    return Ok(());
+                };
+                // A run has put something else there, or this is a fallback that started empty. Either way no
+                // real file is left to cover.
+                let is_gone =
+                    find_target(ground, inner)?.is_none_or(|(_, is_folder)| is_folder != step.is_folder);
+                let is_grant = matches!(source, Source::Real { writable: true, .. });
+                if is_private && is_gone && !is_grant { Ok(()) } else { Err(error.into()) }
             }
         }
     }
 
-    /// Each mount, with its step and the source that it came from.
-    pub fn mounts(&self) -> impl Iterator<Item = (&Step, BorrowedFd<'_>, &Source)> {
-        let pairs = self.plan.steps.iter().zip(&self.mounts);
-        pairs.filter_map(|(step, supplied)| {
-            supplied.as_ref().map(|(mount, source)| (step, mount.as_fd(), *source))
+    /// Each mount, with its step's index and the source that it came from.
+    pub fn mounts(&self) -> impl Iterator<Item = (usize, BorrowedFd<'_>, &Source)> {
+        let mounts = self.mounts.iter().enumerate();
+        mounts.filter_map(|(index, supplied)| {
+            supplied.as_ref().map(|(mount, source)| (index, mount.as_fd(), *source))
         })
-    }
-
-    /// From here on the namespace alone keeps the mounts, and takes them down when init ends.
-    pub fn release(&mut self) {
-        self.mounts.clear();
     }
 
     pub fn has_covers(&self) -> bool {
