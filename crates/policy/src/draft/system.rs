@@ -71,7 +71,7 @@ impl Draft<'_> {
     /// namespace. A copy is the user's own.
     fn copy_ssh_includes(&mut self, config: &[u8], depth: usize) -> Result<(), Error> {
         let config = String::from_utf8_lossy(config);
-        let patterns = config.lines().flat_map(|line| {
+        let patterns = config.lines().filter(|line| !line.starts_with('#')).flat_map(|line| {
             let mut words = line.split([' ', '\t', '=', '"']).filter(|word| !word.is_empty());
             let is_include = words.next().is_some_and(|word| word.eq_ignore_ascii_case("include"));
             words.take(if is_include && depth < MOST_SSH_INCLUDES { usize::MAX } else { 0 })

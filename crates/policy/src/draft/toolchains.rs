@@ -36,6 +36,7 @@ impl Draft<'_> {
             }
             (Some(value), _) => (self.facts.expand(value.as_ref(), Path::new("")), None),
             (None, Some((path, file))) => (path.clone(), Some(file.clone())),
+            (None, None) if tool.default.is_empty() => return Ok(()),
             (None, None) => (locate(tool.default, self.facts), None),
         };
         let Some(root) = self.follow(&path, named_by.as_slice())? else { return Ok(()) };
