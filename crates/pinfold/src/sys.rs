@@ -3,11 +3,6 @@
 //! Rust's own would ignore SIGPIPE before pinfold could see how the caller had left it, and so the command
 //! could not inherit that. It would also read `/proc/self/maps`, which slows each launch.
 
-// Loading the shared unwinder takes a twentieth of a launch. This is the same code, from the C compiler.
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
-#[link(name = "gcc_eh", kind = "static", modifiers = "-bundle")]
-unsafe extern "C" {}
-
 // SAFETY: with `no_main`, nothing else defines this symbol.
 #[cfg_attr(not(test), unsafe(no_mangle))]
 #[cfg_attr(test, expect(dead_code))]

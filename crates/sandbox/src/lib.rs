@@ -2,6 +2,7 @@
 //!
 //! [`run`] forks, so the calling process must have no other thread.
 
+mod account;
 mod channel;
 mod error;
 mod job_control;

@@ -5,13 +5,13 @@ use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use pinfold_policy::{Account, Entry, Facts, Host, Kind, RealPath, Variables, parse_mount_table};
+use pinfold_policy::{Entry, Facts, Host, Kind, RealPath, Variables, parse_mount_table};
 use pinfold_store::{Store, read_regular};
 use rustix::fs::{self, FileType, Mode, OFlags};
 use rustix::io::Errno;
 use rustix::process::{getegid, geteuid};
 
-use crate::{Error, sys};
+use crate::{Error, account};
 
 pub struct Machine {
     pub facts: Facts,
@@ -19,28 +19,10 @@ pub struct Machine {
     ids: (u32, u32),
 }
 
-fn account() -> Option<Account> {
-    let uid = geteuid().as_raw();
-    let field = |line: &[u8], index| line.split(|byte| *byte == b':').nth(index).map(<[u8]>::to_vec);
-    let home = |line: &[u8]| field(line, 5).map(|home| PathBuf::from(OsStr::from_bytes(&home)));
-    let wanted = uid.to_string().into_bytes();
-    // Reading the file takes a fraction of the time that loading the C library's name services does.
-    let local = read_regular("/etc/passwd".as_ref()).ok().and_then(|text| {
-        home(
-            text.split(|byte| *byte == b'\n')
-                .find(|line| line.split(|byte| *byte == b':').nth(2) == Some(&wanted))?,
-        )
-    });
-    local.map(|home| Account { home, remote_line: None }).or_else(|| {
-        let line = sys::account::look_up(uid)?;
-        Some(Account { home: home(&line)?, remote_line: Some(line) })
-    })
-}
-
 /// `HOME`, or else the account's own.
 pub fn home_directory(variables: &Variables) -> Result<PathBuf, Error> {
     let by_variable = variables.get(OsStr::new("HOME")).filter(|home| !home.is_empty()).map(PathBuf::from);
-    by_variable.or_else(|| account().map(|account| account.home)).ok_or(Error::NoHome)
+    by_variable.or_else(|| account::look_up().map(|account| account.home)).ok_or(Error::NoHome)
 }
 
 impl Machine {
@@ -53,7 +35,7 @@ impl Machine {
         let ids = (geteuid().as_raw(), getegid().as_raw());
         let facts = Facts {
             home,
-            account: account(),
+            account: account::look_up(),
             is_root: ids.0 == 0,
             process_id: std::process::id(),
             working_directory: RealPath::assume(std::env::current_dir().map_err(Error::NoWorkingDirectory)?),

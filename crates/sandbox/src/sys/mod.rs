@@ -1,6 +1,5 @@
 //! The system calls that no crate wraps safely. All of pinfold's `unsafe` is here, and in the binary's entry.
 
-pub mod account;
 pub mod confine;
 pub mod mount;
 pub mod process;
