@@ -129,6 +129,9 @@ pub struct Review {
     /// Make this file or folder real; nothing is overwritten
     #[arg(long, value_name = "PATH")]
     pub keep: Vec<PathBuf>,
+    /// Take the links and settings now in this folder or file, which runs could write, for your own
+    #[arg(long, value_name = "PATH")]
+    pub trust: Vec<PathBuf>,
     #[command(flatten)]
     pub project: ProjectFlag,
 }

@@ -82,15 +82,15 @@ pub(crate) fn apply(rule: &VariableRule, outside: &Variables, inside: &mut Varia
 }
 
 /// Settings that keep tools working inside, unless the user has chosen otherwise.
-pub(crate) fn add_defaults(inside: &mut Variables, process_id: u32) {
+pub(crate) fn add_defaults(inside: &mut Variables, temporary: &str, process_id: u32) {
     let defaults = [
-        ("TMPDIR", "/tmp".to_owned()),
+        ("TMPDIR", temporary.to_owned()),
         // No hard link can reach from a cache into the project, and uv would warn at each install.
         ("UV_LINK_MODE", "copy".to_owned()),
         // Loopback is shared with the host, whose build daemons would compile unconfined.
-        ("SCCACHE_SERVER_UDS", "/tmp/.sccache.sock".to_owned()),
+        ("SCCACHE_SERVER_UDS", format!("{temporary}/.sccache.sock")),
         ("SCCACHE_SERVER_PORT", (20_000 + process_id % 12_000).to_string()),
-        ("GRADLE_OPTS", "-Dorg.gradle.daemon.registry.base=/tmp/.gradle-daemons".to_owned()),
+        ("GRADLE_OPTS", format!("-Dorg.gradle.daemon.registry.base={temporary}/.gradle-daemons")),
     ];
     for (name, value) in defaults {
         inside.entry(name.into()).or_insert_with(|| value.into());

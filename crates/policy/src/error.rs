@@ -4,7 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use crate::text::{quoted, shown};
-use crate::{RealPath, Source};
+use crate::{RealPath, Source, Suspect};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -21,15 +21,17 @@ pub enum Error {
     #[error("{by} names an empty path; name a file or a folder")]
     EmptyPath { by: Source },
     #[error(
-        "{link} is a symlink that a confined command could have planted, and {by} leads through it; \
-         if you mean where it points, name {} instead", quoted(.target)
+        "{by} leads through {link}; if you mean where it points, name {} instead, or check it and run {}",
+        quoted(.target), .link.trust_command()
     )]
-    PlantedLink { link: RealPath, target: RealPath, by: Source },
+    PlantedLink { link: Box<Suspect>, target: RealPath, by: Source },
+    #[error("you came here through {link}; if you mean where it points, run `cd -P {}` first", quoted(.target))]
+    PlantedWorkingDirectory { link: Suspect, target: RealPath },
     #[error(
-        "you came here through {link}, a symlink that a confined command could have planted; \
-         if you mean where it points, run `cd -P {}` first", quoted(.target)
+        "{root} would be the project only because of {pointer}; if you mean that, add --project {}",
+        quoted(.root)
     )]
-    PlantedWorkingDirectory { link: RealPath, target: RealPath },
+    PlantedRepository { pointer: Suspect, root: RealPath },
     #[error("{by} names {path}, which no grant opens: {why}; take it out")]
     Ungrantable { path: RealPath, by: Source, why: &'static str },
     #[error("{by} hides {path}, where the command would start; start elsewhere, or hide less")]

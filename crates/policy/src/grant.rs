@@ -129,12 +129,7 @@ impl Grants {
 
     /// The grant that would decide `path` if it had none of its own.
     pub fn enclosing(&self, path: &RealPath) -> &Grant {
-        self.above(path).find(|grant| grant.path != *path).unwrap_or(&self.0[0])
-    }
-
-    /// Each grant at or above `path`, deepest first.
-    pub fn above<'a>(&'a self, path: &RealPath) -> impl Iterator<Item = &'a Grant> {
-        self.0.iter().rev().filter(|grant| path.within(&grant.path))
+        self.0.iter().rfind(|grant| grant.path != *path && path.within(&grant.path)).unwrap_or(&self.0[0])
     }
 
     pub fn iter(&self) -> std::slice::Iter<'_, Grant> {
@@ -153,8 +148,7 @@ impl Grants {
         }
     }
 
-    /// Drops the grants strictly below `folder` that `unwanted` picks.
-    pub(crate) fn drop_below(&mut self, folder: &RealPath, unwanted: impl Fn(&Grant) -> bool) {
-        self.0.retain(|grant| grant.path == *folder || !grant.path.within(folder) || !unwanted(grant));
+    pub(crate) fn drop_below(&mut self, folder: &RealPath) {
+        self.0.retain(|grant| grant.path == *folder || !grant.path.within(folder));
     }
 }

@@ -5,7 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::{MountEntry, RealPath};
+use crate::{History, MountEntry, RealPath, Time};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -26,6 +26,8 @@ pub struct Entry {
     pub owned: bool,
     /// Its group is the user's primary group.
     pub own_group: bool,
+    /// When its contents, its name or its rights last changed.
+    pub changed: Time,
 }
 
 /// Read access to the machine's files.
@@ -36,8 +38,8 @@ pub trait Host {
     /// Fails on anything but a regular file of bounded size.
     fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
     fn list(&self, folder: &Path) -> io::Result<Vec<(OsString, Kind)>>;
-    /// Whether `folder` was ever a project or a writable grant.
-    fn was_writable(&self, folder: &RealPath) -> io::Result<bool>;
+    /// `None` unless `path` was ever a project or a writable grant.
+    fn history(&self, path: &RealPath) -> io::Result<Option<History>>;
 }
 
 pub type Variables = BTreeMap<OsString, OsString>;

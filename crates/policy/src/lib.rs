@@ -11,6 +11,7 @@ mod git_config;
 mod grant;
 mod guarantee;
 mod host;
+mod layers;
 mod mount_table;
 mod path;
 mod policy;
@@ -21,6 +22,7 @@ mod secrets;
 mod settings;
 pub mod text;
 mod tools;
+mod trust;
 mod watch;
 
 pub use draft::{Request, decide};
@@ -36,6 +38,7 @@ pub use refusal::{Cause, Refusal, Refusals};
 pub use resolve::{Link, Resolved, Resolver};
 pub use settings::{Backend, Config, Network, Settings, Source, VariableRule};
 pub use tools::default_tool_folders;
+pub use trust::{History, Suspect, Time};
 pub use watch::{Response, Watch};
 
 #[cfg(test)]

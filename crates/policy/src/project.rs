@@ -25,7 +25,7 @@ pub enum Repository {
         common_dir: RealPath,
         main: RealPath,
     },
-    /// Something else, which earns nothing.
+    /// Something else, which earns nothing. `why` ends with the way out.
     Unverified {
         why: String,
     },
@@ -64,11 +64,32 @@ pub(crate) fn find(
         match resolver.entry(&pointer).map_err(Error::unreachable(&pointer))?.map(|entry| entry.kind) {
             None => Repository::None,
             Some(Kind::Folder) => Repository::Plain,
-            Some(Kind::File) => linked_worktree(&root, resolver, places)
-                .unwrap_or_else(|error| Repository::Unverified { why: error.to_string() }),
-            Some(_) => Repository::Unverified { why: "it is neither a folder nor a regular file".into() },
+            Some(Kind::File) => match linked_worktree(&root, resolver, places) {
+                Ok(linked) => unless_planted(linked, &pointer, resolver)?,
+                Err(error) => Repository::Unverified { why: format!("{error}; run `git worktree repair`") },
+            },
+            Some(_) => {
+                Repository::Unverified { why: "it is neither a folder nor a regular file; replace it".into() }
+            }
         };
     Ok(Project { root, repository })
+}
+
+/// Runs in two projects could forge a pointer each, and so give one the other's settings and private home.
+fn unless_planted(
+    linked: Repository,
+    pointer: &RealPath,
+    resolver: &Resolver<'_>,
+) -> Result<Repository, Error> {
+    let (Repository::Linked { main, .. }, Some(suspect)) = (&linked, resolver.suspect(pointer, &[])?) else {
+        return Ok(linked);
+    };
+    if resolver.former_project(&suspect.tree)?.as_ref() == Some(main) {
+        return Ok(linked);
+    }
+    let why =
+        format!("a confined command could have written it; check it and run {}", suspect.trust_command());
+    Ok(Repository::Unverified { why })
 }
 
 fn chosen_root(path: &Path, facts: &Facts, resolver: &Resolver<'_>) -> Result<RealPath, Error> {
@@ -77,8 +98,8 @@ fn chosen_root(path: &Path, facts: &Facts, resolver: &Resolver<'_>) -> Result<Re
     }
     let path = facts.expand(path, &facts.working_directory);
     let found = resolver.resolve(&path).map_err(Error::unreachable(&path))?;
-    if let Some(link) = resolver.planted_link(&found, &[]).map_err(Error::unreachable(&path))? {
-        return Err(Error::PlantedLink { link: link.clone(), target: found.path.clone(), by: Source::Flag });
+    if let Some(link) = resolver.suspect_on_the_way(&found, &[], &[])? {
+        return Err(Error::PlantedLink { link: link.into(), target: found.path, by: Source::Flag });
     }
     match found.kind() {
         Some(Kind::Folder) => Ok(found.path),
@@ -93,17 +114,24 @@ fn enclosing_work_tree(facts: &Facts, resolver: &Resolver<'_>, places: &Places) 
         && let Ok(found) = resolver.resolve(spelling)
         && found.path == *start
     {
-        let links = found.links.iter().map(|link| &link.path);
-        if let Some(link) =
-            resolver.escaping_pointer(links, start, &[]).map_err(Error::unreachable(spelling))?
-        {
-            return Err(Error::PlantedWorkingDirectory { link: link.clone(), target: start.clone() });
+        for link in &found.links {
+            if let Some(link) = resolver.suspect(&link.path, &[])?.filter(|link| !start.within(&link.tree)) {
+                return Err(Error::PlantedWorkingDirectory { link, target: start.clone() });
+            }
         }
     }
     for folder in start.lineage().take_while(|folder| places.unfit_for_project(folder).is_none()) {
         let pointer = folder.child(".git");
         // Anyone can leave a `.git` in a shared folder, and that must not make all of it the project.
         if resolver.entry(&pointer).map_err(Error::unreachable(&pointer))?.is_some_and(|entry| entry.owned) {
+            // A run that was granted a folder must not make all of it the project of every later run below it.
+            if folder != *start
+                && resolver.former_project(&folder)?.is_none()
+                && let Some(pointer) = resolver.suspect(&pointer, &[])?
+                && resolver.former_project(&pointer.tree)?.is_none()
+            {
+                return Err(Error::PlantedRepository { pointer, root: folder });
+            }
             return Ok(folder);
         }
     }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::text::quoted;
-use crate::{Origin, RealPath};
+use crate::{Origin, RealPath, Suspect};
 
 /// Something that was refused, why, and what would allow it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -18,8 +18,12 @@ pub struct Refusal {
 pub enum Cause {
     /// The grant that governs the subject.
     Policy(Origin),
-    /// Only this link or file, which a run could have written, leads to the subject.
-    Planted(RealPath),
+    /// Only this link or file leads to the subject.
+    Planted(Suspect),
+    /// The subject was to be hidden or protected, but is a link that a run could have aimed at the whole system.
+    PlantedCarveOut,
+    /// The subject is the project, which root may write only by a privilege that the command does not get.
+    NotOwned,
     /// The subject was granted, but belongs to pinfold.
     OwnFiles,
     /// The subject is a settings file that could not be cleared of logins.
@@ -40,11 +44,20 @@ impl fmt::Display for Refusal {
         let Self { subject, mend, .. } = self;
         match &self.origin {
             Cause::Policy(origin) => write!(f, "{subject} is out of reach ({origin}); allow it with {mend}"),
-            Cause::Planted(pointer) => write!(
+            Cause::Planted(suspect) => write!(
                 f,
-                "{subject} stays hidden: {pointer} leads to it, and a confined command could have written \
-                 that; if it is yours, add {mend}"
+                "{subject} stays hidden, since it is named by {suspect}; add {mend}, or check that and run {}",
+                suspect.trust_command()
             ),
+            Cause::PlantedCarveOut => {
+                write!(
+                    f,
+                    "{subject} is not covered, since a confined command could have chosen where it leads; {mend}"
+                )
+            }
+            Cause::NotOwned => {
+                write!(f, "{subject} belongs to another user, and root has no privilege inside; {mend}")
+            }
             Cause::OwnFiles => write!(f, "{subject} belongs to pinfold, and no grant changes that; {mend}"),
             Cause::Unfiltered(why) => {
                 write!(f, "the settings in {subject} do not carry over: {why}; mend the file, or add {mend}")

@@ -7,10 +7,12 @@ use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
-use crate::{Entry, Host, Kind, RealPath};
+use crate::{Entry, Error, History, Host, Kind, RealPath};
 
 /// The kernel's own limit.
 const MOST_LINKS: usize = 40;
+/// The kind of error past that limit. The standard library's own name for it is not stable.
+pub(crate) const LINK_LOOP: io::ErrorKind = io::ErrorKind::TooManyLinks;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Link {
@@ -40,12 +42,12 @@ impl Resolved {
 pub struct Resolver<'a> {
     pub host: &'a dyn Host,
     entries: RefCell<BTreeMap<RealPath, Option<Entry>>>,
-    once_writable: RefCell<BTreeMap<RealPath, bool>>,
+    histories: RefCell<BTreeMap<RealPath, Option<History>>>,
 }
 
 impl<'a> Resolver<'a> {
     pub fn new(host: &'a dyn Host) -> Self {
-        Self { host, entries: RefCell::default(), once_writable: RefCell::default() }
+        Self { host, entries: RefCell::default(), histories: RefCell::default() }
     }
 
     pub fn entry(&self, path: &RealPath) -> io::Result<Option<Entry>> {
@@ -88,7 +90,7 @@ impl<'a> Resolver<'a> {
             match self.entry(&next)? {
                 Some(entry) if entry.kind == Kind::Link => {
                     if state.links.len() == MOST_LINKS {
-                        return Err(io::Error::other("too many levels of symbolic links"));
+                        return Err(io::Error::new(LINK_LOOP, "too many levels of symbolic links"));
                     }
                     let text = self.host.link_text(&next)?;
                     state.links.push(Link { path: next, text: text.clone() });
@@ -100,62 +102,20 @@ impl<'a> Resolver<'a> {
         Ok(())
     }
 
-    /// The innermost folder above `path` that a run could write: one of `writable`, or an earlier run's.
-    pub(crate) fn writable_tree(
-        &self,
-        path: &RealPath,
-        writable: &[RealPath],
-    ) -> io::Result<Option<RealPath>> {
-        for folder in path.lineage().skip(1) {
-            if writable.contains(&folder)
-                || remembered(&self.once_writable, &folder, || self.host.was_writable(&folder))?
-            {
-                return Ok(Some(folder));
-            }
-        }
-        Ok(None)
-    }
-
-    /// The first link on the way that a run could have planted.
-    pub(crate) fn planted_link<'r>(
-        &self,
-        resolved: &'r Resolved,
-        writable: &[RealPath],
-    ) -> io::Result<Option<&'r RealPath>> {
-        for link in &resolved.links {
-            if self.writable_tree(&link.path, writable)?.is_some() {
-                return Ok(Some(&link.path));
-            }
-        }
-        Ok(None)
-    }
-
-    /// The first of `pointers` (links, or files that name a path) that a run could have written, and that
-    /// leads out of what that run could write.
-    pub(crate) fn escaping_pointer<'p>(
-        &self,
-        pointers: impl IntoIterator<Item = &'p RealPath>,
-        target: &RealPath,
-        writable: &[RealPath],
-    ) -> io::Result<Option<&'p RealPath>> {
-        for pointer in pointers {
-            if self.writable_tree(pointer, writable)?.is_some_and(|tree| !target.within(&tree)) {
-                return Ok(Some(pointer));
-            }
-        }
-        Ok(None)
+    pub(crate) fn history(&self, path: &RealPath) -> Result<Option<History>, Error> {
+        remembered(&self.histories, path, || self.host.history(path)).map_err(Error::unreachable(path))
     }
 }
 
-fn remembered<T: Copy>(
+fn remembered<T: Clone>(
     answers: &RefCell<BTreeMap<RealPath, T>>,
     path: &RealPath,
     ask: impl FnOnce() -> io::Result<T>,
 ) -> io::Result<T> {
     if let Some(answer) = answers.borrow().get(path) {
-        return Ok(*answer);
+        return Ok(answer.clone());
     }
     let answer = ask()?;
-    answers.borrow_mut().insert(path.clone(), answer);
+    answers.borrow_mut().insert(path.clone(), answer.clone());
     Ok(answer)
 }

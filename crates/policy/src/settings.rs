@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
+use crate::Guarantee;
 use crate::text::shown;
-use crate::{Error, Facts, Guarantee, Project, Resolver};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(default, deny_unknown_fields, remote = "Self")]
@@ -108,7 +108,7 @@ pub struct Config {
 /// The path in `[project."PATH"]`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(try_from = "String")]
-pub struct ProjectKey(String);
+pub struct ProjectKey(pub(crate) String);
 
 impl TryFrom<String> for ProjectKey {
     type Error = &'static str;
@@ -137,80 +137,5 @@ impl fmt::Display for Source {
             Self::Profile(name) => write!(f, "[profile.{}] in config.toml", shown(name)),
             Self::Project(path) => write!(f, "[project.\"{}\"] in config.toml", shown(path)),
         }
-    }
-}
-
-/// Settings from one source, with the folder that their relative paths start from.
-pub(crate) struct Layer {
-    pub source: Source,
-    pub base: PathBuf,
-    pub settings: Settings,
-}
-
-/// The layers that apply to a run, weakest first.
-pub(crate) struct Layers(pub Vec<Layer>);
-
-impl Layers {
-    pub fn select(
-        request: &crate::Request<'_>,
-        project: &Project,
-        facts: &Facts,
-        resolver: &Resolver<'_>,
-    ) -> Result<Self, Error> {
-        let config = request.config;
-        let layer = |source, base: &Path, settings| Layer { source, base: base.to_owned(), settings };
-        let mut layers = vec![layer(Source::Run, &project.root, config.run.clone())];
-
-        let by_command = Path::new(request.program).file_name().and_then(OsStr::to_str);
-        match (
-            request.profile.or(by_command).and_then(|name| config.profile.get_key_value(name)),
-            request.profile,
-        ) {
-            (Some((name, settings)), _) => {
-                layers.push(layer(Source::Profile(name.clone()), &project.root, settings.clone()));
-            }
-            (None, Some(name)) => return Err(Error::UnknownProfile(name.to_owned())),
-            (None, None) => {}
-        }
-
-        let writable = [project.root.clone()];
-        for (ProjectKey(key), settings) in &config.project {
-            let path = facts.expand(key.as_ref(), &project.root);
-            // A path that the user cannot follow is neither this project nor a folder above it.
-            let Ok(table) = resolver.resolve(&path) else { continue };
-            let source = Source::Project(key.clone());
-            if table.path == project.root || table.path == *project.identity() {
-                if let Some(link) =
-                    resolver.planted_link(&table, &writable).map_err(Error::unreachable(&path))?
-                {
-                    return Err(Error::PlantedLink {
-                        link: link.clone(),
-                        target: table.path.clone(),
-                        by: source,
-                    });
-                }
-                layers.push(layer(source, &project.root, settings.clone()));
-            } else if project.root.within(&table.path) {
-                // A run can make a subfolder look like a project of its own, which must not shed these.
-                let Settings { hide, protect, .. } = settings.clone();
-                layers.push(layer(source, &table.path, Settings { hide, protect, ..Settings::default() }));
-            }
-        }
-
-        layers.push(layer(Source::Flag, &facts.working_directory, request.flags.clone()));
-        Ok(Self(layers))
-    }
-
-    /// The strongest layer's word on a switch.
-    pub fn switch(&self, pick: impl Fn(&Settings) -> Option<bool>) -> bool {
-        self.0.iter().rev().find_map(|layer| pick(&layer.settings)) == Some(true)
-    }
-
-    /// Every layer's items of a list.
-    pub fn list<'a, T: 'a>(
-        &'a self,
-        pick: impl Fn(&'a Settings) -> &'a Vec<T>,
-    ) -> impl Iterator<Item = (&'a Layer, &'a T)> {
-        self.0.iter().flat_map(move |layer| pick(&layer.settings).iter().map(move |item| (layer, item)))
     }
 }

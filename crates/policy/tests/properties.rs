@@ -6,7 +6,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use pinfold_policy::{
-    Access, Config, Entry, Error, Facts, Host, Kind, OwnFolders, Policy, RealPath, Request, Settings, decide,
+    Access, Config, Entry, Error, Facts, History, Host, Kind, OwnFolders, Policy, RealPath, Request,
+    Settings, decide,
 };
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -68,6 +69,7 @@ impl Host for Files {
             executable: true,
             owned: true,
             own_group: true,
+            changed: (2, 0),
         }))
     }
     fn link_text(&self, path: &Path) -> io::Result<PathBuf> {
@@ -80,8 +82,12 @@ impl Host for Files {
         let inside = self.0.iter().filter(|(path, _)| path.parent() == Some(folder));
         Ok(inside.map(|(path, (kind, _))| (path.file_name().unwrap().into(), *kind)).collect())
     }
-    fn was_writable(&self, folder: &RealPath) -> io::Result<bool> {
-        Ok(**folder == *Path::new(PROJECT))
+    fn history(&self, path: &RealPath) -> io::Result<Option<History>> {
+        Ok((**path == *Path::new(PROJECT)).then(|| History {
+            since: (1, 0),
+            project: Some(path.clone()),
+            vouched: false,
+        }))
     }
 }
 

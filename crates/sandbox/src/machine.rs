@@ -5,7 +5,7 @@ use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use pinfold_policy::{Entry, Facts, Host, Kind, RealPath, Variables, parse_mount_table};
+use pinfold_policy::{Entry, Facts, History, Host, Kind, RealPath, Variables, parse_mount_table};
 use pinfold_store::{Store, read_regular};
 use rustix::fs::{self, FileType, Mode, OFlags};
 use rustix::io::Errno;
@@ -74,6 +74,7 @@ impl Host for Machine {
                 kind,
                 executable: stat.st_mode & 0o111 != 0,
                 owned: stat.st_uid == self.ids.0,
+                changed: (stat.st_ctime, stat.st_ctime_nsec as i64),
                 own_group: stat.st_gid == self.ids.1,
             })),
             Err(Errno::NOENT | Errno::NOTDIR) => Ok(None),
@@ -110,7 +111,7 @@ impl Host for Machine {
         Ok(entries)
     }
 
-    fn was_writable(&self, folder: &RealPath) -> io::Result<bool> {
-        self.store.was_writable(folder)
+    fn history(&self, path: &RealPath) -> io::Result<Option<History>> {
+        self.store.history(path).map_err(io::Error::other)
     }
 }

@@ -2,11 +2,12 @@
 
 use std::fmt;
 use std::fs;
+use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use pinfold_policy::text::{quoted, shown};
-use pinfold_policy::{Policy, RealPath, Response, Watch};
+use pinfold_policy::{Policy, RealPath, Response, Time, Watch};
 use pinfold_store::{
     Error, Folder, Identity, Leftover, OpenRecord, ProjectState, Record, SetAside, Store, Watched,
 };
@@ -107,8 +108,15 @@ pub(crate) fn settle(store: &Store, file: OpenRecord, record: Option<&Record>) -
     settled
 }
 
+/// Looks even behind a folder whose rights the command took away.
 fn identity(path: &RealPath) -> Result<Option<Identity>, Error> {
-    Identity::of(path).map_err(Error::io("look at", path))
+    let found = Identity::of(path).or_else(|error| match path.folder() {
+        Some(above) if error.kind() == io::ErrorKind::PermissionDenied => {
+            Folder::reach(&above).and_then(|_| Identity::of(path))
+        }
+        _ => Err(error),
+    });
+    found.map_err(Error::io("look at", path))
 }
 
 fn respond(
@@ -119,8 +127,7 @@ fn respond(
 ) -> Result<(), Error> {
     let path = &watched.watch.path;
     match &watched.watch.response {
-        // It may also be out of sight, behind a folder whose rights the command took away.
-        Response::SetAside if !matches!(Identity::of(path), Ok(None)) => {
+        Response::SetAside if identity(path)?.is_some() => {
             if let Some(item) = set_aside(path).map_err(Error::io("set aside", path))? {
                 findings.push(Finding::SetAside(item.clone()));
                 project.note_set_aside(item)?;
@@ -143,7 +150,7 @@ fn respond(
     Ok(())
 }
 
-fn set_aside(path: &RealPath) -> std::io::Result<Option<SetAside>> {
+fn set_aside(path: &RealPath) -> io::Result<Option<SetAside>> {
     let (Some(above), Some(name)) = (path.folder(), path.file_name()) else { return Ok(None) };
     let folder = Folder::reach(&above)?;
     if folder.stat(name)?.is_none() {
@@ -153,7 +160,7 @@ fn set_aside(path: &RealPath) -> std::io::Result<Option<SetAside>> {
 }
 
 /// Looks only in folders that changed during the run. This is advice, so what cannot be read is passed over.
-fn private_links(project: &RealPath, private: &[RealPath], since: (i64, i64)) -> Vec<Finding> {
+fn private_links(project: &RealPath, private: &[RealPath], since: Time) -> Vec<Finding> {
     let is_new = |path: &Path| {
         fs::symlink_metadata(path).is_ok_and(|found| (found.ctime(), found.ctime_nsec()) >= since)
     };

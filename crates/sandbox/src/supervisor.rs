@@ -84,9 +84,11 @@ pub fn run(launch: &Launch<'_>) -> Result<Report, Error> {
     let supervised = (|| {
         moved_aside = project.furnish(&mut project_lock, &plan.placeholders)?;
         if launch.command.is_some() {
-            let mut writable = policy.grants.iter().filter(|grant| grant.access == Access::Write);
-            writable.try_for_each(|grant| store.mark_writable(&grant.path))?;
             let baseline = record.insert(baseline(policy, &record_file)?);
+            for grant in policy.grants.iter().filter(|grant| grant.access == Access::Write) {
+                let identity = (grant.path == policy.project.root).then(|| policy.project.identity());
+                store.note_writable(&grant.path, identity, baseline.started)?;
+            }
             record_file.write(baseline)?;
         }
         channel.send(&Order::Go).map_err(Stage::Supervise.failed())?;

@@ -33,7 +33,15 @@ impl Folder {
 
     /// Opens a folder that a run could write, and fails if a symlink lies anywhere on the way.
     pub fn reach(path: &RealPath) -> io::Result<Self> {
-        Self(fs::openat2(fs::CWD, &**path, HANDLE, Mode::empty(), ResolveFlags::NO_SYMLINKS)?).reclaimed()
+        match (
+            fs::openat2(fs::CWD, &**path, HANDLE, Mode::empty(), ResolveFlags::NO_SYMLINKS),
+            path.folder(),
+            path.file_name(),
+        ) {
+            // The command took the rights of a folder on the way.
+            (Err(Errno::ACCESS), Some(above), Some(name)) => Self::reach(&above)?.child(name),
+            (opened, ..) => Self(opened?).reclaimed(),
+        }
     }
 
     pub fn child(&self, name: &OsStr) -> io::Result<Self> {

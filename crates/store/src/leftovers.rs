@@ -7,7 +7,7 @@ use std::io;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use pinfold_policy::{RealPath, default_tool_folders};
+use pinfold_policy::{RealPath, Time, default_tool_folders};
 use rustix::fs::{self, AtFlags, FileType, Mode, OFlags, Stat};
 use rustix::io::Errno;
 
@@ -26,8 +26,7 @@ pub struct Leftover {
     pub stored_at: PathBuf,
     /// It is a tool's own state: a dotfile, or a folder of them.
     pub is_dotfile: bool,
-    /// When it last changed, in seconds and nanoseconds of the real-time clock.
-    pub changed: (i64, i64),
+    pub changed: Time,
 }
 
 /// Walks a private home, passing over what pinfold made there and what tools downloaded.
@@ -203,7 +202,7 @@ impl ProjectState {
     }
 }
 
-fn changed(stat: &Stat) -> (i64, i64) {
+fn changed(stat: &Stat) -> Time {
     (stat.st_ctime, stat.st_ctime_nsec as i64)
 }
 

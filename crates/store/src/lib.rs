@@ -6,6 +6,7 @@ mod config;
 mod error;
 mod file;
 mod folder;
+mod history;
 mod leftovers;
 mod placeholders;
 mod project;
@@ -15,7 +16,6 @@ mod versioned;
 
 use std::ffi::OsStr;
 use std::fs::DirBuilder;
-use std::io;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
@@ -23,7 +23,7 @@ pub use error::Error;
 pub use file::read_regular;
 pub use folder::Folder;
 pub use leftovers::Leftover;
-use pinfold_policy::{OwnFolders, RealPath, Variables};
+use pinfold_policy::{OwnFolders, Variables};
 pub use placeholders::{Placeholder, Shape};
 pub use project::{ProjectLock, ProjectState, SetAside};
 pub use records::{Identity, OpenRecord, Record, Watched};
@@ -72,24 +72,6 @@ impl Store {
     pub fn create_state(&self, home: &Path) -> Result<(), Error> {
         let is_pointless = self.state.is_dir() || !home.is_absolute() || !home.is_dir();
         if is_pointless { Ok(()) } else { create_private_folder(&self.state) }
-    }
-
-    fn writable_mark(&self, tree: &RealPath) -> PathBuf {
-        self.state.join("writable").join(tree.key())
-    }
-
-    /// Notes for good that a run could write `tree`, so that no later run trusts a link in it.
-    pub fn mark_writable(&self, tree: &RealPath) -> Result<(), Error> {
-        let mark = self.writable_mark(tree);
-        if !self.was_writable(tree).map_err(Error::io("look at", &mark))? {
-            create_private_folder(&self.state.join("writable"))?;
-            std::fs::write(&mark, "").map_err(Error::io("write", &mark))?;
-        }
-        Ok(())
-    }
-
-    pub fn was_writable(&self, tree: &RealPath) -> io::Result<bool> {
-        self.writable_mark(tree).try_exists()
     }
 }
 

@@ -6,7 +6,7 @@ use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
-use pinfold_policy::{RealPath, Watch};
+use pinfold_policy::{RealPath, Time, Watch};
 use rustix::process::{Pid, test_kill_process};
 use serde::{Deserialize, Serialize};
 
@@ -21,7 +21,7 @@ pub struct Record {
     /// The project's identity.
     pub project: RealPath,
     /// See [`OpenRecord::stamp`].
-    pub started: (i64, i64),
+    pub started: Time,
     pub watches: Vec<Watched>,
 }
 
@@ -66,9 +66,9 @@ impl std::os::fd::AsFd for OpenRecord {
 }
 
 impl OpenRecord {
-    /// The time, in seconds and nanoseconds, such that a file changed from now on is stamped no earlier.
+    /// The time, such that a file changed from now on is stamped no earlier.
     /// The real-time clock would not do: it runs ahead of the one that stamps files.
-    pub fn stamp(&self) -> Result<(i64, i64), Error> {
+    pub fn stamp(&self) -> Result<Time, Error> {
         let touched = self.file.set_modified(SystemTime::now()).and_then(|()| self.file.metadata());
         touched.map(|found| (found.ctime(), found.ctime_nsec())).map_err(Error::io("write", &self.path))
     }

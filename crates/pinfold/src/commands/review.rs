@@ -15,6 +15,17 @@ use crate::output;
 
 pub fn run(arguments: &Review) -> Result<i32, Error> {
     let machine = super::begin()?;
+    for path in &arguments.trust {
+        let path = machine.facts.expand(path, &machine.facts.working_directory);
+        let real = real_path(&machine, &path)?;
+        real.symlink_metadata().map_err(pinfold_store::Error::io("look at", &path))?;
+        machine.store.vouch_for(&real)?;
+        output::say(format_args!("trusting what is in {real} now"));
+    }
+    // Trust needs no project, and so works from home too.
+    if !arguments.trust.is_empty() && arguments.keep.is_empty() && !arguments.json {
+        return Ok(0);
+    }
     let state = super::project_state(&machine, &arguments.project)?;
     let home = real_path(&machine, &machine.facts.home)?;
     for path in &arguments.keep {

@@ -154,6 +154,7 @@ fn work_folders_of_earlier_runs_do_not_pile_up() {
     let session = world.session(&[]);
     crate::support::eventually("only the live run's is left", || count() == 1);
     session.end().succeeds();
+    world.outside("rm -r ~/.local/state/pinfold").succeeds();
 }
 
 #[test]

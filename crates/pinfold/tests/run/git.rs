@@ -47,7 +47,7 @@ fn read_only_blocks_commits() {
 fn a_control_file_that_was_absent_is_set_aside_and_can_be_kept() {
     let world = World::with_repository();
     world.outside("rm -r .git/hooks").succeeds();
-    let plant = "cd .git; mkdir hooks; echo 'touch fired' > hooks/pre-commit; chmod +x hooks/*; echo .. > commondir; chmod 0 .";
+    let plant = "cd .git; mkdir hooks; echo 'touch fired' > hooks/pre-commit; chmod +x hooks/*; echo .. > commondir; chmod 0 .. .";
     world.inside(plant).succeeds().says(".git/hooks appeared").says(".git/commondir appeared");
     world.outside("git commit -q --allow-empty -m a && test ! -e fired").succeeds();
     assert_eq!(world.pinfold(&["review", "--json"]).json()[0]["kind"], "set-aside");
@@ -115,7 +115,7 @@ fn the_global_config_works_with_each_path_that_it_names_but_no_secret() {
         "[include]\npath = dots/identity\npath = ~/.aws/credentials\n[core]\nexcludesFile = ~/dots/ignore\nhooksPath = ~/dots/hooks\n\
          [commit]\ntemplate = ~/dots/template\n[gpg \"ssh\"]\nallowedSignersFile = ~/.ssh/signers\n\
          [user]\nsigningKey = ~/.ssh/key\n[credential]\nhelper = store --file ~/dots/logins\n\
-         [github]\ntoken = {SECRET}\n[url \"https://{SECRET}@forge.test/\"]\ninsteadOf = forge:\n"
+         [alias]\nget = !curl https://u:{SECRET}@h.test\n[github]\ntoken = {SECRET}\n[url \"https://{SECRET}@forge.test/\"]\ninsteadOf = forge:\n"
     );
     world.write("~/.gitconfig", config);
     world.write("~/dots/identity", "[user]\nname = Included\nemail = a@b.test\n");
@@ -132,6 +132,20 @@ fn the_global_config_works_with_each_path_that_it_names_but_no_secret() {
         "touch ignored && git status -s && git commit -q --allow-empty -m x && git log -1 --format=%an";
     world.inside(script).prints("Included").says("global hook");
     world.inside("cat ~/dots/template ~/.ssh/signers").succeeds();
-    world.outside("git config -l | grep -c DUMMY").prints("3");
+    world.outside("git config -l | grep -c DUMMY").prints("4");
     world.inside("git config -l | grep DUMMY || grep -rs DUMMY ~").is_denied();
+}
+
+#[test]
+fn a_git_dir_that_is_the_project_or_lies_in_a_grant_is_guarded_too() {
+    let mut world = World::with_repository();
+    world.outside("git clone -q --bare . ~/bare.git").succeeds();
+    world.cwd = world.folder("~/code/other");
+    for (flags, git_dir) in
+        [(["--project", "~/bare.git"], "~/bare.git"), (["-w", "~/code/app"], "~/code/app/.git")]
+    {
+        assert_eq!(world.plan(&flags)["guarantees"]["git"], "partial");
+        world.inside_with(&flags, &format!("cd {git_dir}; touch hooks/new || echo >> config")).is_denied();
+        world.inside_with(&flags, &format!("touch {git_dir}/description")).succeeds();
+    }
 }

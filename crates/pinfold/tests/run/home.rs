@@ -147,3 +147,22 @@ fn odd_names_work_as_home_project_and_grant() {
     assert!(!outcome.stderr.contains('\x1b') && outcome.stderr.lines().count() == 1, "{outcome:?}");
     assert!(world.exists("new") && !world.exists("~/.cargo/registry/new"));
 }
+
+#[test]
+fn base_folders_that_are_symlinks_are_private_and_writable() {
+    for place in ["/srv", "~/code"] {
+        let mut world = World::new();
+        let real = world.folder(if place == "/srv" { world.root.join("srv") } else { place.into() });
+        world.write(real.join("cache/pip/wheel"), "cached");
+        world.write(real.join("config/gh/hosts.yml"), SECRET);
+        world.bind(world.folder(world.root.join("srv")), "/srv");
+        world.link("~/.cache", world.path(place).join("cache"));
+        world.link("~/.config", world.path(place).join("config"));
+        world
+            .inside("echo x | tee ~/.cache/new > ~/.config/new && cat ~/.cache/pip/wheel")
+            .prints("cached")
+            .is_quiet();
+        world.outside("cat ~/.config/gh/hosts.yml").prints(SECRET);
+        world.inside("cat ~/.config/gh/hosts.yml").is_denied();
+    }
+}

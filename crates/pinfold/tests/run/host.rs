@@ -64,6 +64,11 @@ fn granting_dockers_socket_works_with_one_warning() {
     let world = World::new();
     world.install_probe();
     let _docker = bind(&world.folder("~/run").join("docker.sock"), UnixListener::bind);
+    let _tmux = bind(&world.folder("~/tmp/tmux-1").join("default"), UnixListener::bind);
+    for grant in ["~/tmp", "~/tmp/tmux-1", "~/tmp/tmux-1/default"] {
+        world.inside_with(&["--strict", "-w", grant], "echo ran").is_refused("tmux-1/default voids");
+    }
+    world.inside_with(&["--strict", "-w", "~/run", "--hide", "~/run/docker.sock"], "echo ran").prints("ran");
     for grant in ["~/run/docker.sock", "~/run"] {
         let outcome = world.inside_with(&["-w", grant], "./probe connect ../../run/docker.sock");
         assert_eq!(outcome.succeeds().says("voids the guarantees").stderr.lines().count(), 1);

@@ -94,7 +94,9 @@ fn a_toolchain_follows_its_variable_and_leaves_its_token_behind() {
 fn a_login_inside_a_toolchains_folder_stays_unreadable() {
     let world = World::new();
     world.write("~/.nvm/versions/node/v1/etc/npmrc", format!("//r.test/:_authToken={SECRET}"));
-    world.write("~/miniconda3/.condarc", SECRET);
+    for file in [".condarc", "envs/a/conda-meta/state", "envs/a/pip.conf", "etc/npmrc"] {
+        world.write(format!("~/miniconda3/{file}"), SECRET);
+    }
     for file in [".nvm/versions/node/v1/etc/npmrc", "miniconda3/.condarc"] {
         world.inside(&format!("cat ~/{file}")).is_denied();
         world.inside_with(&["-r", &format!("~/{file}")], &format!("grep -c {SECRET} ~/{file}")).prints("1");
@@ -143,4 +145,22 @@ fn a_script_without_an_interpreter_line_runs_as_in_a_shell() {
     world.outside("echo 'echo $#' > job && chmod +x job").succeeds();
     // More words than would fit on the small stack that the command starts from.
     world.pinfold(&[&["run", "./job"][..], &vec!["x"; 50_000]].concat()).prints("50000");
+}
+
+#[test]
+fn many_programs_start_under_a_low_limit_on_descriptors_which_the_command_keeps() {
+    let mut world = World::new();
+    world.script("~/bin/0", "ulimit -n");
+    world.outside("cd ~/bin; for n in $(seq 300); do cp 0 $n; done; touch notes").succeeds();
+    world.set("PINFOLD", crate::support::binary()).set("PATH", "~/bin:/usr/bin:/bin");
+    world.outside(r#"ulimit -Sn 256; "$PINFOLD" run bash -c 300"#).prints("256");
+}
+
+#[test]
+fn a_build_folder_named_by_a_variable_is_private_and_lasts() {
+    let mut world = World::new();
+    world.set("CARGO_TARGET_DIR", world.folder("~/targets"));
+    world.inside("echo built > $CARGO_TARGET_DIR/out").succeeds().is_quiet();
+    world.inside("cat $CARGO_TARGET_DIR/out").prints("built");
+    assert!(!world.exists("~/targets/out"));
 }

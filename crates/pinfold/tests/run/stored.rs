@@ -70,6 +70,22 @@ fn a_run_record_in_format_1_is_settled() {
 }
 
 #[test]
+fn the_history_of_a_writable_folder_in_format_1_is_obeyed() {
+    let world = World::new();
+    let link = world.link("~/shared/link", "/etc");
+    let file = format!("~/.local/state/pinfold/writable/{}", RealPath::assume(link.parent().unwrap()).key());
+    let history = |since: u64| {
+        format!(r#"{{"version":1,"data":{{"since":[{since},0],"project":"/x","vouched":false}}}}"#)
+    };
+    world.write(&file, history(1));
+    world.inside_with(&["-r", "~/shared/link"], "echo ran").is_refused("could have planted");
+    world.write(&file, history(1 << 40));
+    world.inside_with(&["-r", "~/shared/link"], "echo ran").prints("ran");
+    world.write(&file, "");
+    world.inside_with(&["-r", "~/shared/link"], "echo ran").is_refused("writable/");
+}
+
+#[test]
 fn state_from_a_newer_version_is_left_whole() {
     let world = World::new();
     let newer = r#"{"version":99,"data":"unknown"}"#;

@@ -192,3 +192,18 @@ fn standard_output_can_be_reopened_for_writing_but_not_for_reading() {
     world.outside(&format!(r#""$PINFOLD" run {read_back}"#)).says("Permission denied").keeps_the_secret();
     world.inside("bash -c 'cat <(echo piped) > /dev/stdout'").prints("piped");
 }
+
+#[test]
+fn a_read_grant_leaves_temporary_files_and_the_usual_devices_working() {
+    let world = World::new();
+    world.inside_with(&["-r", "/tmp", "-r", "/dev/null"], "mktemp > /dev/null").succeeds();
+    world.inside_with(&["-r", "/dev"], "echo ran").is_refused("name the device");
+}
+
+#[test]
+fn a_read_grant_on_a_named_pipe_lowers_the_guarantee() {
+    let world = World::new();
+    world.outside("mkfifo ~/pipe").succeeds();
+    assert_eq!(world.plan(&["-r", "~/pipe"])["guarantees"]["writes"], "partial");
+    assert_eq!(world.plan(&["-w", "~/pipe"])["guarantees"]["writes"], "enforced");
+}

@@ -120,12 +120,14 @@ impl Draft<'_> {
 }
 
 fn without_secrets(setting: &Setting) -> Option<Setting> {
-    if setting.section == "alias" {
+    let value = setting.value.as_deref().map(String::from_utf8_lossy);
+    let holds = |text| value.as_ref().is_some_and(|value| value.contains(text));
+    // An alias is a command of any name, in which only a URL's login is taken for a secret.
+    if setting.section == "alias" && !holds("@") {
         return Some(setting.clone());
     }
-    let value = setting.value.as_deref().map(String::from_utf8_lossy);
     // A credential helper can be a line of shell that prints the password.
-    if is_secret_name(&setting.key) || value.is_some_and(|value| value.contains("password=")) {
+    if setting.section != "alias" && (is_secret_name(&setting.key) || holds("password=")) {
         return None;
     }
     let clean = |bytes: &Vec<u8>| match str::from_utf8(bytes) {

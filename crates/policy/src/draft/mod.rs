@@ -9,14 +9,14 @@ mod repository;
 mod system;
 mod toolchains;
 mod user;
+mod weak_grants;
 
 use std::ffi::OsStr;
 use std::path::Path;
 
 pub(crate) use places::Places;
 
-use crate::settings::Layers;
-use crate::tools::BASE_FOLDERS;
+use crate::layers::Layers;
 use crate::{
     Access, Config, Error, Facts, Guarantee, Guarantees, Host, Kind, Level, Link, Origin, Policy, RealPath,
     Refusals, Resolver, Response, Seed, Settings, Watch, environment, project,
@@ -75,12 +75,16 @@ pub fn decide(request: &Request<'_>, facts: &Facts, host: &dyn Host) -> Result<P
     draft.open_programs(&layers, request.program)?;
     draft.open_system_files()?;
     draft.open_git_settings()?;
-    draft.guard_repository()?;
+    draft.guard_repositories()?;
     draft.apply_protections(&layers)?;
     draft.guard_own_folders(&own);
     draft.choose_working_directory()?;
+    draft.note_weak_grants();
 
-    environment::add_defaults(&mut draft.policy.environment, facts.process_id);
+    // A read grant on `/tmp` puts the host's own in its place, read-only.
+    let temporary =
+        if *draft.access(&RealPath::assume("/tmp")) == Access::Read { "/var/tmp" } else { "/tmp" };
+    environment::add_defaults(&mut draft.policy.environment, temporary, facts.process_id);
     for (_, rule) in layers.list(|set| &set.env) {
         environment::apply(rule, &facts.variables, &mut draft.policy.environment);
     }
@@ -105,9 +109,8 @@ impl Draft<'_> {
         }
         // Tools write to `~/.config` and its like, whichever project lies there.
         let is_base = |folder: &RealPath| {
-            BASE_FOLDERS.iter().any(|(.., base)| {
-                self.places.home.child(base).within(folder) && folder.within(&self.places.home)
-            })
+            folder.within(&self.places.home)
+                && self.places.bases.iter().any(|base| base.within(folder) && self.places.is_dotfile(base))
         };
         let parents =
             root.lineage().skip(1).take_while(|folder| *folder != enclosing.path && !is_base(folder));

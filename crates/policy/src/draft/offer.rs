@@ -14,17 +14,14 @@ impl Draft<'_> {
         let Some(Ok(found)) = path.is_absolute().then(|| self.resolver.resolve(path)) else {
             return Ok(None);
         };
-        if found.links.is_empty() && named_by.is_empty() {
-            return Ok(Some(found));
-        }
-        let pointers = found.links.iter().map(|link| &link.path).chain(named_by);
-        let planted = self.resolver.escaping_pointer(pointers, &found.path, &self.writable);
-        let Some(pointer) = planted.map_err(Error::unreachable(path))?.cloned() else {
+        let suspect = self.resolver.suspect_on_the_way(&found, named_by, &self.writable)?;
+        // What leads only to where this run may write anyway opens nothing, and is suspect in its turn.
+        let Some(pointer) = suspect.filter(|_| *self.access(&found.path) != Access::Write) else {
             return Ok(Some(found));
         };
         if self.access(&found.path).shows_real_files() {
             self.policy.links.extend(found.links);
-        } else if found.entry.is_some() {
+        } else if found.entry.is_some() && !self.is_users_choice(&found.path) {
             self.policy.refusals.push(Refusal::unreadable(found.path, Cause::Planted(pointer)));
         }
         Ok(None)
@@ -59,8 +56,11 @@ impl Draft<'_> {
             return;
         };
         if let Access::Private(seed @ (Seed::Cache | Seed::Toolchain)) = &access {
-            // A private copy can change only what has the user's own owner and group.
-            let is_copyable = entry.owned && entry.own_group && self.places.is_replaceable(&found.path);
+            // A private copy can be made only of what has the user's own owner and group, with its folders.
+            let is_own = |path: RealPath| matches!(self.resolver.entry(&path), Ok(Some(entry)) if entry.owned && entry.own_group);
+            let is_in_home = |path: &RealPath| path.within(&self.places.home) && *path != self.places.home;
+            let mut copied = found.path.lineage().take_while(|path| *path == found.path || is_in_home(path));
+            let is_copyable = copied.all(is_own) && self.places.is_replaceable(&found.path);
             access = match seed {
                 _ if entry.kind == Kind::File => Access::Read,
                 _ if is_copyable => access,

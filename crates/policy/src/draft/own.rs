@@ -42,7 +42,7 @@ impl Draft<'_> {
             }
         }
         for found in &own.state {
-            self.policy.grants.drop_below(&found.path, |_| true);
+            self.policy.grants.drop_below(&found.path);
             if self.access(&found.path).shows_real_files() {
                 self.guard(found, Access::None);
             }

@@ -115,6 +115,11 @@ impl Places {
         self.holds_private_place(folder) || self.bases.iter().any(|base| base.within(folder))
     }
 
+    /// Whether `path` is, or lies in, a name in home that starts with a dot.
+    pub fn is_dotfile(&self, path: &RealPath) -> bool {
+        path.below(&self.home).is_some_and(|names| names.as_os_str().as_encoded_bytes().starts_with(b"."))
+    }
+
     /// Whether `folder` may be replaced by a private one.
     pub fn is_replaceable(&self, folder: &RealPath) -> bool {
         !holds_system(folder) && !self.holds_private_place(folder)

@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::path::Path;
 
 use super::Draft;
-use crate::settings::Layers;
+use crate::layers::Layers;
 use crate::tools::INSTALLATIONS;
 use crate::{Access, Cause, Error, Kind, Origin, RealPath, Refusal, Resolved, Seed, VariableRule};
 
@@ -15,7 +15,9 @@ impl Draft<'_> {
             _ => None,
         });
         let search_path = set_by_user.last().or(self.facts.variable("PATH"));
-        let folders: Vec<_> = search_path.into_iter().flat_map(std::env::split_paths).collect();
+        // bash reads a `~` in PATH as home.
+        let folders = search_path.into_iter().flat_map(std::env::split_paths);
+        let folders: Vec<_> = folders.map(|folder| self.facts.expand(&folder, Path::new(""))).collect();
         let mut seen = Vec::new();
         for folder in &folders {
             if let Some(found) = self.find(folder, &[])? {
@@ -29,9 +31,13 @@ impl Draft<'_> {
         }
         // The system's folders are too large to scan, but the command itself may be a link from one into home.
         for folder in &folders {
-            if let Some(found) = self.find(&folder.join(command), &[])?.filter(Resolved::is_program) {
-                self.open_program(found, &mut seen)?;
-                self.note_if_hidden(&folder.join(command));
+            let program = folder.join(command);
+            if program.is_absolute() && self.resolver.resolve(&program).is_ok_and(|found| found.is_program())
+            {
+                if let Some(found) = self.find(&program, &[])? {
+                    self.open_program(found, &mut seen)?;
+                }
+                self.note_if_hidden(&program);
                 break;
             }
         }

@@ -5,68 +5,82 @@ use std::os::unix::ffi::OsStrExt;
 
 use super::Draft;
 use crate::text::quoted;
-use crate::{Access, Error, Guarantee, Level, Origin, RealPath, Repository, Response, Watch};
+use crate::{Access, Error, Guarantee, Kind, Level, Origin, RealPath, Repository, Response, Watch};
 
 /// The names in a git dir that make git run a program, or look for one elsewhere.
 const CONTROL_NAMES: [&str; 4] = ["hooks", "config", "config.worktree", "commondir"];
+const MOST_WORKTREES_GUARDED_SINGLY: usize = 16;
 
 impl Draft<'_> {
-    pub(super) fn guard_repository(&mut self) -> Result<(), Error> {
+    pub(super) fn guard_repositories(&mut self) -> Result<(), Error> {
         let pointer = self.policy.project.root.child(".git");
-        let partial = "hooks and config are read-only, but a command can still steer git in other ways, such as \
-                       a submodule's config";
-        let shortfall = match self.policy.project.repository.clone() {
+        let mut git_dirs = Vec::new();
+        let mut shortfall = None;
+        match self.policy.project.repository.clone() {
             Repository::None => {
-                self.policy.watches.push(Watch { path: pointer, response: Response::ReportRepository });
-                None
+                self.policy.watches.push(Watch { path: pointer, response: Response::ReportRepository })
             }
-            Repository::Plain => self.guard_git_dir(&pointer)?.then(|| partial.to_owned()),
+            Repository::Plain => {}
             Repository::Linked { common_dir, .. } => {
                 self.guard_control(&pointer)?;
                 if let Some(found) = self.find(&common_dir, &[])? {
                     self.offer(found, Access::Read, Origin::GitDir);
                 }
-                match self.guard_git_dir(&common_dir)? {
-                    true => Some(partial.to_owned()),
-                    false => (!self.policy.read_only).then(|| {
-                        format!(
-                            "the git dir of a linked worktree is read-only; to commit, add -w {}",
-                            quoted(&common_dir)
-                        )
-                    }),
-                }
+                shortfall = (!self.policy.read_only).then(|| {
+                    format!(
+                        "the git dir of a linked worktree is read-only; to commit, add -w {}",
+                        quoted(&common_dir)
+                    )
+                });
+                shortfall.take_if(|_| *self.access(&common_dir) == Access::Write);
+                git_dirs.push(common_dir);
             }
             Repository::Unverified { why } => {
                 self.guard_control(&pointer)?;
-                Some(format!(
-                    "{pointer} opens no git dir, since {why}; run `git worktree repair`, or grant it with -w"
-                ))
+                shortfall =
+                    Some(format!("{pointer} opens no git dir, since {why}, or grant the git dir with -w"));
             }
-        };
-        if let Some(reason) = shortfall {
+        }
+        // The project or a grant may be a checkout, or a git dir itself.
+        for tree in &self.writable {
+            let kind = |name| {
+                let path = tree.child(name);
+                Ok::<_, Error>(
+                    self.resolver.entry(&path).map_err(Error::unreachable(&path))?.map(|entry| entry.kind),
+                )
+            };
+            git_dirs.extend((kind(".git")? == Some(Kind::Folder)).then(|| tree.child(".git")));
+            git_dirs.extend((kind("HEAD")?.is_some() && kind("objects")?.is_some()).then(|| tree.clone()));
+        }
+        git_dirs.retain(|git_dir| *self.access(git_dir) == Access::Write);
+        git_dirs.sort();
+        git_dirs.dedup();
+        git_dirs.iter().try_for_each(|git_dir| self.guard_git_dir(git_dir))?;
+        let partial = "hooks and config are read-only, but a command can still steer git in other ways, such as \
+                       a submodule's config";
+        if let Some(reason) = shortfall.or_else(|| (!git_dirs.is_empty()).then(|| partial.to_owned())) {
             self.policy.guarantees.lower(Guarantee::Git, Level::Partial, reason);
         }
         Ok(())
     }
 
-    /// Returns whether the git dir is writable, and so needed a guard.
-    fn guard_git_dir(&mut self, git_dir: &RealPath) -> Result<bool, Error> {
-        if *self.access(git_dir) != Access::Write {
-            return Ok(false);
-        }
+    fn guard_git_dir(&mut self, git_dir: &RealPath) -> Result<(), Error> {
         self.policy.fixed_names.push(git_dir.clone());
         CONTROL_NAMES.iter().try_for_each(|name| self.guard_control(&git_dir.child(name)))?;
         // A worktree that is hidden looks deleted, and `git gc` would remove its admin dir with its index.
-        for (admin_dir, _) in self.entries(&git_dir.child("worktrees")) {
+        let worktrees = git_dir.child("worktrees");
+        let admin_dirs = self.entries(&worktrees);
+        if admin_dirs.len() > MOST_WORKTREES_GUARDED_SINGLY {
+            return self.guard_control(&worktrees);
+        }
+        for (admin_dir, _) in admin_dirs.iter().filter(|(_, kind)| *kind == Kind::Folder) {
             let Ok(text) = self.resolver.host.read(&admin_dir.child("gitdir")) else { continue };
-            if !self
-                .access(&RealPath::assume(admin_dir.join(OsStr::from_bytes(text.trim_ascii_end()))))
-                .shows_real_files()
-            {
-                self.guard_control(&admin_dir)?;
+            let pointer = RealPath::assume(admin_dir.join(OsStr::from_bytes(text.trim_ascii_end())));
+            if !self.access(&pointer).shows_real_files() {
+                self.guard_control(admin_dir)?;
             }
         }
-        Ok(true)
+        Ok(())
     }
 
     fn guard_control(&mut self, path: &RealPath) -> Result<(), Error> {

@@ -16,7 +16,9 @@ impl Draft<'_> {
     pub(super) fn open_toolchains(&mut self) -> Result<(), Error> {
         for (name, variable, _) in BASE_FOLDERS {
             let found = self.follow(&locate(name, self.facts), &[])?;
-            if let Some(found) = found.filter(|_| self.facts.variable(variable).is_some()) {
+            if let Some(found) = found.filter(|found| {
+                self.facts.variable(variable).is_some() || !self.places.is_dotfile(&found.path)
+            }) {
                 self.seal(found, Origin::Home, &[variable]);
             }
         }
@@ -93,13 +95,19 @@ impl Draft<'_> {
         Ok(listing.into_iter().map(|(name, _)| folder.join(name).join(rest)).collect())
     }
 
-    /// Makes a folder that a tool writes to private, if it lies where the command could not write.
+    /// Gives a folder that a tool writes to a private stand-in, unless it has one or the user has chosen otherwise.
     fn seal(&mut self, found: Resolved, origin: Origin, variables: &[&str]) {
-        let access = self.access(&found.path);
-        if matches!(access, Access::Private(_)) || self.is_users_choice(&found.path) {
+        let grant = self.policy.grants.governing(&found.path);
+        let access = &grant.access;
+        // In plain sight in the private home, a tool's files would be reported as someone's work.
+        let is_in_plain_sight = grant.path == self.places.home
+            && *access == Access::Private(Seed::Kept)
+            && found.path != grant.path
+            && !self.places.is_dotfile(&found.path);
+        if matches!(access, Access::Private(_)) && !is_in_plain_sight || self.is_users_choice(&found.path) {
             self.policy.links.extend(found.links);
         } else if self.places.is_replaceable(&found.path)
-            && found.kind().map_or(*access == Access::None, |kind| kind == Kind::Folder)
+            && found.kind().map_or(!access.shows_real_files(), |kind| kind == Kind::Folder)
         {
             self.set(found, Access::Private(Seed::Kept), origin);
         } else {

@@ -4,21 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::Draft;
 use super::own::Own;
-use crate::settings::{Layer, Layers};
-use crate::{
-    Access, Cause, Error, Guarantee, Kind, Level, Origin, RealPath, Refusal, Resolved, Seed, Settings, Source,
-};
-
-/// Whoever reaches one of these can have a program started outside.
-const CONTROL_SOCKETS: [&str; 7] = [
-    "docker.sock",
-    "podman.sock",
-    "containerd.sock",
-    "crio.sock",
-    "libvirt-sock",
-    "bus",
-    "system_bus_socket",
-];
+use crate::layers::{Layer, Layers};
+use crate::resolve::LINK_LOOP;
+use crate::{Access, Cause, Error, Kind, Origin, RealPath, Refusal, Resolved, Seed, Settings, Source};
 
 impl Draft<'_> {
     pub(super) fn apply_grants(&mut self, layers: &Layers, own: &Own) -> Result<(), Error> {
@@ -26,10 +14,9 @@ impl Draft<'_> {
         let reads = self.grants(layers, |set| &set.read)?;
         self.writable.extend(writes.iter().map(|(found, _)| found.path.clone()));
         for (found, by) in writes.iter().chain(&reads) {
-            let planted = self.resolver.planted_link(found, &self.writable);
-            if let Some(link) = planted.map_err(Error::unreachable(&found.path))? {
+            if let Some(link) = self.resolver.suspect_on_the_way(found, &[], &self.writable)? {
                 return Err(Error::PlantedLink {
-                    link: link.clone(),
+                    link: link.into(),
                     target: found.path.clone(),
                     by: by.clone(),
                 });
@@ -42,10 +29,15 @@ impl Draft<'_> {
         }
         let access =
             if self.policy.read_only || own.holds_config(&root) { Access::Read } else { Access::Write };
+        let is_foreign =
+            self.resolver.entry(&root).map_err(Error::unreachable(&root))?.is_some_and(|entry| !entry.owned);
+        if self.facts.is_root && is_foreign && access == Access::Write {
+            let mend = "to write there, run pinfold as its owner".to_owned();
+            self.policy.refusals.push(Refusal { subject: root.clone(), origin: Cause::NotOwned, mend });
+        }
         self.policy.grants.set(root, Kind::Folder, access, Origin::Project);
 
         for (found, by) in writes {
-            self.warn_of_control_socket(&found)?;
             self.grant(found, Access::Write, by, own);
         }
         for (found, by) in self.carve_outs(layers, |set| &set.hide)? {
@@ -109,14 +101,22 @@ impl Draft<'_> {
         }
         let path = self.facts.expand(path, &layer.base);
         let found = self.resolver.resolve(&path).map_err(Error::unreachable(&path))?;
-        if found.path.starts_with("/proc") || found.links.iter().any(|link| link.path.starts_with("/proc")) {
-            return Err(Error::Ungrantable {
-                path: RealPath::assume(path),
-                by,
-                why: "each run has a /proc of its own",
-            });
-        }
-        Ok((found, path))
+        let passes = |folder: &str| {
+            found
+                .links
+                .iter()
+                .map(|link| &link.path)
+                .chain([&found.path])
+                .any(|path| path.starts_with(folder))
+        };
+        let why = if passes("/proc") {
+            "each run has a /proc of its own"
+        } else if ["/dev", "/dev/pts"].iter().any(|folder| *found.path == *Path::new(folder)) {
+            "it holds your other terminals, so name the device itself"
+        } else {
+            return Ok((found, path));
+        };
+        Err(Error::Ungrantable { path: RealPath::assume(path), by, why })
     }
 
     fn grants(
@@ -138,6 +138,14 @@ impl Draft<'_> {
     ) -> Result<Vec<(Resolved, Source)>, Error> {
         let mut carve_outs = Vec::new();
         for (layer, written) in layers.list(pick) {
+            if layer.source != Source::Flag
+                && self.is_planted_trap(&self.facts.expand(written, &layer.base))?
+            {
+                let (subject, mend) =
+                    (RealPath::assume(layer.base.join(written)), "remove the link".to_owned());
+                self.policy.refusals.push(Refusal { subject, origin: Cause::PlantedCarveOut, mend });
+                continue;
+            }
             let (found, path) = self.look_up(layer, written)?;
             let by = layer.source.clone();
             // With a link on the way replaced, the next run would cover something else.
@@ -156,33 +164,15 @@ impl Draft<'_> {
         Ok(carve_outs)
     }
 
-    fn warn_of_control_socket(&mut self, found: &Resolved) -> Result<(), Error> {
-        let mut sockets = Vec::new();
-        if found.kind() == Some(Kind::Socket) {
-            let names = found.links.iter().map(|link| &link.path).chain([&found.path]);
-            let is_tmux = found
-                .path
-                .parent()
-                .and_then(Path::file_name)
-                .is_some_and(|name| name.as_encoded_bytes().starts_with(b"tmux-"));
-            if is_tmux || names.flat_map(|path| CONTROL_SOCKETS.map(|name| path.ends_with(name))).any(|is| is)
-            {
-                sockets.push(found.path.clone());
-            }
-        } else if found.kind() == Some(Kind::Folder) {
-            for path in CONTROL_SOCKETS.map(|name| found.path.child(name)) {
-                let entry = self.resolver.entry(&path).map_err(Error::unreachable(&path))?;
-                sockets.extend(entry.filter(|entry| entry.kind == Kind::Socket).map(|_| path));
-            }
-        }
-        for socket in sockets {
-            let reason = format!(
-                "the grant of {socket} voids the guarantees, since its service starts programs outside"
-            );
-            for guarantee in Guarantee::ALL {
-                self.policy.guarantees.lower(guarantee, Level::Partial, &reason);
-            }
-        }
-        Ok(())
+    /// Whether a run has aimed a name that the config covers at a loop, or at a folder that the next run needs.
+    fn is_planted_trap(&self, path: &Path) -> Result<bool, Error> {
+        let found = match self.resolver.resolve(path) {
+            Ok(found) => found,
+            Err(error) => return Ok(error.kind() == LINK_LOOP),
+        };
+        let root = &self.policy.project.root;
+        let is_needed =
+            found.kind() == Some(Kind::Folder) && (found.path == *root || !found.path.within(root));
+        Ok(is_needed && self.resolver.suspect_on_the_way(&found, &[], &[])?.is_some())
     }
 }

@@ -71,6 +71,7 @@ impl Carried {
             Format::Pnpm if is_among("storedir", key) => Some(PNPM_STORE[0]),
             Format::Pip if is_among("cachedir", key) => Some("PIP_CACHE_DIR"),
             Format::Uv if is_among("cachedir", key) => Some("UV_CACHE_DIR"),
+            Format::Cargo if is_among("targetdir", key) => Some("CARGO_TARGET_DIR"),
             Format::Go => Some(key),
             _ => None,
         };

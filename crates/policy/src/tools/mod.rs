@@ -29,7 +29,7 @@ pub(crate) enum Part {
     Settings(carry::Format),
     /// Unreadable, though it lies in an opened folder.
     Secret,
-    /// The folder holds logins beside its parts, so it is treated like home even where it lies outside.
+    /// The tool writes here, and may keep logins here, so it is private and empty even where it lies outside home.
     Sealed,
 }
 

@@ -34,7 +34,13 @@ const CONDA: Parts = &[
     ("condarc.d", Secret),
     (".mambarc", Secret),
     ("pkgs/urls.txt", Secret),
+    ("conda-meta/state", Secret),
+    ("pip.conf", Settings(Pip)),
+    ("etc/npmrc", Settings(Npm)),
     ("envs/*/.condarc", Secret),
+    ("envs/*/conda-meta/state", Secret),
+    ("envs/*/pip.conf", Settings(Pip)),
+    ("envs/*/etc/npmrc", Settings(Npm)),
 ];
 const FNM: Parts = &[("", Toolchain), ("node-versions/*/installation/etc/npmrc", Settings(Npm))];
 const PIPX: Parts = &[("venvs", Toolchain), ("shared", Toolchain)];
@@ -52,6 +58,7 @@ pub(crate) const TOOLS: &[Tool] = &[
     tool("mise", &["MISE_GLOBAL_CONFIG_FILE"], "$CONFIG/mise/config.toml", &[("", Settings(Mise))]),
 
     tool("cargo", &["CARGO_HOME"], "~/.cargo", CARGO),
+    tool("cargo", &["CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR"], "", &[("", Sealed)]),
     tool("rustup", &["RUSTUP_HOME"], "~/.rustup", TOOLCHAIN),
 
     tool("npm", &["npm_config_cache", "NPM_CONFIG_CACHE"], "~/.npm", &[("_cacache", Cache), ("_npx", Cache)]),
@@ -94,7 +101,8 @@ pub(crate) const TOOLS: &[Tool] = &[
     tool("conda", &["MAMBA_ROOT_PREFIX"], "~/micromamba", CONDA),
     tool("conda", &[], "$DATA/mamba", CONDA),
     tool("conda", &[], "~/.conda",
-        &[("envs", Toolchain), ("pkgs", Cache), ("pkgs/urls.txt", Secret), ("envs/*/.condarc", Secret)]),
+        &[("envs", Toolchain), ("pkgs", Cache), ("pkgs/urls.txt", Secret), ("envs/*/.condarc", Secret),
+          ("envs/*/conda-meta/state", Secret), ("envs/*/pip.conf", Settings(Pip)), ("envs/*/etc/npmrc", Settings(Npm))]),
 
     tool("go", &["GOPATH"], "~/go", &[("bin", Toolchain), ("pkg", Cache)]),
     tool("go", &["GOMODCACHE"], "", CACHE),

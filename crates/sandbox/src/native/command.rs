@@ -8,7 +8,7 @@ use std::path::Path;
 
 use pinfold_policy::Policy;
 use rustix::fs::Mode;
-use rustix::process::{self, Pid};
+use rustix::process::{self, Pid, Resource, Rlimit};
 use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities, set_no_new_privs};
 
 use super::init::Start;
@@ -89,8 +89,28 @@ impl Program {
     }
 }
 
+/// The caller's settings that init cannot work with, and that the command gets back.
+pub struct Callers {
+    umask: Mode,
+    descriptors: Rlimit,
+}
+
+impl Callers {
+    pub fn set_aside() -> io::Result<Self> {
+        // Init holds a descriptor for each mount.
+        let descriptors = process::getrlimit(Resource::Nofile);
+        process::setrlimit(Resource::Nofile, Rlimit { current: descriptors.maximum, ..descriptors })?;
+        Ok(Self { umask: process::umask(Mode::empty()), descriptors })
+    }
+
+    fn restore(&self) -> io::Result<()> {
+        process::umask(self.umask);
+        Ok(process::setrlimit(Resource::Nofile, self.descriptors)?)
+    }
+}
+
 /// Starts the command, confined. With no command, the process confines itself and exits.
-pub fn spawn(start: &Start<'_>, ruleset: OwnedFd, umask: Mode) -> Result<Pid, Failure> {
+pub fn spawn(start: &Start<'_>, ruleset: OwnedFd, callers: &Callers) -> Result<Pid, Failure> {
     let launch = start.launch;
     let program = launch.command.map(|words| Program::new(words, launch.policy)).transpose();
     let program = program.map_err(Stage::Execute.failed())?;
@@ -103,7 +123,7 @@ pub fn spawn(start: &Start<'_>, ruleset: OwnedFd, umask: Mode) -> Result<Pid, Fa
             give_up_privilege().map_err(Stage::Namespaces.failed())?;
             let folder = &launch.policy.working_directory;
             process::chdir(&**folder).map_err(Stage::Enter.failed_at(folder))?;
-            process::umask(umask);
+            callers.restore().map_err(Stage::Supervise.failed())?;
             close_the_rest_at_exec().map_err(Stage::Supervise.failed())?;
             landlock_restrict(&ruleset).map_err(Stage::Landlock.failed())?;
             install_filter(&filter).map_err(Stage::Seccomp.failed())?;

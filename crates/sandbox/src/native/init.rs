@@ -63,7 +63,7 @@ fn set_up_and_follow<'a>(
 ) -> Result<Option<Last>, Failure> {
     let Launch { plan, policy, .. } = start.launch;
     map_ids(start.ids).map_err(At::Namespaces.failed())?;
-    let umask = process::umask(Mode::empty());
+    let callers = command::Callers::set_aside().map_err(At::Supervise.failed())?;
     *twins = streams::reopen_read_only()?;
     // A layer that cannot be mounted, as on NFS, leaves each of its folders to its fallback.
     let overlays = leases.iter_mut().map(|lease| lease.as_mut()?.overlay().ok()).collect();
@@ -81,7 +81,7 @@ fn set_up_and_follow<'a>(
             .map_err(At::Supervise.failed())?;
     }
     let ruleset = landlock::ruleset(plan, view, &policy.homes).map_err(At::Landlock.failed())?;
-    let command = command::spawn(start, ruleset, umask)?;
+    let command = command::spawn(start, ruleset, &callers)?;
     follow(start, command, view)
 }
 

@@ -130,6 +130,10 @@ impl Lease {
         // Without this, unmounting would flush the whole disk.
         mount::fsconfig_set_flag(&context, "volatile")?;
         mount::fsconfig_create(&context)?;
+        // The kernel makes these with no rights, which would stop the user's `rm -r` of the state folder.
+        for folder in ["work", "work/incompat", "work/incompat/volatile"] {
+            let _ = rustix::fs::chmod(work.join(folder), Mode::RWXU);
+        }
         let flags = MountAttrFlags::MOUNT_ATTR_NOSUID | MountAttrFlags::MOUNT_ATTR_NODEV;
         Ok(mount::fsmount(&context, FsMountFlags::FSMOUNT_CLOEXEC, flags)?)
     }

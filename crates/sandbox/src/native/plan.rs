@@ -1,10 +1,12 @@
 //! Turns a policy into mounts, as plain data.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use pinfold_policy::text::shown;
-use pinfold_policy::{Access, Facts, Grant, Guarantee, Guarantees, Kind, Level, Policy, RealPath, Seed};
+use pinfold_policy::{
+    Access, Facts, Grant, Guarantee, Guarantees, Kind, Level, Origin, Policy, RealPath, Seed,
+};
 use pinfold_store::{Placeholder, ProjectState, Shape};
 
 use super::{landlock, streams};
@@ -51,7 +53,10 @@ pub enum Source {
         inner: PathBuf,
         fallback: Box<Source>,
     },
-    Scratch,
+    /// An empty folder in memory, for everyone as `/tmp` is, or for the user alone.
+    Scratch {
+        is_shared: bool,
+    },
     /// Nothing but what later steps put in it.
     Empty,
     /// Something that can be neither opened nor listed. If `passable`, later steps put things in it.
@@ -189,6 +194,10 @@ fn source_for(
         || Source::Kept(if *path == policy.home { state.private_home() } else { state.private_folder(path) });
     Some(match &grant.access {
         Access::Write if grant.kind == Kind::Device => Source::Device(path.clone()),
+        // These are there already, and writable.
+        Access::Read if devices && DEVICES.iter().any(|name| **path == Path::new("/dev").join(name)) => {
+            return None;
+        }
         // A mount of its own would only make renames to the rest of the tree fail.
         Access::Read | Access::Write if is_same && !devices => return None,
         Access::Read => Source::Real { writable: false, devices },
@@ -200,7 +209,7 @@ fn source_for(
             Source::Unreadable { passable: holds_more }
         }
         Access::None | Access::Private(Seed::Devices) => Source::Empty,
-        Access::Private(Seed::Scratch) => Source::Scratch,
+        Access::Private(Seed::Scratch) => Source::Scratch { is_shared: grant.origin == Origin::Temporary },
         Access::Private(Seed::Kept) => kept(),
         Access::Private(Seed::Text(text)) => Source::Text(text.clone()),
         // Root may write to /proc/sys even with no capability.
@@ -248,7 +257,7 @@ impl fmt::Display for Source {
             Self::Device(_) => f.write_str("device"),
             Self::Kept(folder) => write!(f, "bind of {}", shown(folder)),
             Self::Layered { .. } => f.write_str("copy-on-write, where an overlay mounts"),
-            Self::Scratch => f.write_str("tmpfs"),
+            Self::Scratch { .. } => f.write_str("tmpfs"),
             Self::Empty => f.write_str("empty folder"),
             Self::Unreadable { .. } => f.write_str("unreadable cover"),
             Self::Text(_) => f.write_str("read-only copy"),

@@ -138,9 +138,7 @@ impl Stage {
                     _ => return self.supply(step, fallback),
                 }
             }
-            Source::Scratch => {
-                self.blank(true, if step.target.starts_with("/run") { 0o700 } else { 0o1777 })?
-            }
+            Source::Scratch { is_shared } => self.blank(true, if *is_shared { 0o1777 } else { 0o700 })?,
             Source::Empty => self.blank(step.is_folder, 0o755)?,
             Source::Unreadable { passable } => {
                 self.blank(step.is_folder, if *passable { 0o111 } else { 0 })?

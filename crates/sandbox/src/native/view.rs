@@ -112,7 +112,7 @@ impl<'p> View<'p> {
             step.target.below(&self.plan.steps[ground_index].target).ok_or(io::ErrorKind::InvalidInput)?;
         // Nobody else can write a folder of the stage, so there a path means what it says.
         let is_on_stage =
-            matches!(ground_source, Source::Empty | Source::Scratch | Source::Unreadable { .. });
+            matches!(ground_source, Source::Empty | Source::Scratch { .. } | Source::Unreadable { .. });
         if is_on_stage {
             create(ground.as_fd(), inner, step)?;
         }

@@ -1,0 +1,104 @@
+//! Chooses the tables of `config.toml` that apply to a run, and ranks them with the flags.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use crate::{Error, Facts, Project, RealPath, Request, Resolver, Settings, Source};
+
+/// Settings from one source, with the folder that their relative paths start from.
+pub(crate) struct Layer {
+    pub source: Source,
+    pub base: PathBuf,
+    pub settings: Settings,
+}
+
+/// The layers that apply to a run, weakest first.
+pub(crate) struct Layers(Vec<Layer>);
+
+impl Layers {
+    pub fn select(
+        request: &Request<'_>,
+        project: &Project,
+        facts: &Facts,
+        resolver: &Resolver<'_>,
+    ) -> Result<Self, Error> {
+        let config = request.config;
+        let mut general = vec![(Source::Run, &config.run)];
+        let name = request.profile.or_else(|| Path::new(request.program).file_name().and_then(OsStr::to_str));
+        match (name.and_then(|name| config.profile.get_key_value(name)), request.profile) {
+            (Some((name, settings)), _) => general.push((Source::Profile(name.clone()), settings)),
+            (None, Some(name)) => return Err(Error::UnknownProfile(name.to_owned())),
+            (None, None) => {}
+        }
+        let layer = |source: &Source, base: &RealPath, settings| Layer {
+            source: source.clone(),
+            base: base.to_path_buf(),
+            settings,
+        };
+        let mut layers: Vec<_> =
+            general.iter().map(|(source, set)| layer(source, &project.root, (*set).clone())).collect();
+
+        // A run can make a subfolder look like a project of its own, and that must shed no restriction.
+        let mut around = Vec::new();
+        if !config.project.is_empty()
+            || general.iter().any(|(_, set)| !set.hide.is_empty() || !set.protect.is_empty())
+        {
+            for folder in project.root.lineage().skip(1) {
+                around.push((resolver.former_project(&folder)?, folder));
+            }
+        }
+        for (_, folder) in around.iter().filter(|(identity, _)| identity.is_some()) {
+            layers.extend(general.iter().map(|(source, set)| layer(source, folder, carve_outs(set))));
+        }
+
+        let mut own_tables = Vec::new();
+        for (key, settings) in &config.project {
+            // A path that the user cannot follow is neither this project nor a folder above it.
+            let Ok(table) = resolver.resolve(&facts.expand(key.0.as_ref(), &project.root)) else { continue };
+            let by = Source::Project(key.0.clone());
+            if table.path == project.root || table.path == *project.identity() {
+                if let Some(link) =
+                    resolver.suspect_on_the_way(&table, &[], std::slice::from_ref(&project.root))?
+                {
+                    return Err(Error::PlantedLink { link: link.into(), target: table.path, by });
+                }
+                own_tables.push(layer(&by, &project.root, settings.clone()));
+            }
+            let is_its_table = |(identity, folder): &&(Option<RealPath>, RealPath)| {
+                *folder == table.path || identity.as_ref() == Some(&table.path)
+            };
+            layers.extend(
+                around
+                    .iter()
+                    .filter(is_its_table)
+                    .map(|(_, folder)| layer(&by, folder, restrictions(settings))),
+            );
+        }
+        layers.extend(own_tables);
+        layers.push(layer(&Source::Flag, &facts.working_directory, request.flags.clone()));
+        Ok(Self(layers))
+    }
+
+    /// The strongest layer's word on a switch.
+    pub fn switch(&self, pick: impl Fn(&Settings) -> Option<bool>) -> bool {
+        self.0.iter().rev().find_map(|layer| pick(&layer.settings)) == Some(true)
+    }
+
+    /// Every layer's items of a list.
+    pub fn list<'a, T: 'a>(
+        &'a self,
+        pick: impl Fn(&'a Settings) -> &'a Vec<T>,
+    ) -> impl Iterator<Item = (&'a Layer, &'a T)> {
+        self.0.iter().flat_map(move |layer| pick(&layer.settings).iter().map(move |item| (layer, item)))
+    }
+}
+
+fn carve_outs(settings: &Settings) -> Settings {
+    Settings { hide: settings.hide.clone(), protect: settings.protect.clone(), ..Settings::default() }
+}
+
+fn restrictions(settings: &Settings) -> Settings {
+    let [read_only, read_confine, strict] =
+        [settings.read_only, settings.read_confine, settings.strict].map(|switch| switch.filter(|on| *on));
+    Settings { read_only, read_confine, strict, ..carve_outs(settings) }
+}

@@ -1,0 +1,80 @@
+//! Tells what the user wrote from what a confined command could have.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::text::quoted;
+use crate::{Error, Kind, RealPath, Resolved, Resolver};
+
+/// Seconds and nanoseconds, by the clock that stamps files.
+pub type Time = (i64, i64);
+
+/// What is remembered of a path that was ever a project or a writable grant.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct History {
+    /// Whatever has changed in it since then may be a run's doing. No command can turn that stamp back.
+    pub since: Time,
+    /// The identity of the project that it was the root of.
+    pub project: Option<RealPath>,
+    /// The user has looked at it, at `since`.
+    pub vouched: bool,
+}
+
+/// A link, or a file that names a path, which a run could have written.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Suspect {
+    pub pointer: RealPath,
+    /// What that run could write.
+    pub tree: RealPath,
+}
+
+impl Suspect {
+    pub(crate) fn trust_command(&self) -> String {
+        format!("`pinfold review --trust {}`", quoted(&self.tree))
+    }
+}
+
+impl fmt::Display for Suspect {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}, which a confined command could have planted or changed", self.pointer)
+    }
+}
+
+impl Resolver<'_> {
+    /// `writable` is what the coming run may write. Nothing there is trusted until the user says so, however
+    /// old: it may have come with a clone.
+    pub(crate) fn suspect(
+        &self,
+        pointer: &RealPath,
+        writable: &[RealPath],
+    ) -> Result<Option<Suspect>, Error> {
+        let Some(entry) = self.entry(pointer).map_err(Error::unreachable(pointer))? else { return Ok(None) };
+        // A file can be granted on its own. A link or a folder is replaced through the folder above.
+        for tree in pointer.lineage().skip(usize::from(entry.kind != Kind::File)) {
+            let history = self.history(&tree)?;
+            let is_unvouched =
+                writable.contains(&tree) && !history.as_ref().is_some_and(|history| history.vouched);
+            if is_unvouched || history.is_some_and(|history| entry.changed >= history.since) {
+                return Ok(Some(Suspect { pointer: pointer.clone(), tree }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The first suspect among the links on the way to `found`, and the files that named it.
+    pub(crate) fn suspect_on_the_way(
+        &self,
+        found: &Resolved,
+        named_by: &[RealPath],
+        writable: &[RealPath],
+    ) -> Result<Option<Suspect>, Error> {
+        let mut pointers = found.links.iter().map(|link| &link.path).chain(named_by);
+        pointers.find_map(|pointer| self.suspect(pointer, writable).transpose()).transpose()
+    }
+
+    /// The identity of the project that `folder` was the root of.
+    pub(crate) fn former_project(&self, folder: &RealPath) -> Result<Option<RealPath>, Error> {
+        Ok(self.history(folder)?.and_then(|history| history.project))
+    }
+}

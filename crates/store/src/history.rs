@@ -1,0 +1,53 @@
+//! Remembers each path that a run could write, so that no later run trusts what it left there.
+
+use std::path::PathBuf;
+
+use pinfold_policy::{History, RealPath, Time};
+
+use crate::{Error, Store, create_private_folder, file, versioned};
+
+const FOLDER: &str = "writable";
+
+impl Store {
+    fn history_file(&self, path: &RealPath) -> PathBuf {
+        self.state.join(FOLDER).join(path.key())
+    }
+
+    pub fn history(&self, path: &RealPath) -> Result<Option<History>, Error> {
+        versioned::load(&self.history_file(path))
+    }
+
+    fn change_history(
+        &self,
+        path: &RealPath,
+        change: impl Fn(Option<History>) -> History,
+    ) -> Result<(), Error> {
+        let before = self.history(path)?;
+        if before.as_ref() == Some(&change(before.clone())) {
+            return Ok(());
+        }
+        create_private_folder(&self.state.join(FOLDER))?;
+        let _lock = file::lock_folder(&self.state.join(FOLDER))?;
+        versioned::save(&self.history_file(path), &change(self.history(path)?))
+    }
+
+    /// `project` is the project's identity, if `path` is its root.
+    pub fn note_writable(&self, path: &RealPath, project: Option<&RealPath>, now: Time) -> Result<(), Error> {
+        self.change_history(path, |known| {
+            let known = known.unwrap_or(History { since: now, project: None, vouched: false });
+            History { project: project.cloned().or(known.project), ..known }
+        })
+    }
+
+    /// Takes what lies in `path` now for the user's own.
+    pub fn vouch_for(&self, path: &RealPath) -> Result<(), Error> {
+        let record = self.begin_record()?;
+        let since = record.stamp()?;
+        record.remove()?;
+        self.change_history(path, |known| History {
+            since,
+            project: known.and_then(|known| known.project),
+            vouched: true,
+        })
+    }
+}
