@@ -1,6 +1,6 @@
-//! `cargo bench`: times pinfold and its baseline in turns, and prints ratios. `docs/benchmark.md` has the method.
+//! `cargo bench --bench speed`: times pinfold and its baseline in turns, and prints ratios. `docs/benchmark.md` has the method.
 //!
-//! `cargo bench -- launch` runs one part; the others are `memory` and `build`.
+//! Adding `-- launch` runs one part; the others are `memory` and `build`.
 
 mod fixture;
 
