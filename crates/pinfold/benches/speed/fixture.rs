@@ -68,7 +68,12 @@ impl Fixture {
             std::env::join_paths(folders.chain(["/usr/local/bin", "/usr/bin", "/bin"].map(PathBuf::from)))
                 .unwrap();
         let mut command = Command::new(&words[0]);
-        command.args(&words[1..]).current_dir(&self.project).stdin(Stdio::null()).stderr(Stdio::null());
+        command
+            .args(&words[1..])
+            .current_dir(&self.project)
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
         command.env_clear().env("HOME", &self.home).env("PATH", path).env("LANG", "C.UTF-8");
         command
     }

@@ -147,10 +147,11 @@ fn work_folders_of_earlier_runs_do_not_pile_up() {
     let world = world_with_caches();
     let count =
         || world.outside("ls -d ~/.local/state/pinfold/projects/*/layers/*/work-*").stdout.lines().count();
-    for _ in 0..40 {
-        world.inside("true").succeeds();
-    }
-    assert!(count() <= 32);
+    world.inside("true").succeeds();
+    world.outside("cd ~/.local/state/pinfold/projects/*/layers/* && mkdir $(seq -f work-%g 520)").succeeds();
+    world.inside("true").succeeds();
+    assert!(count() < 512);
+    world.outside("find ~/.local/state/pinfold/projects/*/layers -name 'work-*' -empty -delete").succeeds();
     let session = world.session(&[]);
     crate::support::eventually("only the live run's is left", || count() == 1);
     session.end().succeeds();

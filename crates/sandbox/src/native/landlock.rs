@@ -136,11 +136,12 @@ impl Rules {
     }
 }
 
+/// Whether a stream is a file with contents, which the command was given only to add to.
 fn has_write_only_file() -> io::Result<bool> {
     for stream in streams() {
-        if fs::fcntl_getfl(stream)? & OFlags::RWMODE == OFlags::WRONLY
-            && FileType::from_raw_mode(fs::fstat(stream)?.st_mode).is_file()
-        {
+        let stat = fs::fstat(stream)?;
+        let has_contents = FileType::from_raw_mode(stat.st_mode).is_file() && stat.st_size > 0;
+        if has_contents && fs::fcntl_getfl(stream)? & OFlags::RWMODE == OFlags::WRONLY {
             return Ok(true);
         }
     }

@@ -30,7 +30,10 @@ use crate::sys::process::spawn_sharing_memory;
 const PATIENCE: Duration = Duration::from_secs(2);
 /// The kernel writes a file back within about half a minute. This is four times that.
 const WRITEBACK_SECONDS: i64 = 120;
-const MOST_LITTER: usize = 32;
+/// Each work folder takes 16 KiB.
+const MOST_LITTER: usize = 512;
+/// Signals wait while the supervisor sweeps.
+const MOST_SWEPT_AT_ONCE: usize = 32;
 
 pub struct Lease {
     layer: Layer,
@@ -165,8 +168,8 @@ impl Lease {
     }
 }
 
-/// Removing a folder can wait for the disk, and take longer than a short run does. So it is left until a run
-/// has time to spare, or there is much of it. What stays for any reason is found again by the next run.
+/// Removing a folder can wait for the disk, and on ext4 with no journal it slows the making of the next. So it
+/// is left until a run has time to spare, or there is much of it. What stays is found again by the next run.
 pub struct Litter {
     folder: Folder,
     names: Vec<OsString>,
@@ -178,7 +181,7 @@ impl Litter {
     }
 
     pub fn sweep(self) {
-        self.names.iter().for_each(|name| drop(self.folder.remove(name)));
+        self.names.iter().take(MOST_SWEPT_AT_ONCE).for_each(|name| drop(self.folder.remove(name)));
     }
 }
 
