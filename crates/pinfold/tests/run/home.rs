@@ -56,13 +56,14 @@ fn a_read_grant_cannot_be_written() {
 fn other_homes_are_hidden_too() {
     let mut world = World::new();
     world.write(world.root.join("homes/other/key"), SECRET);
-    // The checkout may itself lie under /home, and /root may be out of the user's reach.
-    let place = if world.root.starts_with("/home") { "/root" } else { "/home" };
+    // The mount must not cover the binary.
+    let place = if crate::support::binary().starts_with("/home") { "/root" } else { "/home" };
     world.bind(world.root.join("homes"), place);
-    let read = format!("cat {place}/other/key");
-    world.outside(&read).prints(SECRET);
-    world.inside(&read).is_denied();
-    world.inside_with(&["-r", &format!("{place}/other/key")], &read).prints(SECRET);
+    let key = format!("{place}/other/key");
+    let read = &format!("cat {key}");
+    world.outside(read).prints(SECRET);
+    world.inside(read).is_denied();
+    world.inside_with(&["-r", &key], read).prints(SECRET);
 }
 
 #[test]
@@ -165,4 +166,18 @@ fn base_folders_that_are_symlinks_are_private_and_writable() {
         world.outside("cat ~/.config/gh/hosts.yml").prints(SECRET);
         world.inside("cat ~/.config/gh/hosts.yml").is_denied();
     }
+}
+
+#[test]
+fn an_account_from_a_directory_service_is_known_inside_and_its_home_is_hidden() {
+    let mut world = World::new();
+    world.write(world.root.join("srv/me/key"), SECRET);
+    world.bind(world.root.join("srv"), "/srv");
+    world.inside("cat /srv/me/key").prints(SECRET);
+    let getent = world.script(world.root.join("getent"), "echo remote:x:$2:1::/srv/me:/bin/sh");
+    let sources = world.write(world.root.join("nsswitch.conf"), "passwd: files ldap");
+    let passwd = world.write(world.root.join("passwd"), "other:x:65533:1::/:/bin/sh");
+    world.bind(getent, "/usr/bin/getent").bind(sources, "/etc/nsswitch.conf").bind(passwd, "/etc/passwd");
+    world.inside("id -un").prints("remote");
+    world.inside("cat /srv/me/key").is_denied();
 }

@@ -26,7 +26,7 @@ pub fn binary() -> PathBuf {
 }
 
 pub struct World {
-    /// Holds the home. It is not under `/tmp`, which a run never sees anyway.
+    /// Holds the home.
     pub root: PathBuf,
     pub home: PathBuf,
     /// `~/code/app`, which is no repository.
@@ -40,10 +40,15 @@ pub struct World {
 
 impl World {
     pub fn new() -> Self {
-        let base = std::env::var_os("PINFOLD_TEST_DIR").unwrap_or_else(|| env!("CARGO_TARGET_TMPDIR").into());
-        fs::create_dir_all(&base).unwrap();
-        let root =
-            tempfile::Builder::new().prefix("w").tempdir_in(base).unwrap().keep().canonicalize().unwrap();
+        // Not in the build folder, which may lie in a real home: all that a test mounts from there is hidden.
+        let base = std::env::var_os("PINFOLD_TEST_DIR").unwrap_or_else(|| "/var/tmp".into());
+        let root = tempfile::Builder::new()
+            .prefix("pinfold-")
+            .tempdir_in(base)
+            .unwrap()
+            .keep()
+            .canonicalize()
+            .unwrap();
         let (home, project) = (root.join("home"), root.join("home/code/app"));
         fs::create_dir_all(&project).unwrap();
         let mut world = Self {
