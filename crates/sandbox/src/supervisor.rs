@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::io;
 use std::os::fd::AsFd;
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use pinfold_policy::{Access, Policy};
 use pinfold_store::{Store, create_private_folder};
@@ -17,6 +18,9 @@ use crate::native::{self, Plan};
 use crate::settle::{Settled, baseline, settle};
 use crate::sys::signal::SignalQueue;
 use crate::{Error, Inherited};
+
+/// A run that takes longer than this has time for what a short one puts off.
+const MOMENT: Duration = Duration::from_millis(50);
 
 pub struct Launch<'a> {
     pub policy: &'a Policy,
@@ -79,6 +83,7 @@ pub fn run(launch: &Launch<'_>) -> Result<Report, Error> {
         };
 
     // Init makes its mounts meanwhile, and waits for the word before it needs any of this.
+    let started = Instant::now();
     let mut moved_aside = Vec::new();
     let mut record = None;
     let supervised = (|| {
@@ -98,8 +103,9 @@ pub fn run(launch: &Launch<'_>) -> Result<Report, Error> {
         last.map_err(Stage::Supervise.failed())?.ok_or(Error::InitKilled)
     })();
 
-    // After init's last event, waiting for it would only be waiting for the kernel to take the namespaces apart.
-    if supervised.is_err() {
+    // After init's last event, waiting for it is only waiting for the kernel to take the namespaces apart. That
+    // would be a fifth of a short run, whose init is left for the system to reap.
+    if supervised.is_err() || started.elapsed() > MOMENT {
         drop(channel);
         rustix::io::retry_on_intr(|| waitpid(Some(init), WaitOptions::empty()))
             .map_err(Stage::Supervise.failed())?;
@@ -123,11 +129,11 @@ fn follow(
     job: &mut Job,
     chores: impl FnOnce(),
 ) -> io::Result<Option<Last>> {
-    const MOMENT: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
+    let moment = Timespec { tv_sec: 0, tv_nsec: MOMENT.subsec_nanos().into() };
     let mut chores = Some(chores);
     loop {
         let sources = [channel.as_fd(), signals.as_fd()].map(|fd| (fd, PollFlags::IN));
-        let [has_event, has_signal] = wait_for(sources, chores.is_some().then_some(&MOMENT))?;
+        let [has_event, has_signal] = wait_for(sources, chores.is_some().then_some(&moment))?;
         if let Some(chores) = chores.take_if(|_| !has_event && !has_signal) {
             chores();
         }

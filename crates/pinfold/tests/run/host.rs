@@ -129,6 +129,20 @@ fn outside_processes_can_be_neither_seen_nor_signalled_nor_traced() {
 }
 
 #[test]
+fn a_run_of_some_length_leaves_not_even_a_zombie() {
+    let world = World::new();
+    let mut session = world.session(&[]);
+    let is_child = |status: &String| status.contains(&format!("\nPPid:\t{}\n", session.child.id()));
+    let mut processes = std::fs::read_dir("/proc").unwrap().map(|entry| entry.unwrap().path());
+    let init = processes
+        .find(|path| std::fs::read_to_string(path.join("status")).as_ref().is_ok_and(is_child))
+        .unwrap();
+    assert!(session.ask("sleep 0.1").0);
+    session.end().succeeds();
+    assert!(!init.exists());
+}
+
+#[test]
 fn the_hosts_system_v_memory_is_not_visible() {
     let mut world = World::new();
     world.install_probe();
