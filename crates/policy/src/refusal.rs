@@ -20,8 +20,6 @@ pub enum Cause {
     Policy(Origin),
     /// Only this link or file leads to the subject.
     Planted(Suspect),
-    /// The subject was to be hidden or protected, but is a link that a run could have aimed at the whole system.
-    PlantedCarveOut,
     /// The subject is the project, which root may write only by a privilege that the command does not get.
     NotOwned,
     /// The subject was granted, but belongs to pinfold.
@@ -49,12 +47,6 @@ impl fmt::Display for Refusal {
                 "{subject} stays hidden, since it is named by {suspect}; add {mend}, or check that and run {}",
                 suspect.trust_command()
             ),
-            Cause::PlantedCarveOut => {
-                write!(
-                    f,
-                    "{subject} is not covered, since a confined command could have chosen where it leads; {mend}"
-                )
-            }
             Cause::NotOwned => {
                 write!(f, "{subject} belongs to another user, and root has no privilege inside; {mend}")
             }

@@ -216,3 +216,16 @@ fn what_a_run_leaves_does_not_keep_the_next_from_starting() {
     world.set("PINFOLD", crate::support::binary());
     world.outside(r#"ulimit -n 128; "$PINFOLD" run echo ran"#).prints("ran");
 }
+
+#[test]
+fn a_configured_carve_out_holds_through_a_new_link_or_the_guarantee_says_so() {
+    let mut world = World::new();
+    world.write(world.root.join("srv/keys/key"), SECRET);
+    world.bind(world.root.join("srv"), "/srv");
+    world.inside("ln -s /srv/keys keys && ln -s / all && cat keys/key").prints(SECRET);
+    world.config("[run]\nhide = ['keys']");
+    world.inside("cat keys/key").is_denied();
+    world.config("[run]\nhide = ['all']");
+    assert_eq!(world.plan(&[])["guarantees"]["carve-outs"], "partial");
+    world.inside_with(&["--strict"], "echo ran").is_refused("is not covered");
+}

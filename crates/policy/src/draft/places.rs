@@ -31,7 +31,7 @@ pub(crate) struct Places {
     links: Vec<Link>,
 }
 
-fn holds_system(folder: &Path) -> bool {
+pub(super) fn holds_system(folder: &Path) -> bool {
     SYSTEM.iter().chain(&NO_HOMES).any(|system| {
         let rest = system.as_bytes().strip_prefix(folder.as_os_str().as_encoded_bytes());
         rest.is_some_and(|rest| rest.is_empty() || rest[0] == b'/' || folder == Path::new("/"))

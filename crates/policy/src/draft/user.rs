@@ -4,9 +4,12 @@ use std::path::{Path, PathBuf};
 
 use super::Draft;
 use super::own::Own;
+use super::places::holds_system;
 use crate::layers::{Layer, Layers};
 use crate::resolve::LINK_LOOP;
-use crate::{Access, Cause, Error, Kind, Origin, RealPath, Refusal, Resolved, Seed, Settings, Source};
+use crate::{
+    Access, Cause, Error, Guarantee, Kind, Level, Origin, RealPath, Refusal, Resolved, Seed, Settings, Source,
+};
 
 impl Draft<'_> {
     pub(super) fn apply_grants(&mut self, layers: &Layers, own: &Own) -> Result<(), Error> {
@@ -141,9 +144,11 @@ impl Draft<'_> {
             if layer.source != Source::Flag
                 && self.is_planted_trap(&self.facts.expand(written, &layer.base))?
             {
-                let (subject, mend) =
-                    (RealPath::assume(layer.base.join(written)), "remove the link".to_owned());
-                self.policy.refusals.push(Refusal { subject, origin: Cause::PlantedCarveOut, mend });
+                let path = RealPath::assume(self.facts.expand(written, &layer.base));
+                let reason = format!(
+                    "{path} is not covered, since a link leads it nowhere, or to what every run needs; remove the link"
+                );
+                self.policy.guarantees.lower(Guarantee::CarveOuts, Level::Partial, reason);
                 continue;
             }
             let (found, path) = self.look_up(layer, written)?;
@@ -170,9 +175,9 @@ impl Draft<'_> {
             Ok(found) => found,
             Err(error) => return Ok(error.kind() == LINK_LOOP),
         };
-        let root = &self.policy.project.root;
-        let is_needed =
-            found.kind() == Some(Kind::Folder) && (found.path == *root || !found.path.within(root));
+        let is_needed = self.policy.project.root.within(&found.path)
+            || holds_system(&found.path)
+            || found.path.starts_with("/proc");
         Ok(is_needed && self.resolver.suspect_on_the_way(&found, &[], &[])?.is_some())
     }
 }
