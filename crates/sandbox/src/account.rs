@@ -1,6 +1,7 @@
 //! The user's entry in the password database.
 
 use std::ffi::OsStr;
+use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -10,9 +11,10 @@ use pinfold_store::read_regular;
 
 /// A static binary cannot load the C library's name services. Never by PATH: a run could have written there.
 const GETENT: [&str; 2] = ["/usr/bin/getent", "/run/current-system/sw/bin/getent"];
+const NO_SUCH_ENTRY: i32 = 2;
 
 /// `None` if the user has no entry, as often in a container.
-pub fn look_up() -> Option<Account> {
+pub fn look_up() -> io::Result<Option<Account>> {
     let uid = rustix::process::geteuid().as_raw().to_string();
     let find = |text: &[u8], is_remote: bool| {
         text.split(|byte| *byte == b'\n').find_map(|line| {
@@ -24,22 +26,32 @@ pub fn look_up() -> Option<Account> {
             })
         })
     };
-    let local = read_regular("/etc/passwd".as_ref()).ok().and_then(|text| find(&text, false));
-    local.or_else(|| {
-        let getent = GETENT.iter().find(|path| has_directory_service() && Path::new(path).exists())?;
-        let answer =
-            Command::new(getent).args(["passwd", &uid]).env_clear().stderr(Stdio::null()).output().ok()?;
-        find(&answer.stdout, true)
-    })
+    let local = find(&read_if_there("/etc/passwd")?, false);
+    if local.is_some() || !has_directory_service()? {
+        return Ok(local);
+    }
+    let getent = GETENT.into_iter().find(|path| Path::new(path).exists()).unwrap_or(GETENT[0]);
+    let answer = Command::new(getent).args(["passwd", &uid]).env_clear().stderr(Stdio::null()).output()?;
+    match answer.status.code() {
+        Some(0 | NO_SUCH_ENTRY) => Ok(find(&answer.stdout, true)),
+        _ => Err(io::Error::other(format!("getent ended with {}", answer.status))),
+    }
 }
 
-fn has_directory_service() -> bool {
-    let Ok(text) = read_regular("/etc/nsswitch.conf".as_ref()) else { return false };
+fn read_if_there(path: &str) -> io::Result<Vec<u8>> {
+    match read_regular(path.as_ref()) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
+        other => other,
+    }
+}
+
+fn has_directory_service() -> io::Result<bool> {
+    let text = read_if_there("/etc/nsswitch.conf")?;
     let text = String::from_utf8_lossy(&text);
     let sources = text.lines().filter_map(|line| line.trim_start().strip_prefix("passwd:"));
-    sources.flat_map(str::split_whitespace).any(|source| match source {
+    Ok(sources.flat_map(str::split_whitespace).any(|source| match source {
         "files" => false,
         "systemd" => Path::new("/run/systemd/userdb").exists(),
         _ => true,
-    })
+    }))
 }

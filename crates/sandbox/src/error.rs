@@ -15,6 +15,10 @@ pub enum Error {
     NoWorkingDirectory(io::Error),
     #[error("cannot tell where home is; set HOME")]
     NoHome,
+    #[error(
+        "cannot look up your account, to hide its home: {0}; check /etc/passwd, /etc/nsswitch.conf and `getent passwd $(id -u)`"
+    )]
+    NoAccount(io::Error),
     #[error("cannot read /proc/self/mountinfo: {0}; pinfold needs /proc to be mounted")]
     NoMountTable(io::Error),
     #[error(

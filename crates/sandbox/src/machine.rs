@@ -22,7 +22,10 @@ pub struct Machine {
 /// `HOME`, or else the account's own.
 pub fn home_directory(variables: &Variables) -> Result<PathBuf, Error> {
     let by_variable = variables.get(OsStr::new("HOME")).filter(|home| !home.is_empty()).map(PathBuf::from);
-    by_variable.or_else(|| account::look_up().map(|account| account.home)).ok_or(Error::NoHome)
+    match by_variable {
+        Some(home) => Ok(home),
+        None => Ok(account::look_up().map_err(Error::NoAccount)?.ok_or(Error::NoHome)?.home),
+    }
 }
 
 impl Machine {
@@ -35,7 +38,7 @@ impl Machine {
         let ids = (geteuid().as_raw(), getegid().as_raw());
         let facts = Facts {
             home,
-            account: account::look_up(),
+            account: account::look_up().map_err(Error::NoAccount)?,
             is_root: ids.0 == 0,
             process_id: std::process::id(),
             working_directory: RealPath::assume(std::env::current_dir().map_err(Error::NoWorkingDirectory)?),

@@ -180,4 +180,8 @@ fn an_account_from_a_directory_service_is_known_inside_and_its_home_is_hidden() 
     world.bind(getent, "/usr/bin/getent").bind(sources, "/etc/nsswitch.conf").bind(passwd, "/etc/passwd");
     world.inside("id -un").prints("remote");
     world.inside("cat /srv/me/key").is_denied();
+    world.script(world.root.join("getent"), "exit 1");
+    world.inside("cat /srv/me/key").is_refused("cannot look up your account");
+    world.script(world.root.join("getent"), "exit 2");
+    world.inside("echo no such account").prints("no such account");
 }
