@@ -59,12 +59,6 @@ pub struct OpenRecord {
     path: PathBuf,
 }
 
-impl std::os::fd::AsFd for OpenRecord {
-    fn as_fd(&self) -> std::os::fd::BorrowedFd<'_> {
-        self.file.as_fd()
-    }
-}
-
 impl OpenRecord {
     /// The time, such that a file changed from now on is stamped no earlier.
     /// The real-time clock would not do: it runs ahead of the one that stamps files.

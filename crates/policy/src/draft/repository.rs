@@ -26,13 +26,13 @@ impl Draft<'_> {
                 if let Some(found) = self.find(&common_dir, &[])? {
                     self.offer(found, Access::Read, Origin::GitDir);
                 }
-                shortfall = (!self.policy.read_only).then(|| {
+                let is_unwritable = *self.access(&common_dir) != Access::Write;
+                shortfall = (is_unwritable && !self.policy.read_only).then(|| {
                     format!(
                         "the git dir of a linked worktree is read-only; to commit, add -w {}",
                         quoted(&common_dir)
                     )
                 });
-                shortfall.take_if(|_| *self.access(&common_dir) == Access::Write);
                 git_dirs.push(common_dir);
             }
             Repository::Unverified { why } => {

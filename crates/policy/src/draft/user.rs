@@ -104,15 +104,13 @@ impl Draft<'_> {
         }
         let path = self.facts.expand(path, &layer.base);
         let found = self.resolver.resolve(&path).map_err(Error::unreachable(&path))?;
-        let passes = |folder: &str| {
-            found
-                .links
-                .iter()
-                .map(|link| &link.path)
-                .chain([&found.path])
-                .any(|path| path.starts_with(folder))
-        };
-        let why = if passes("/proc") {
+        let is_in_proc = found
+            .links
+            .iter()
+            .map(|link| &link.path)
+            .chain([&found.path])
+            .any(|path| path.starts_with("/proc"));
+        let why = if is_in_proc {
             "each run has a /proc of its own"
         } else if ["/dev", "/dev/pts"].iter().any(|folder| *found.path == *Path::new(folder)) {
             "it holds your other terminals, so name the device itself"
