@@ -7,7 +7,7 @@
 mod draft;
 mod environment;
 mod error;
-mod git_config;
+pub mod git;
 mod grant;
 mod guarantee;
 mod host;

@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use super::Draft;
-use crate::git_config::{self, Setting};
+use crate::git::syntax::{self, Setting};
 use crate::secrets::{is_secret_name, without_login};
 use crate::tools::locate;
 use crate::{Access, Cause, Error, Kind, Origin, RealPath, Refusal};
@@ -46,7 +46,7 @@ impl Draft<'_> {
         seen.push(found.path.clone());
         let text = self.resolver.host.read(&found.path).map_err(|error| error.to_string());
         let settings =
-            match text.and_then(|text| git_config::parse(&text).ok_or("it is not in git's syntax".into())) {
+            match text.and_then(|text| syntax::parse(&text).ok_or("it is not in git's syntax".into())) {
                 Ok(settings) => settings,
                 Err(why) => {
                     if !self.access(&found.path).shows_real_files() {
@@ -60,7 +60,7 @@ impl Draft<'_> {
         if harmless == settings {
             self.offer(found, Access::Read, Origin::GitSettings);
         } else {
-            self.offer_text(found, git_config::print(&harmless), Origin::GitSettings);
+            self.offer_text(found, syntax::print(&harmless), Origin::GitSettings);
         }
 
         for Setting { section, key, value, .. } in &settings {
