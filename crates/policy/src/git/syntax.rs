@@ -3,8 +3,8 @@
 use std::iter::Peekable;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Setting {
-    /// Lower case, as is `key`.
+pub struct Setting {
+    /// Lower case and without a dot, as is `key`.
     pub section: String,
     pub subsection: Option<Vec<u8>>,
     pub key: String,
@@ -12,18 +12,40 @@ pub(crate) struct Setting {
     pub value: Option<Vec<u8>>,
 }
 
-/// `None` where git itself would refuse the file.
-pub(crate) fn parse(text: &[u8]) -> Option<Vec<Setting>> {
+impl Setting {
+    /// The full name, as `git config --list` prints it.
+    pub fn name(&self) -> Vec<u8> {
+        let (section, key) = (self.section.as_bytes(), self.key.as_bytes());
+        match &self.subsection {
+            Some(subsection) => [section, subsection, key].join(&b'.'),
+            None if section.is_empty() => key.to_vec(),
+            None => [section, key].join(&b'.'),
+        }
+    }
+}
+
+/// Git's own idea of white space within a line, which leaves out the form feed.
+const BLANKS: &[u8] = b" \t\r";
+
+/// `None` where git itself would refuse the file, or cut a name or value short at a NUL.
+///
+/// An unquoted tab or CR within a value is kept, though git before 2.45 reads it as a space.
+pub fn parse(text: &[u8]) -> Option<Vec<Setting>> {
+    if text.contains(&0) {
+        return None;
+    }
+    // Each setting gets a copy of its header, which a huge header would make quadratic.
+    let mut room = text.len().saturating_mul(64);
     let text = text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text);
     let ends_line = |at: usize| text[at] == b'\r' && text.get(at + 1) == Some(&b'\n');
     let mut input = (0..text.len()).filter(|at| !ends_line(*at)).map(|at| text[at]).peekable();
     let mut settings = Vec::new();
-    let mut header = (String::new(), None);
+    let mut header = (String::new(), None::<Vec<u8>>);
     while let Some(&byte) = input.peek() {
         match byte {
             b'#' | b';' => while input.next_if(|byte| *byte != b'\n').is_some() {},
             b'[' => header = parse_header(&mut input)?,
-            _ if byte.is_ascii_whitespace() => drop(input.next()),
+            _ if byte == b'\n' || BLANKS.contains(&byte) => drop(input.next()),
             _ if byte.is_ascii_alphabetic() => {
                 let key = name(&mut input, b"-");
                 while input.next_if(|byte| b" \t".contains(byte)).is_some() {}
@@ -32,6 +54,7 @@ pub(crate) fn parse(text: &[u8]) -> Option<Vec<Setting>> {
                     Some(b'=') => Some(parse_value(&mut input)?),
                     Some(_) => return None,
                 };
+                room = room.checked_sub(header.0.len() + header.1.as_ref().map_or(0, Vec::len))?;
                 settings.push(Setting {
                     section: header.0.clone(),
                     subsection: header.1.clone(),
@@ -53,13 +76,16 @@ fn name(input: &mut Peekable<impl Iterator<Item = u8>>, also: &[u8]) -> String {
 
 fn parse_header(input: &mut Peekable<impl Iterator<Item = u8>>) -> Option<(String, Option<Vec<u8>>)> {
     input.next();
-    let section = name(input, b"-.");
+    let section = name(input, b"-");
+    // Git goes by the full name, so `[a.b]` means `[a "b"]`, and `[a.b "c"]` means `[a "b.c"]`.
+    let dotted = input.next_if_eq(&b'.').map(|_| name(input, b"-.").into_bytes());
     if input.next_if_eq(&b']').is_some() {
-        return Some((section, None));
+        return (!section.is_empty() || dotted.is_some()).then_some((section, dotted));
     }
-    while input.next_if(|byte| b" \t".contains(byte)).is_some() {}
+    input.next_if(|byte| BLANKS.contains(byte))?;
+    while input.next_if(|byte| BLANKS.contains(byte)).is_some() {}
     input.next_if_eq(&b'"')?;
-    let mut subsection = Vec::new();
+    let mut subsection = dotted.map(|start| [&start[..], b"."].concat()).unwrap_or_default();
     loop {
         match input.next_if(|byte| *byte != b'\n')? {
             b'"' => return input.next_if_eq(&b']').map(|_| (section, Some(subsection))),
@@ -77,7 +103,7 @@ fn parse_value(input: &mut Peekable<impl Iterator<Item = u8>>) -> Option<Vec<u8>
     while let Some(byte) = input.next_if(|byte| *byte != b'\n') {
         match byte {
             b'#' | b';' if !in_quotes => break,
-            b' ' | b'\t' | b'\r' if !in_quotes => {
+            _ if BLANKS.contains(&byte) && !in_quotes => {
                 value.extend((!value.is_empty()).then_some(byte));
                 continue;
             }
@@ -99,7 +125,7 @@ fn parse_value(input: &mut Peekable<impl Iterator<Item = u8>>) -> Option<Vec<u8>
     (!in_quotes).then_some(value)
 }
 
-pub(crate) fn print(settings: &[Setting]) -> Vec<u8> {
+pub fn print(settings: &[Setting]) -> Vec<u8> {
     fn push_quoted(text: &mut Vec<u8>, raw: &[u8]) {
         text.push(b'"');
         for byte in raw {
