@@ -1,0 +1,5 @@
+//! Git's files.
+
+pub mod index;
+pub mod rebase;
+pub mod syntax;
