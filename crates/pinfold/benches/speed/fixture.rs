@@ -8,6 +8,8 @@ use std::process::{Command, Stdio};
 use rustix::process::{Gid, Uid, geteuid};
 use rustix::thread::{set_thread_gid, set_thread_groups, set_thread_uid};
 
+use crate::fuse_device;
+
 const TOOLCHAINS: [&str; 5] = [".cargo/bin", ".rustup", ".nvm", ".pyenv", ".local/bin"];
 const CACHES: [&str; 3] = [".cargo/registry", ".npm/_cacache", ".cache/pip"];
 const PROGRAM_FOLDERS: [&str; 5] =
@@ -54,6 +56,7 @@ impl Fixture {
         }
         if geteuid().is_root() {
             shell(r#"chown -R "$2:$2" "$1""#, &[&root.path(), &UNPRIVILEGED.to_string()]);
+            fuse_device::open_to_all();
             set_thread_groups(&[]).unwrap();
             set_thread_gid(Gid::from_raw(UNPRIVILEGED)).unwrap();
             set_thread_uid(Uid::from_raw(UNPRIVILEGED)).unwrap();
@@ -78,15 +81,28 @@ impl Fixture {
         command
     }
 
-    pub fn pinfold(&self, words: &[&str]) -> Command {
+    fn pinfold_run(&self) -> Command {
         let mut command = self.command(&[self.root.path().join("pinfold")]);
-        command.args(["run", "--"]).args(words);
+        command.arg("run");
         command
+    }
+
+    pub fn pinfold(&self, words: &[&str]) -> Command {
+        let mut command = self.pinfold_run();
+        command.arg("--").args(words);
+        command
+    }
+
+    pub fn plan(&self, folder: &Path) -> serde_json::Value {
+        let mut command = self.pinfold_run();
+        command.args(["--dry-run", "--json", "--", "/bin/true"]).current_dir(folder);
+        let output = command.stdout(Stdio::piped()).stderr(Stdio::inherit()).output().unwrap();
+        serde_json::from_slice(&output.stdout).unwrap()
     }
 
     /// The same namespaces, and twelve binds: the git config, the toolchains, the caches, and a project with
     /// its hooks and config.
-    pub fn bwrap(&self) -> Command {
+    pub fn bwrap(&self, repository: &Path) -> Command {
         let fixed = "/usr/bin/bwrap --unshare-user --unshare-pid --unshare-ipc --ro-bind / / --dev /dev --proc /proc \
                      --tmpfs /tmp --tmpfs /run --tmpfs";
         let mut words: Vec<OsString> = fixed.split_whitespace().map(OsString::from).collect();
@@ -96,11 +112,11 @@ impl Fixture {
             |how: &str, path: PathBuf| words.extend([how.into(), path.clone().into(), path.into()]);
         [".gitconfig"].iter().chain(&TOOLCHAINS).for_each(|name| bind("--ro-bind", self.home.join(name)));
         CACHES.iter().for_each(|name| bind("--bind", self.home.join(name)));
-        bind("--bind", self.repository.clone());
-        [".git/hooks", ".git/config"].iter().for_each(|name| bind("--ro-bind", self.repository.join(name)));
+        bind("--bind", repository.into());
+        [".git/hooks", ".git/config"].iter().for_each(|name| bind("--ro-bind", repository.join(name)));
         words.push("/bin/true".into());
         let mut command = self.command(&words);
-        command.current_dir(&self.repository);
+        command.current_dir(repository);
         command
     }
 }
