@@ -90,6 +90,11 @@ impl World {
         self.change_host("bind", &[self.path(source).as_ref(), self.path(target).as_ref()])
     }
 
+    /// From now on each command finds no FUSE, whatever this machine has.
+    pub fn without_fuse(&mut self) -> &mut Self {
+        if self.exists("/dev/fuse") { self.bind("/dev/null", "/dev/fuse") } else { self }
+    }
+
     /// Like [`Self::bind`], for any change that `probe::host` knows.
     pub fn change_host(&mut self, change: &str, arguments: &[&OsStr]) -> &mut Self {
         self.host_changes.push(change.into());
