@@ -74,6 +74,19 @@ impl World {
         world
     }
 
+    /// Adds the worktree `~/trees/topic` on the branch `topic`, and makes it the project.
+    pub fn move_to_linked_worktree(&mut self) -> &mut Self {
+        self.outside("git worktree add -q ~/trees/topic").succeeds();
+        self.move_to("~/trees/topic")
+    }
+
+    /// From now on commands start in `folder`, and relative paths lie there.
+    pub fn move_to(&mut self, folder: &str) -> &mut Self {
+        self.project = self.folder(folder);
+        self.cwd = self.project.clone();
+        self
+    }
+
     pub fn set(&mut self, name: &str, value: impl Into<OsString>) -> &mut Self {
         self.variables.insert(name.into(), value.into());
         self
@@ -342,6 +355,24 @@ impl Outcome {
     #[track_caller]
     pub fn is_quiet(&self) -> &Self {
         assert_eq!(self.stderr, "", "{self:#?}");
+        self
+    }
+
+    /// Succeeds, and neither git nor pinfold complains. Git prints some errors and still exits 0.
+    #[track_caller]
+    pub fn is_clean(&self) -> &Self {
+        let printed = format!("{}{}", self.stdout, self.stderr).to_lowercase();
+        for word in ["error", "fatal", "warning", "pinfold:"] {
+            assert!(!printed.contains(word), "{word:?} in {self:#?}");
+        }
+        self.succeeds()
+    }
+
+    /// Exactly one line of standard error holds all of `texts`.
+    #[track_caller]
+    pub fn says_once(&self, texts: &[&str]) -> &Self {
+        let lines = self.stderr.lines().filter(|line| texts.iter().all(|text| line.contains(text)));
+        assert_eq!(lines.count(), 1, "expected one line with {texts:?} in {self:#?}");
         self
     }
 

@@ -1,0 +1,21 @@
+//! Git through the filter: everyday work succeeds, and nothing planted inside runs outside.
+//!
+//! These tests need to open /dev/fuse. Each denial has a control beside it that succeeds.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod audit;
+mod daemon;
+mod discovery;
+mod everyday;
+mod hooks;
+mod kills;
+mod kit;
+mod live;
+mod no_fuse;
+mod other_worktrees;
+mod rebase;
+mod route;
+mod routes;
+mod work_tree;
