@@ -5,6 +5,7 @@ mod support;
 
 mod c;
 mod cargo;
+mod git;
 mod go;
 mod installed;
 mod kit;
