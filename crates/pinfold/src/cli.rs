@@ -33,6 +33,8 @@ pub enum Command {
     Run(Box<Run>),
     /// List what runs left in the private home or had set aside, and make some of it real
     Review(Review),
+    /// List what in a checkout would make git run a program; exit 0 if nothing would
+    Audit(Audit),
     /// Delete the project's private caches and private home
     Clean(Clean),
     /// Read or change config.toml
@@ -134,6 +136,16 @@ pub struct Review {
     pub trust: Vec<PathBuf>,
     #[command(flatten)]
     pub project: ProjectFlag,
+}
+
+#[derive(Args)]
+pub struct Audit {
+    /// Print the list as JSON
+    #[arg(long)]
+    pub json: bool,
+    /// A folder of the checkout [default: the working directory]
+    #[arg(value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub folder: Option<PathBuf>,
 }
 
 #[derive(Args)]

@@ -16,12 +16,15 @@ use crate::error::Error;
 
 /// pinfold itself refused or failed, where the status would otherwise be the command's own.
 const RUN_FAILED: i32 = 125;
+/// 1 says that it found something.
+const AUDIT_FAILED: i32 = 2;
 const FAILED: i32 = 1;
 const BAD_USAGE: i32 = 2;
 
 fn start() -> i32 {
     let words: Vec<_> = std::env::args_os().collect();
     let is_run = words.get(1).is_some_and(|word| word == "run");
+    let is_audit = words.get(1).is_some_and(|word| word == "audit");
     let dispatch = || {
         let inherited = Inherited::take_over().map_err(Error::Start)?;
         let command = match Cli::parse_words(words) {
@@ -35,6 +38,7 @@ fn start() -> i32 {
         match command {
             Command::Run(arguments) => commands::run::run(*arguments, inherited),
             Command::Review(arguments) => commands::review::run(&arguments),
+            Command::Audit(arguments) => commands::audit::run(&arguments),
             Command::Clean(arguments) => commands::clean::run(&arguments),
             Command::Config(action) => commands::config::run(&action),
             Command::Completions(arguments) => commands::completions::run(&arguments),
@@ -42,6 +46,10 @@ fn start() -> i32 {
     };
     dispatch().unwrap_or_else(|error| {
         output::say(error);
-        if is_run { RUN_FAILED } else { FAILED }
+        match (is_run, is_audit) {
+            (true, _) => RUN_FAILED,
+            (_, true) => AUDIT_FAILED,
+            _ => FAILED,
+        }
     })
 }

@@ -66,7 +66,10 @@ pub enum Origin {
     Certificates,
     GitSettings,
     GitDir,
+    GitObjects,
+    GitHooks,
     GitControl,
+    OtherWorktree,
     Pinfold,
 }
 
@@ -75,7 +78,12 @@ impl Origin {
     pub fn carves_out(&self) -> bool {
         matches!(
             self,
-            Self::Hidden(_) | Self::Protected(_) | Self::ToolSecret(_) | Self::GitControl | Self::Pinfold
+            Self::Hidden(_)
+                | Self::Protected(_)
+                | Self::ToolSecret(_)
+                | Self::GitControl
+                | Self::OtherWorktree
+                | Self::Pinfold
         )
     }
 }
@@ -98,7 +106,10 @@ impl fmt::Display for Origin {
             Self::Certificates => f.write_str("trusted certificates"),
             Self::GitSettings => f.write_str("git's configuration"),
             Self::GitDir => f.write_str("the repository's git dir"),
+            Self::GitObjects => f.write_str("objects that the repository borrows"),
+            Self::GitHooks => f.write_str("the repository's hooks"),
             Self::GitControl => f.write_str("can make git run a program"),
+            Self::OtherWorktree => f.write_str("another worktree"),
             Self::Pinfold => f.write_str("pinfold's own files"),
         }
     }

@@ -5,6 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::git::index::{HashKind, Nested};
 use crate::{History, MountEntry, RealPath, Time};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,13 +32,19 @@ pub struct Entry {
 }
 
 /// Read access to the machine's files.
-pub trait Host {
+pub trait Disk {
     /// `None` if nothing lies at `path`.
     fn entry(&self, path: &Path) -> io::Result<Option<Entry>>;
     fn link_text(&self, path: &Path) -> io::Result<PathBuf>;
     /// Fails on anything but a regular file of bounded size.
     fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
     fn list(&self, folder: &Path) -> io::Result<Vec<(OsString, Kind)>>;
+}
+
+/// The files, and what pinfold remembers of them.
+pub trait Host: Disk {
+    /// The repositories that a git index names. An index may be larger than [`Disk::read`] allows.
+    fn nested(&self, index: &RealPath, hash: HashKind) -> io::Result<Nested>;
     /// `None` unless `path` was ever a project or a writable grant.
     fn history(&self, path: &RealPath) -> io::Result<Option<History>>;
 }
@@ -81,6 +88,10 @@ impl Facts {
 
     /// Reads a leading `~` as home, and any other relative path as lying in `base`.
     pub fn expand(&self, path: &Path, base: &Path) -> PathBuf {
-        path.strip_prefix("~").map_or_else(|_| base.join(path), |rest| self.home.join(rest))
+        expand(path, &self.home, base)
     }
+}
+
+pub(crate) fn expand(path: &Path, home: &Path, base: &Path) -> PathBuf {
+    path.strip_prefix("~").map_or_else(|_| base.join(path), |rest| home.join(rest))
 }

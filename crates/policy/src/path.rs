@@ -78,11 +78,15 @@ impl RealPath {
     ///
     /// It is a cryptographic hash, since a run can choose the name of a folder that the user later works in.
     pub fn key(&self) -> String {
-        use sha2::{Digest, Sha256};
-        let digest = Sha256::digest(self.0.as_bytes());
-        let short = digest[..16].iter().fold(0u128, |sum, byte| sum << 8 | u128::from(*byte));
-        format!("{short:032x}")
+        digest(self.0.as_bytes())
     }
+}
+
+/// The first 32 hex digits of the SHA-256.
+pub(crate) fn digest(bytes: &[u8]) -> String {
+    use sha2::{Digest, Sha256};
+    let short = Sha256::digest(bytes)[..16].iter().fold(0u128, |sum, byte| sum << 8 | u128::from(*byte));
+    format!("{short:032x}")
 }
 
 impl Deref for RealPath {

@@ -1,5 +1,6 @@
 //! The decision for one run.
 
+use crate::git::Scope;
 use crate::{Grants, Guarantee, Guarantees, Link, Project, RealPath, Refusals, Variables, Watch};
 
 #[derive(Clone, Debug)]
@@ -17,6 +18,8 @@ pub struct Policy {
     pub fixed_names: Vec<RealPath>,
     /// pinfold's own folders that do not exist yet, and that a grant would let the command create.
     pub folders_to_claim: Vec<RealPath>,
+    /// The folders in which each write is to be judged. Each has a writable grant of its own.
+    pub git_scopes: Vec<Scope>,
     pub environment: Variables,
     /// What is wrong with the command's program, if the policy itself hides it.
     pub hidden_program: Option<crate::Refusal>,
@@ -28,4 +31,6 @@ pub struct Policy {
     pub read_only: bool,
     /// What was asked for, or would be expected, and is not given.
     pub refusals: Refusals,
+    /// What works, but not as it does outside.
+    pub notices: Vec<&'static str>,
 }

@@ -1,11 +1,10 @@
 //! Finds the project and its repository, by reading git's pointers and never by running git.
 
-use std::ffi::OsStr;
 use std::io;
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use crate::draft::Places;
+use crate::git::layout::{GitDirs, Tie};
 use crate::{Error, Facts, Kind, RealPath, Resolver, Source};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,6 +23,10 @@ pub enum Repository {
     Linked {
         common_dir: RealPath,
         main: RealPath,
+    },
+    /// A pointer to a git dir under the `modules` of the repository around it, which points back.
+    Submodule {
+        git_dir: RealPath,
     },
     /// Something else, which earns nothing. `why` ends with the way out.
     Unverified {
@@ -64,8 +67,8 @@ pub(crate) fn find(
         match resolver.entry(&pointer).map_err(Error::unreachable(&pointer))?.map(|entry| entry.kind) {
             None => Repository::None,
             Some(Kind::Folder) => Repository::Plain,
-            Some(Kind::File) => match linked_worktree(&root, resolver, places) {
-                Ok(linked) => unless_planted(linked, &pointer, resolver)?,
+            Some(Kind::File) => match follow_pointer(&root, resolver, places) {
+                Ok(vouched) => unless_planted(vouched, &pointer, resolver)?,
                 Err(error) => Repository::Unverified { why: format!("{error}; run `git worktree repair`") },
             },
             Some(_) => {
@@ -120,47 +123,70 @@ fn enclosing_work_tree(facts: &Facts, resolver: &Resolver<'_>, places: &Places) 
             }
         }
     }
+    let Some(folder) = nearest_checkout(start, resolver, places)? else { return Ok(start.clone()) };
+    // A run that was granted a folder must not make all of it the project of every later run below it.
+    if folder != *start
+        && resolver.former_project(&folder)?.is_none()
+        && let Some(pointer) = resolver.suspect(&folder.child(".git"), &[])?
+        && resolver.former_project(&pointer.tree)?.is_none()
+    {
+        return Err(Error::PlantedRepository { pointer, root: folder });
+    }
+    Ok(folder)
+}
+
+/// The root of the work tree that holds `start`, if that is below home.
+pub fn enclosing_checkout(
+    start: &RealPath,
+    facts: &Facts,
+    resolver: &Resolver<'_>,
+) -> Result<Option<RealPath>, Error> {
+    nearest_checkout(start, resolver, &Places::find(facts, resolver)?)
+}
+
+fn nearest_checkout(
+    start: &RealPath,
+    resolver: &Resolver<'_>,
+    places: &Places,
+) -> Result<Option<RealPath>, Error> {
     for folder in start.lineage().take_while(|folder| places.unfit_for_project(folder).is_none()) {
         let pointer = folder.child(".git");
         // Anyone can leave a `.git` in a shared folder, and that must not make all of it the project.
         if resolver.entry(&pointer).map_err(Error::unreachable(&pointer))?.is_some_and(|entry| entry.owned) {
-            // A run that was granted a folder must not make all of it the project of every later run below it.
-            if folder != *start
-                && resolver.former_project(&folder)?.is_none()
-                && let Some(pointer) = resolver.suspect(&pointer, &[])?
-                && resolver.former_project(&pointer.tree)?.is_none()
-            {
-                return Err(Error::PlantedRepository { pointer, root: folder });
-            }
-            return Ok(folder);
+            return Ok(Some(folder));
         }
     }
-    Ok(start.clone())
+    Ok(None)
 }
 
-fn linked_worktree(root: &RealPath, resolver: &Resolver<'_>, places: &Places) -> io::Result<Repository> {
-    let follow = |file: &RealPath, prefix: &[u8], base: &RealPath| {
-        let text = resolver.host.read(file)?;
-        let target = text
-            .trim_ascii_end()
-            .strip_prefix(prefix)
-            .ok_or_else(|| io::Error::other("it names no git dir"))?;
-        resolver.resolve(&base.join(OsStr::from_bytes(target))).map(|found| found.path)
-    };
+fn follow_pointer(root: &RealPath, resolver: &Resolver<'_>, places: &Places) -> io::Result<Repository> {
     let pointer = root.child(".git");
-    let admin_dir = follow(&pointer, b"gitdir: ", root)?;
-    let common_dir = admin_dir
-        .folder()
-        .filter(|folder| folder.ends_with("worktrees"))
-        .and_then(|folder| folder.folder())
-        // A run could have forged all of a git dir that lies in the project.
-        .filter(|folder| !folder.within(root) && places.unfit_for_project(folder).is_none())
-        .ok_or_else(|| io::Error::other(format!("{admin_dir} is not a linked worktree's admin dir")))?;
-    let points_back = follow(&admin_dir.child("gitdir"), b"", &admin_dir).is_ok_and(|back| back == pointer);
-    if !points_back || resolver.entry(&common_dir.child("HEAD"))?.is_none() {
-        return Err(io::Error::other(format!("{admin_dir} does not point back to it")));
+    let dirs = GitDirs::behind(&pointer, resolver)?;
+    let tie = dirs.tie(&pointer, resolver)?;
+    let GitDirs { own, common, .. } = dirs;
+    // A run could have forged all of a git dir that lies in the project.
+    if common.within(root)
+        || places.unfit_for_project(&common).is_some()
+        || resolver.entry(&common.child("HEAD"))?.is_none()
+    {
+        return Err(io::Error::other(format!("{common} is not the git dir of another checkout")));
     }
-    let main =
-        common_dir.folder().filter(|_| common_dir.ends_with(".git")).unwrap_or_else(|| common_dir.clone());
-    Ok(Repository::Linked { common_dir, main })
+    if tie == Tie::Worktree {
+        let main = common.folder().filter(|_| common.ends_with(".git")).unwrap_or_else(|| common.clone());
+        return Ok(Repository::Linked { common_dir: common, main });
+    }
+    for parent in root.lineage().skip(1).take_while(|folder| places.unfit_for_project(folder).is_none()) {
+        let Some(entry) = resolver.entry(&parent.child(".git"))? else { continue };
+        // A parent's pointer must hold too, or a run could forge one, and a submodule below it.
+        if entry.kind != Kind::Folder {
+            follow_pointer(&parent, resolver, places)
+                .map_err(|error| io::Error::other(format!("the checkout around it is not sound: {error}")))?;
+        }
+        let modules = GitDirs::behind(&parent.child(".git"), resolver)?.own.child("modules");
+        if own.within(&modules) && own != modules {
+            return Ok(Repository::Submodule { git_dir: own });
+        }
+        break;
+    }
+    Err(io::Error::other(format!("{own} is not a submodule's git dir in the repository around it")))
 }

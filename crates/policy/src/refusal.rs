@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::git::Objection;
 use crate::text::quoted;
 use crate::{Origin, RealPath, Suspect};
 
@@ -28,9 +29,15 @@ pub enum Cause {
     Unfiltered(String),
     /// The subject was to be hidden or protected, but does not exist.
     Absent,
+    /// The subject lies in a git dir, and was to be changed.
+    Git(Objection),
 }
 
 impl Refusal {
+    pub fn of_git(subject: RealPath, objection: Objection) -> Self {
+        Self { subject, mend: objection.mend().to_owned(), origin: Cause::Git(objection) }
+    }
+
     /// A refusal that a read grant for the subject mends.
     pub fn unreadable(subject: RealPath, origin: Cause) -> Self {
         Self { mend: format!("-r {}", quoted(&subject)), subject, origin }
@@ -55,6 +62,7 @@ impl fmt::Display for Refusal {
                 write!(f, "the settings in {subject} do not carry over: {why}; mend the file, or add {mend}")
             }
             Cause::Absent => write!(f, "{subject} does not exist, so nothing covers it; {mend}"),
+            Cause::Git(objection) => write!(f, "refused a change to {subject}: {objection}; {mend}"),
         }
     }
 }

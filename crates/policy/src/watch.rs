@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::RealPath;
+use crate::git::Bounds;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Watch {
@@ -24,4 +25,8 @@ pub enum Response {
     ReportLeftovers,
     /// The path is the project. New links from it into these private folders are reported.
     ReportLinksInto(Vec<RealPath>),
+    /// The path is a work tree. Changes to the hooks kept there, and to these further ones, are reported.
+    ReportHooks(Vec<RealPath>),
+    /// Whatever is new within these bounds, and would make git run a program, is made harmless.
+    Disarm(Bounds),
 }

@@ -5,8 +5,9 @@ use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use pinfold_policy::git::index::{HashKind, Nested};
 use pinfold_policy::{
-    Access, Config, Entry, Error, Facts, History, Host, Kind, OwnFolders, Policy, RealPath, Request,
+    Access, Config, Disk, Entry, Error, Facts, History, Host, Kind, OwnFolders, Policy, RealPath, Request,
     Settings, decide,
 };
 use proptest::prelude::*;
@@ -62,7 +63,7 @@ impl Files {
     }
 }
 
-impl Host for Files {
+impl Disk for Files {
     fn entry(&self, path: &Path) -> io::Result<Option<Entry>> {
         Ok(self.0.get(path).map(|(kind, _)| Entry {
             kind: *kind,
@@ -81,6 +82,12 @@ impl Host for Files {
     fn list(&self, folder: &Path) -> io::Result<Vec<(OsString, Kind)>> {
         let inside = self.0.iter().filter(|(path, _)| path.parent() == Some(folder));
         Ok(inside.map(|(path, (kind, _))| (path.file_name().unwrap().into(), *kind)).collect())
+    }
+}
+
+impl Host for Files {
+    fn nested(&self, _: &RealPath, _: HashKind) -> io::Result<Nested> {
+        Ok(Nested::default())
     }
     fn history(&self, path: &RealPath) -> io::Result<Option<History>> {
         Ok((**path == *Path::new(PROJECT)).then(|| History {
@@ -115,6 +122,7 @@ fn policy(files: &Files, flags: &Settings) -> Result<Policy, Error> {
         program: "sh".as_ref(),
         config,
         has_deny_rules: false,
+        can_filter_git: flags.write.len().is_multiple_of(2),
     };
     decide(&request, &facts, files)
 }

@@ -1,12 +1,17 @@
 //! The line between the supervisor and init. When it closes, init ends the run.
 
-use std::io;
+use std::io::{self, IoSlice, IoSliceMut};
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::io::Errno;
-use rustix::net::{self, AddressFamily, RecvFlags, SendFlags, SocketFlags, SocketType};
+use rustix::net::{
+    self, AddressFamily, RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
+    SendAncillaryMessage, SendFlags, SocketFlags, SocketType,
+};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -42,7 +47,7 @@ pub struct Channel<Out, In> {
     messages: PhantomData<(Out, In)>,
 }
 
-pub fn pair() -> io::Result<(Channel<Order, Event>, Channel<Event, Order>)> {
+pub fn pair<A, B>() -> io::Result<(Channel<A, B>, Channel<B, A>)> {
     let (ours, theirs) =
         net::socketpair(AddressFamily::UNIX, SocketType::SEQPACKET, SocketFlags::CLOEXEC, None)?;
     Ok((Channel { socket: ours, messages: PhantomData }, Channel { socket: theirs, messages: PhantomData }))
@@ -57,10 +62,23 @@ impl<Out: Serialize, In: DeserializeOwned> Channel<Out, In> {
         }
     }
 
+    pub fn send_with(&self, message: &Out, fd: BorrowedFd<'_>) -> io::Result<()> {
+        let (bytes, fds) = (serde_json::to_vec(message)?, [fd]);
+        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
+        let mut control = SendAncillaryBuffer::new(&mut space);
+        control.push(SendAncillaryMessage::ScmRights(&fds));
+        Ok(net::sendmsg(&self.socket, &[IoSlice::new(&bytes)], &mut control, SendFlags::NOSIGNAL)
+            .map(drop)?)
+    }
+
     /// Whether [`Self::receive`] would return at once.
     pub fn has_news(&self) -> bool {
-        let now = Timespec::default();
-        matches!(wait_for([(self.as_fd(), PollFlags::IN)], Some(&now)), Ok([true]))
+        self.has_news_within(Duration::ZERO)
+    }
+
+    pub fn has_news_within(&self, time: Duration) -> bool {
+        let time = Timespec::try_from(time).unwrap_or_default();
+        matches!(wait_for([(self.as_fd(), PollFlags::IN)], Some(&time)), Ok([true]))
     }
 
     /// `None` once the other side has gone.
@@ -79,6 +97,29 @@ impl<Out: Serialize, In: DeserializeOwned> Channel<Out, In> {
                 Ok((0, _)) => Ok(None),
                 Ok(_) => Ok(Some(serde_json::from_slice(&message)?)),
             };
+        }
+    }
+
+    /// Receives a short message from [`Self::send_with`].
+    pub fn receive_with(&self) -> io::Result<Option<(In, OwnedFd)>> {
+        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
+        let (mut control, mut message) = (RecvAncillaryBuffer::new(&mut space), [0; 64]);
+        let receive = || {
+            net::recvmsg(
+                &self.socket,
+                &mut [IoSliceMut::new(&mut message)],
+                &mut control,
+                RecvFlags::CMSG_CLOEXEC,
+            )
+        };
+        let length = rustix::io::retry_on_intr(receive)?.bytes;
+        match control.drain().next() {
+            Some(RecvAncillaryMessage::ScmRights(mut fds)) => {
+                Ok(Some((serde_json::from_slice(&message[..length])?, fds.next().ok_or(Errno::MFILE)?)))
+            }
+            _ if length == 0 => Ok(None),
+            // The kernel drops a descriptor that there is no room for.
+            _ => Err(Errno::MFILE.into()),
         }
     }
 }

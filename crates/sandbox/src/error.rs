@@ -50,6 +50,7 @@ pub(crate) enum Stage {
     Namespaces,
     Mounts,
     Proc,
+    Filter,
     Path,
     Stream,
     Landlock,
@@ -73,6 +74,13 @@ impl Stage {
     }
 }
 
+impl Error {
+    /// Whether the run could start without the git filter. Nothing has run, and the process has one thread.
+    pub fn is_for_lack_of_fuse(&self) -> bool {
+        matches!(self, Self::SetUp(failure) if failure.stage == Stage::Filter)
+    }
+}
+
 impl Failure {
     pub fn cause(&self) -> io::Error {
         io::Error::from_raw_os_error(self.errno)
@@ -88,6 +96,7 @@ impl fmt::Display for Failure {
             Stage::Namespaces => ("create namespaces", HOST),
             Stage::Mounts => ("mount in the new namespaces", HOST),
             Stage::Proc => ("mount a new /proc", "a container must leave /proc unmasked for that"),
+            Stage::Filter => ("mount the git filter", "this host must allow FUSE in a user namespace"),
             Stage::Path => {
                 ("set up", "check that it still exists, and that you can reach it without privilege")
             }

@@ -5,9 +5,11 @@
 mod account;
 mod channel;
 mod error;
+mod git;
 mod job_control;
 mod machine;
 pub mod native;
+mod refusals;
 mod settle;
 mod supervisor;
 #[allow(unsafe_code)]

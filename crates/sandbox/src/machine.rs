@@ -5,7 +5,8 @@ use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use pinfold_policy::{Entry, Facts, History, Host, Kind, RealPath, Variables, parse_mount_table};
+use pinfold_policy::git::index::{HashKind, Nested};
+use pinfold_policy::{Disk, Entry, Facts, History, Host, Kind, RealPath, Variables, parse_mount_table};
 use pinfold_store::{Store, read_regular};
 use rustix::fs::{self, FileType, Mode, OFlags};
 use rustix::io::Errno;
@@ -16,7 +17,20 @@ use crate::{Error, account};
 pub struct Machine {
     pub facts: Facts,
     pub store: Store,
+    pub files: Files,
+}
+
+/// The real files, and what the store remembers of them.
+#[derive(Clone)]
+pub struct Files {
+    store: Store,
     ids: (u32, u32),
+}
+
+impl Files {
+    pub(crate) fn new(store: &Store) -> Self {
+        Self { store: store.clone(), ids: (geteuid().as_raw(), getegid().as_raw()) }
+    }
 }
 
 /// `HOME`, or else the account's own.
@@ -35,18 +49,18 @@ impl Machine {
         variables.insert("HOME".into(), home.clone().into());
         let store = Store::locate(&home, &variables);
         let mounts = read_mount_table().map_err(Error::NoMountTable)?;
-        let ids = (geteuid().as_raw(), getegid().as_raw());
+        let files = Files::new(&store);
         let facts = Facts {
             home,
             account: account::look_up().map_err(Error::NoAccount)?,
-            is_root: ids.0 == 0,
+            is_root: files.ids.0 == 0,
             process_id: std::process::id(),
             working_directory: RealPath::assume(std::env::current_dir().map_err(Error::NoWorkingDirectory)?),
             variables,
             mounts,
             own: store.own_folders(),
         };
-        Ok(Self { facts, store, ids })
+        Ok(Self { facts, store, files })
     }
 }
 
@@ -70,7 +84,7 @@ fn kind(file_type: FileType) -> Option<Kind> {
     })
 }
 
-impl Host for Machine {
+impl Disk for Files {
     fn entry(&self, path: &Path) -> io::Result<Option<Entry>> {
         match fs::lstat(path) {
             Ok(stat) => Ok(kind(FileType::from_raw_mode(stat.st_mode)).map(|kind| Entry {
@@ -112,6 +126,12 @@ impl Host for Machine {
         }
         entries.sort_by(|a, b| a.0.cmp(&b.0));
         Ok(entries)
+    }
+}
+
+impl Host for Files {
+    fn nested(&self, index: &RealPath, hash: HashKind) -> io::Result<Nested> {
+        self.store.nested_in_index(index, hash)
     }
 
     fn history(&self, path: &RealPath) -> io::Result<Option<History>> {

@@ -2,22 +2,24 @@
 
 use std::ffi::OsString;
 use std::io;
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, OwnedFd};
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use pinfold_policy::{Access, Policy};
+use pinfold_policy::{Access, Origin, Policy, Refusals};
 use pinfold_store::{Store, create_private_folder};
 use rustix::event::{PollFlags, Timespec};
 use rustix::process::{DumpableBehavior, WaitOptions, set_dumpable_behavior, waitpid};
 
-use crate::channel::{self, Channel, Event, Last, Order, wait_for};
+use crate::channel::{Channel, Event, Last, Order, wait_for};
 use crate::error::Stage;
 use crate::job_control::{Job, handled_signals, raise_by_default};
 use crate::native::{self, Plan};
+use crate::refusals::{Answer, Sink, Tell};
 use crate::settle::{Settled, baseline, settle};
 use crate::sys::signal::SignalQueue;
-use crate::{Error, Inherited};
+use crate::{Error, Inherited, git};
 
 /// A run that takes longer than this has time for what a short one puts off.
 const MOMENT: Duration = Duration::from_millis(50);
@@ -47,6 +49,8 @@ pub struct Report {
     pub ending: Result<Ending, Error>,
     /// Where things went that lay in the set-up's way in the private home.
     pub moved_aside: Vec<PathBuf>,
+    /// What was refused while the command ran, and could not be said to it.
+    pub refusals: Refusals,
     pub settled: Settled,
 }
 
@@ -72,31 +76,41 @@ pub fn run(launch: &Launch<'_>) -> Result<Report, Error> {
 
     let signals = handled_signals();
     let caller_mask = signals.mask(libc::SIG_BLOCK).map_err(Stage::Supervise.failed())?;
-    let (channel, init_channel) = channel::pair().map_err(Stage::Supervise.failed())?;
-    let (init, channel) =
-        match native::fork_init(&mut prepared, init_channel, channel, job.grouping, caller_mask) {
-            Ok(started) => started,
-            Err(failure) => {
-                record_file.remove()?;
-                return Err(failure.into());
-            }
-        };
+    let (init, (channel, services)) = match native::fork_init(&mut prepared, job.grouping, caller_mask) {
+        Ok(started) => started,
+        Err(failure) => {
+            record_file.remove()?;
+            return Err(failure.into());
+        }
+    };
 
     // Init makes its mounts meanwhile, and waits for the word before it needs any of this.
     let started = Instant::now();
     let mut moved_aside = Vec::new();
-    let mut record = None;
+    let (mut record, mut sink) = (None, None);
     let supervised = (|| {
         moved_aside = project.furnish(&mut project_lock, &plan.placeholders)?;
         if launch.command.is_some() {
-            let baseline = record.insert(baseline(policy, &record_file)?);
-            for grant in policy.grants.iter().filter(|grant| grant.access == Access::Write) {
+            let baseline = record.insert(baseline(policy, store, &record_file)?);
+            // No link or pointer can be planted through the filter.
+            let is_filtered = |origin: &Origin| *origin == Origin::GitDir && !policy.git_scopes.is_empty();
+            for grant in policy
+                .grants
+                .iter()
+                .filter(|grant| grant.access == Access::Write && !is_filtered(&grant.origin))
+            {
                 let identity = (grant.path == policy.project.root).then(|| policy.project.identity());
                 store.note_writable(&grant.path, identity, baseline.started)?;
             }
             record_file.write(baseline)?;
         }
         channel.send(&Order::Go).map_err(Stage::Supervise.failed())?;
+        let devices =
+            receive_devices(&services, policy.git_scopes.len()).map_err(Stage::Supervise.failed())?;
+        let sink = sink.insert(Arc::new(Sink::new(services)));
+        if !devices.is_empty() {
+            git::serve(launch, devices, record_file.journal()?, sink).map_err(Stage::Supervise.failed())?;
+        }
         let chores = prepared.hand_over();
         let last =
             SignalQueue::new(&signals).and_then(|signals| follow(&channel, &signals, &mut job, chores));
@@ -105,7 +119,8 @@ pub fn run(launch: &Launch<'_>) -> Result<Report, Error> {
 
     // After init's last event, waiting for it is only waiting for the kernel to take the namespaces apart. That
     // would be a fifth of a short run, whose init is left for the system to reap.
-    if supervised.is_err() || started.elapsed() > MOMENT {
+    let has_failed = matches!(supervised, Err(_) | Ok(Last::Failed(_)));
+    if has_failed || started.elapsed() > MOMENT {
         drop(channel);
         rustix::io::retry_on_intr(|| waitpid(Some(init), WaitOptions::empty()))
             .map_err(Stage::Supervise.failed())?;
@@ -117,7 +132,22 @@ pub fn run(launch: &Launch<'_>) -> Result<Report, Error> {
         Last::Failed(failure) if failure.stage == Stage::Execute => Ok(Ending::NotStarted(failure.cause())),
         Last::Failed(failure) => Err(failure.into()),
     });
-    Ok(Report { ending, moved_aside, settled: settle(store, record_file, record.as_ref()) })
+    if ending.as_ref().is_err_and(Error::is_for_lack_of_fuse) {
+        caller_mask.mask(libc::SIG_SETMASK).map_err(Stage::Supervise.failed())?;
+    }
+    let refusals = sink.map(|sink| sink.take_untold()).unwrap_or_default();
+    Ok(Report { ending, moved_aside, refusals, settled: settle(store, record_file, record.as_ref()) })
+}
+
+/// The FUSE devices in the order of their scopes, or none if init has failed.
+fn receive_devices(services: &Channel<Tell, Answer>, count: usize) -> io::Result<Vec<OwnedFd>> {
+    let mut devices = Vec::new();
+    while devices.len() < count {
+        let Some((Answer::Device(scope), device)) = services.receive_with()? else { return Ok(Vec::new()) };
+        devices.push((scope, device));
+    }
+    devices.sort_by_key(|(scope, _)| *scope);
+    Ok(devices.into_iter().map(|(_, device)| device).collect())
 }
 
 /// Passes signals down and stops up, until the run ends. `None` if init went without a word.

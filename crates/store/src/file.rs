@@ -1,6 +1,6 @@
 //! Reading a file that must not be mistaken for an empty one, and saving it whole or not at all.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Metadata};
 use std::io::{self, Read, Write};
 use std::path::Path;
 
@@ -11,14 +11,20 @@ use crate::Error;
 
 const MOST_BYTES: u64 = 4 << 20;
 
-/// Reads a regular file of at most 4 MiB. A pipe or a device in its place is an error, and does not block.
-pub fn read_regular(path: &Path) -> io::Result<Vec<u8>> {
+/// A pipe or a device in the file's place is an error, and does not block.
+pub fn open_regular(path: &Path) -> io::Result<(File, Metadata)> {
     let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
     let file = File::from(rustix::fs::open(path, flags, Mode::empty())?);
     let metadata = file.metadata()?;
     if !metadata.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }
+    Ok((file, metadata))
+}
+
+/// Reads a regular file of at most 4 MiB.
+pub fn read_regular(path: &Path) -> io::Result<Vec<u8>> {
+    let (file, metadata) = open_regular(path)?;
     let mut bytes = Vec::with_capacity(metadata.len().min(MOST_BYTES) as usize + 1);
     if file.take(MOST_BYTES + 1).read_to_end(&mut bytes)? as u64 > MOST_BYTES {
         return Err(io::Error::other("it is larger than 4 MiB"));

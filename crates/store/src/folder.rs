@@ -3,7 +3,8 @@
 //! Every step goes by descriptor and follows no symlink, so a planted link cannot lead it anywhere else.
 
 use std::ffi::{OsStr, OsString};
-use std::io;
+use std::fs::File;
+use std::io::{self, Write};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -82,11 +83,23 @@ impl Folder {
 
     /// Renames `name` to a free name beside it, and returns that.
     pub fn set_aside(&self, name: &OsStr) -> io::Result<OsString> {
-        // A command could have taken any names that it can foresee.
-        let ticks = rustix::time::clock_gettime(rustix::time::ClockId::Realtime);
-        let mut aside = OsStr::from_bytes(&name.as_bytes()[..name.len().min(200)]).to_owned();
-        aside.push(format!(".set-aside-{:x}{:08x}", ticks.tv_sec, ticks.tv_nsec));
+        let aside = free_name(name);
         fs::renameat(self, name, self, &aside)?;
+        Ok(aside)
+    }
+
+    /// Like [`Self::set_aside`] for the file that holds `old`, but `name` goes straight on to hold `new`.
+    pub fn swap_aside(&self, name: &OsStr, old: &[u8], new: &[u8]) -> io::Result<OsString> {
+        let mode = self.stat(name)?.map_or(0o600, |stat| stat.st_mode & 0o664 | 0o600);
+        let write = |bytes| {
+            let (free, flags) =
+                (free_name(name), OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC);
+            File::from(fs::openat(self, &free, flags, Mode::from_raw_mode(mode))?)
+                .write_all(bytes)
+                .map(|()| free)
+        };
+        let aside = write(old)?;
+        fs::renameat(self, write(new)?, self, name)?;
         Ok(aside)
     }
 
@@ -131,6 +144,14 @@ impl Folder {
         fs::unlinkat(self, name, AtFlags::REMOVEDIR)?;
         Ok(freed)
     }
+}
+
+fn free_name(name: &OsStr) -> OsString {
+    // A command could have taken any names that it can foresee.
+    let ticks = rustix::time::clock_gettime(rustix::time::ClockId::Realtime);
+    let mut free = OsStr::from_bytes(&name.as_bytes()[..name.len().min(200)]).to_owned();
+    free.push(format!(".set-aside-{:x}{:08x}", ticks.tv_sec, ticks.tv_nsec));
+    free
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use pinfold_policy::RealPath;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Folder, Store, create_private_folder, file, versioned};
+use crate::{Error, Folder, Identity, Store, create_private_folder, file, versioned};
 
 pub(crate) const HOME: &str = "home";
 pub(crate) const FOLDERS: &str = "folders";
@@ -25,6 +25,9 @@ pub struct ProjectState {
 pub struct SetAside {
     pub path: RealPath,
     pub moved_to: RealPath,
+    /// The harmless copy that took its place.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stand_in: Option<Identity>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -165,7 +168,14 @@ impl ProjectState {
         else {
             return Err(Error::NothingToKeep(item.path.clone()));
         };
-        match Folder::reach(&folder).map_err(Error::io("open", &folder))?.rename_unless_taken(from, to) {
+        let folder = Folder::reach(&folder).map_err(Error::io("open", &folder))?;
+        let now = Identity::of(&item.path).map_err(Error::io("look at", &item.path))?;
+        // Git changes a file by replacing it, so one that is still the stand-in holds nothing new.
+        let restored = match now.is_some() && now == item.stand_in {
+            true => rustix::fs::renameat(&folder, from, &folder, to),
+            false => folder.rename_unless_taken(from, to),
+        };
+        match restored {
             Ok(()) => self.change_index(|index| index.set_aside.retain(|other| other != item)),
             Err(rustix::io::Errno::EXIST) => Err(Error::already_there(&item.path)),
             Err(error) => Err(Error::io("restore", &item.path)(error)),

@@ -1,15 +1,17 @@
 //! A run's record: what to compare afterwards. It is locked while the run lives, and removed once settled.
 
-use std::fs::{File, OpenOptions, TryLockError};
+use std::fs::{File, Metadata, OpenOptions, TryLockError};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
+use pinfold_policy::git::Mark;
 use pinfold_policy::{RealPath, Time, Watch};
 use rustix::process::{Pid, test_kill_process};
 use serde::{Deserialize, Serialize};
 
+use crate::journal::SEPARATOR;
 use crate::project::list;
 use crate::{Error, Store, create_private_folder, versioned};
 
@@ -30,6 +32,12 @@ pub struct Watched {
     pub watch: Watch,
     /// What lay at the path before the run.
     pub before: Option<Identity>,
+    /// What could make git run a program there before the run.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub hazards: Vec<Mark>,
+    /// The hooks in the work tree before the run.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub hooks: Vec<RealPath>,
 }
 
 /// Tells a file from the one that replaced it, even where the inode's number was used again.
@@ -39,11 +47,17 @@ pub struct Identity {
     born: Option<SystemTime>,
 }
 
+impl From<&Metadata> for Identity {
+    fn from(found: &Metadata) -> Self {
+        // Not every file system keeps the time of birth.
+        Self { inode: found.ino(), born: found.created().ok() }
+    }
+}
+
 impl Identity {
     pub fn of(path: &Path) -> io::Result<Option<Self>> {
         match path.symlink_metadata() {
-            // Not every file system keeps the time of birth.
-            Ok(found) => Ok(Some(Self { inode: found.ino(), born: found.created().ok() })),
+            Ok(found) => Ok(Some(Self::from(&found))),
             Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
                 Ok(None)
             }
@@ -55,8 +69,8 @@ impl Identity {
 /// A record's file, with its lock held.
 #[derive(Debug)]
 pub struct OpenRecord {
-    file: File,
-    path: PathBuf,
+    pub(crate) file: File,
+    pub(crate) path: PathBuf,
 }
 
 impl OpenRecord {
@@ -77,7 +91,8 @@ impl OpenRecord {
     pub fn read(&mut self) -> Result<Option<Record>, Error> {
         let mut bytes = Vec::new();
         self.file.read_to_end(&mut bytes).map_err(Error::io("read", &self.path))?;
-        (!bytes.is_empty()).then(|| versioned::decode(&self.path, &bytes)).transpose()
+        let record = bytes.split(|byte| *byte == SEPARATOR).next().filter(|record| !record.is_empty());
+        record.map(|record| versioned::decode(&self.path, record)).transpose()
     }
 
     pub fn remove(self) -> Result<(), Error> {
@@ -91,13 +106,14 @@ impl Store {
         loop {
             let now = rustix::time::clock_gettime(rustix::time::ClockId::Realtime);
             let path = folder.join(format!("{}-{}{:09}.json", std::process::id(), now.tv_sec, now.tv_nsec));
-            let file = match OpenOptions::new().write(true).create_new(true).mode(0o600).open(&path) {
-                Err(error) if error.kind() == io::ErrorKind::NotFound => {
-                    create_private_folder(&folder)?;
-                    continue;
-                }
-                other => other.map_err(Error::io("create", &path))?,
-            };
+            let file =
+                match OpenOptions::new().read(true).write(true).create_new(true).mode(0o600).open(&path) {
+                    Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                        create_private_folder(&folder)?;
+                        continue;
+                    }
+                    other => other.map_err(Error::io("create", &path))?,
+                };
             // Until it is locked, another pinfold may take it for a killed run's, and remove it.
             if file.lock().and_then(|()| file.metadata()).map_err(Error::io("lock", &path))?.nlink() > 0 {
                 return Ok(OpenRecord { file, path });

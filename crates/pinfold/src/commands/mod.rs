@@ -1,5 +1,6 @@
 //! One file for each subcommand.
 
+pub mod audit;
 pub mod clean;
 pub mod completions;
 pub mod config;
@@ -25,11 +26,14 @@ fn begin() -> Result<Machine, Error> {
 }
 
 fn project_state(machine: &Machine, flag: &ProjectFlag) -> Result<ProjectState, Error> {
-    let project = find_project(flag.folder.as_deref(), &machine.facts, &Resolver::new(machine))?;
+    let project = find_project(flag.folder.as_deref(), &machine.facts, &Resolver::new(&machine.files))?;
     Ok(machine.store.project(project.identity()))
 }
 
 fn real_path(machine: &Machine, path: &Path) -> Result<RealPath, Error> {
     let unreachable = |source| pinfold_policy::Error::Unreachable { path: path.to_owned(), source };
-    Ok(Resolver::new(machine).resolve(&machine.facts.working_directory.join(path)).map_err(unreachable)?.path)
+    Ok(Resolver::new(&machine.files)
+        .resolve(&machine.facts.working_directory.join(path))
+        .map_err(unreachable)?
+        .path)
 }

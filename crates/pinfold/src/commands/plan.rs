@@ -15,6 +15,10 @@ pub fn print(policy: &Policy, plan: &Plan, state: &ProjectState, as_json: bool) 
     if as_json { output::print_json(&json(policy, plan, state)) } else { output::print(text(policy, plan)) }
 }
 
+fn git_filter(policy: &Policy) -> &'static str {
+    if policy.git_scopes.is_empty() { "none" } else { "fuse" }
+}
+
 fn json(policy: &Policy, plan: &Plan, state: &ProjectState) -> serde_json::Value {
     let guarantees: Map<_, _> =
         plan.guarantees.iter().map(|(name, status)| (name.to_string(), json!(status.level))).collect();
@@ -26,7 +30,7 @@ fn json(policy: &Policy, plan: &Plan, state: &ProjectState) -> serde_json::Value
         "backend": BACKEND,
         "project": policy.project.root.to_string_lossy(),
         "private_home": state.private_home().to_string_lossy(),
-        "git_filter": "none",
+        "git_filter": git_filter(policy),
         "guarantees": guarantees,
         "shortfalls": shortfalls.map(|(name, status)| (name.to_string(), json!(status.reasons))).collect::<Map<_, _>>(),
         "paths": paths.collect::<Vec<_>>(),
@@ -38,6 +42,7 @@ fn text(policy: &Policy, plan: &Plan) -> String {
     let mut lines = vec![
         format!("backend: {BACKEND}, with Landlock ABI {}", plan.landlock_abi),
         format!("project: {}", policy.project.root),
+        format!("git filter: {}", git_filter(policy)),
         "\nguarantees:".to_owned(),
     ];
     for (name, status) in plan.guarantees.iter() {

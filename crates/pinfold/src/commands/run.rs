@@ -4,8 +4,8 @@ use std::ffi::OsStr;
 use std::io;
 
 use pinfold_policy::text::shown;
-use pinfold_policy::{Guarantee, Level, Policy, Request, decide};
-use pinfold_sandbox::native::{Kernel, Plan};
+use pinfold_policy::{Guarantee, Level, Policy, Refusals, Request, decide};
+use pinfold_sandbox::native::{Kernel, Plan, has_fuse};
 use pinfold_sandbox::{Ending, Inherited, Launch};
 
 use crate::cli::Run;
@@ -19,28 +19,43 @@ pub fn run(arguments: Run, inherited: Inherited) -> Result<i32, Error> {
     let machine = super::begin()?;
     let (facts, store) = (&machine.facts, &machine.store);
     let program = arguments.command.first().map_or(OsStr::new(""), |word| word);
-    let request = Request {
+    let mut request = Request {
         flags: &arguments.flags.settings(),
         project: arguments.flags.project.folder.as_deref(),
         profile: arguments.flags.profile.as_deref(),
         program,
         config: &store.load_config()?,
         has_deny_rules: store.has_deny_rules()?,
+        can_filter_git: has_fuse(),
     };
     store.create_state(&facts.home)?;
-    let policy = decide(&request, facts, &machine)?;
-    let state = store.project(policy.project.identity());
-    let plan = Plan::new(&policy, facts, &Kernel::observe(facts)?, &state);
-    announce(&policy, &plan, arguments.dry_run)?;
-
     let command = (!arguments.dry_run).then_some(arguments.command.as_slice());
-    let report = pinfold_sandbox::run(&Launch { policy: &policy, plan: &plan, store, command, inherited })?;
+    let mut said = Vec::new();
+    let (policy, plan, state, report) = loop {
+        let policy = decide(&request, facts, &machine.files)?;
+        let state = store.project(policy.project.identity());
+        let plan = Plan::new(&policy, facts, &Kernel::observe(facts)?, &state);
+        for line in announcements(&policy, &plan, arguments.dry_run)? {
+            if !said.contains(&line) {
+                say(&line);
+                said.push(line);
+            }
+        }
+        let report =
+            pinfold_sandbox::run(&Launch { policy: &policy, plan: &plan, store, command, inherited })?;
+        if !report.ending.as_ref().is_err_and(pinfold_sandbox::Error::is_for_lack_of_fuse) {
+            break (policy, plan, state, report);
+        }
+        output::report(&report.settled);
+        request.can_filter_git = false;
+    };
     for path in &report.moved_aside {
         say(format_args!(
             "something lay where the private home needs another file, and is now {}",
             shown(path)
         ));
     }
+    listed(&report.refusals).for_each(say);
     output::report(&report.settled);
     let status = match report.ending? {
         Ending::Exited(0) if arguments.dry_run => {
@@ -59,8 +74,8 @@ pub fn run(arguments: Run, inherited: Inherited) -> Result<i32, Error> {
     Ok(status)
 }
 
-/// Says what falls short, or refuses if the run is strict.
-fn announce(policy: &Policy, plan: &Plan, is_dry_run: bool) -> Result<(), Error> {
+/// The lines on what falls short, or a refusal if the run is strict.
+fn announcements(policy: &Policy, plan: &Plan, is_dry_run: bool) -> Result<Vec<String>, Error> {
     let describe = |reason: &str, lowered: &[(Guarantee, Level)]| match lowered {
         [(guarantee, level)] => format!("the `{guarantee}` guarantee is {level}: {reason}"),
         _ => reason.to_owned(),
@@ -71,18 +86,21 @@ fn announce(policy: &Policy, plan: &Plan, is_dry_run: bool) -> Result<(), Error>
             shortfalls.iter().map(|(reason, lowered)| describe(reason, lowered)).collect(),
         ));
     }
+    let mut lines = Vec::new();
     // The plan shows them all.
     for (reason, lowered) in shortfalls.iter().filter(|_| !is_dry_run) {
         if !lowered.iter().all(|(guarantee, _)| policy.acknowledged.contains(guarantee)) {
             let hint = if lowered.len() == 1 { " (config key `acknowledge` silences this)" } else { "" };
-            say(format_args!("{}{hint}", describe(reason, lowered)));
+            lines.push(format!("{}{hint}", describe(reason, lowered)));
         }
     }
-    policy.refusals.iter().for_each(say);
-    if policy.refusals.dropped > 0 {
-        say(format_args!("and {} more refusals", policy.refusals.dropped));
-    }
-    Ok(())
+    lines.extend(listed(&policy.refusals).chain(policy.notices.iter().map(ToString::to_string)));
+    Ok(lines)
+}
+
+fn listed(refusals: &Refusals) -> impl Iterator<Item = String> {
+    let more = (refusals.dropped > 0).then(|| format!("and {} more refusals", refusals.dropped));
+    refusals.iter().map(ToString::to_string).chain(more)
 }
 
 fn explain_failed_start(program: &OsStr, cause: &io::Error, policy: &Policy) -> i32 {

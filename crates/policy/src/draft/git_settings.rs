@@ -2,28 +2,20 @@
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::Draft;
+use crate::git::config::{self, MOST_INCLUDES};
 use crate::git::syntax::{self, Setting};
 use crate::secrets::{is_secret_name, without_login};
 use crate::tools::locate;
-use crate::{Access, Cause, Error, Kind, Origin, RealPath, Refusal};
-
-/// Git's own limit.
-const MOST_INCLUDES: usize = 10;
+use crate::{Access, Cause, Error, Kind, Origin, RealPath, Refusal, Response, Watch};
 
 impl Draft<'_> {
     pub(super) fn open_git_settings(&mut self) -> Result<(), Error> {
-        let by_variable = |name| self.facts.variable(name).map(PathBuf::from);
-        let mut files = vec![by_variable("GIT_CONFIG_SYSTEM").unwrap_or_else(|| "/etc/gitconfig".into())];
-        match by_variable("GIT_CONFIG_GLOBAL") {
-            Some(file) => files.push(file),
-            None => files.extend(["$CONFIG/git/config", "~/.gitconfig"].map(|file| locate(file, self.facts))),
-        }
         let mut seen = Vec::new();
-        for file in files {
-            self.open_git_config(&file, &[], &mut seen)?;
+        for file in config::global_files(self.facts) {
+            self.open_git_config(&file, &[], &[], &mut seen)?;
         }
         for file in ["$CONFIG/git/ignore", "$CONFIG/git/attributes"] {
             self.open_git_file(&locate(file, self.facts), &[])?;
@@ -31,14 +23,20 @@ impl Draft<'_> {
         Ok(())
     }
 
-    /// `included_by` is the chain of files that led here.
+    /// `included_by` is the chain of files that led here, and `conditions` are those of its includes.
     fn open_git_config(
         &mut self,
         path: &Path,
         included_by: &[RealPath],
+        conditions: &[String],
         seen: &mut Vec<RealPath>,
     ) -> Result<(), Error> {
-        let Some(found) = self.find(path, included_by)? else { return Ok(()) };
+        let Some(found) = self.follow(path, included_by)? else { return Ok(()) };
+        // As in a checkout of dotfiles, where changing it is the job.
+        if *self.access(&found.path) == Access::Write {
+            let response = Response::ReportHooks(vec![found.path.clone()]);
+            self.policy.watches.push(Watch { path: self.policy.project.root.clone(), response });
+        }
         if found.kind() != Some(Kind::File) || included_by.len() > MOST_INCLUDES || seen.contains(&found.path)
         {
             return Ok(());
@@ -63,7 +61,9 @@ impl Draft<'_> {
             self.offer_text(found, syntax::print(&harmless), Origin::GitSettings);
         }
 
-        for Setting { section, key, value, .. } in &settings {
+        for setting in &settings {
+            self.global_settings.push((conditions.to_vec(), setting.clone()));
+            let Setting { section, subsection, key, value } = setting;
             let Some(value) = value.as_deref().map(|value| Path::new(OsStr::from_bytes(value))) else {
                 continue;
             };
@@ -71,9 +71,11 @@ impl Draft<'_> {
             let named = || self.facts.expand(value, Path::new(""));
             match (section.as_str(), key.as_str()) {
                 ("include" | "includeif", "path") => {
+                    let condition = subsection.iter().map(|text| String::from_utf8_lossy(text).into_owned());
                     self.open_git_config(
                         &self.facts.expand(value, path.parent().unwrap_or(path)),
                         &chain,
+                        &conditions.iter().cloned().chain(condition).collect::<Vec<_>>(),
                         seen,
                     )?;
                 }
@@ -87,7 +89,7 @@ impl Draft<'_> {
                     self.open_git_folder(&named(), &chain)?;
                     self.open_git_folder(&self.facts.expand(&value.join("hooks"), Path::new("")), &chain)?;
                 }
-                ("gpg" | "gpg.ssh", "allowedsignersfile" | "revocationfile") => {
+                ("gpg", "allowedsignersfile" | "revocationfile") => {
                     self.offer_public_keys(&named(), &chain, Origin::GitSettings)?;
                 }
                 ("http", "sslcainfo" | "sslcapath") => self.open_certificates(&named(), &chain)?,

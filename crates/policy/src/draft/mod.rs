@@ -1,11 +1,14 @@
 //! Builds a [`Policy`] in steps. What the user names comes first, and nothing built in overrides it.
 
+mod git_covers;
+mod git_reads;
 mod git_settings;
 mod offer;
 mod own;
 mod places;
 mod programs;
 mod repository;
+mod signing;
 mod system;
 mod toolchains;
 mod user;
@@ -16,6 +19,7 @@ use std::path::Path;
 
 pub(crate) use places::Places;
 
+use crate::git::syntax::Setting;
 use crate::layers::Layers;
 use crate::{
     Access, Config, Error, Facts, Guarantee, Guarantees, Host, Kind, Level, Link, Origin, Policy, RealPath,
@@ -31,6 +35,8 @@ pub struct Request<'a> {
     pub config: &'a Config,
     /// Whether any saved rule denies something.
     pub has_deny_rules: bool,
+    /// Whether the backend can have each write to a git dir judged.
+    pub can_filter_git: bool,
 }
 
 struct Draft<'a> {
@@ -39,6 +45,13 @@ struct Draft<'a> {
     places: Places,
     /// The project and the writable grants. An earlier run may have left anything in them.
     writable: Vec<RealPath>,
+    can_filter_git: bool,
+    /// Git's global settings, each with the conditions of the includes that led to it.
+    global_settings: Vec<(Vec<String>, Setting)>,
+    /// The git dir of the project's work tree, and the repository's own settings.
+    repository_settings: Option<(RealPath, Vec<Setting>)>,
+    covered_git_dirs: Vec<RealPath>,
+    alternates_read: Vec<RealPath>,
     policy: Policy,
 }
 
@@ -56,6 +69,7 @@ pub fn decide(request: &Request<'_>, facts: &Facts, host: &dyn Host) -> Result<P
         links,
         fixed_names: Vec::new(),
         folders_to_claim: Vec::new(),
+        git_scopes: Vec::new(),
         environment: environment::listed(&facts.variables),
         hidden_program: None,
         watches: Vec::new(),
@@ -64,9 +78,21 @@ pub fn decide(request: &Request<'_>, facts: &Facts, host: &dyn Host) -> Result<P
         strict: layers.switch(|set| set.strict),
         read_only: layers.switch(|set| set.read_only),
         refusals: Refusals::default(),
+        notices: Vec::new(),
         project,
     };
-    let mut draft = Draft { facts, resolver, places, writable: vec![policy.project.root.clone()], policy };
+    let mut draft = Draft {
+        facts,
+        resolver,
+        places,
+        writable: vec![policy.project.root.clone()],
+        can_filter_git: request.can_filter_git,
+        global_settings: Vec::new(),
+        repository_settings: None,
+        covered_git_dirs: Vec::new(),
+        alternates_read: Vec::new(),
+        policy,
+    };
 
     let own = draft.find_own_folders()?;
     draft.apply_grants(&layers, &own)?;
@@ -75,9 +101,11 @@ pub fn decide(request: &Request<'_>, facts: &Facts, host: &dyn Host) -> Result<P
     draft.open_programs(&layers, request.program)?;
     draft.open_system_files()?;
     draft.open_git_settings()?;
-    draft.guard_repositories()?;
+    draft.open_git_dir()?;
+    draft.guard_checkouts()?;
     draft.apply_protections(&layers)?;
     draft.guard_own_folders(&own);
+    draft.watch_checkouts();
     draft.choose_working_directory()?;
     draft.note_weak_grants();
 
@@ -88,6 +116,7 @@ pub fn decide(request: &Request<'_>, facts: &Facts, host: &dyn Host) -> Result<P
     for (_, rule) in layers.list(|set| &set.env) {
         environment::apply(rule, &facts.variables, &mut draft.policy.environment);
     }
+    draft.switch_signing_off();
     if request.has_deny_rules {
         let reason = "this version does not check programs against the deny rules in permissions.json";
         draft.policy.guarantees.lower(Guarantee::Commands, Level::None, reason);

@@ -11,10 +11,30 @@ impl Draft<'_> {
     ///
     /// `None` if it cannot be followed, or if a run could have chosen where it leads. It then stays hidden.
     pub(super) fn follow(&mut self, path: &Path, named_by: &[RealPath]) -> Result<Option<Resolved>, Error> {
+        self.follow_unless_suspect(path, named_by, true)
+    }
+
+    /// Like [`Self::find`], for a path that a git dir gives. Nothing there comes with a clone, so only what has
+    /// changed since the first run is suspect.
+    pub(super) fn find_from_git_dir(
+        &mut self,
+        path: &Path,
+        named_by: &[RealPath],
+    ) -> Result<Option<Resolved>, Error> {
+        Ok(self.follow_unless_suspect(path, named_by, false)?.filter(|found| found.entry.is_some()))
+    }
+
+    fn follow_unless_suspect(
+        &mut self,
+        path: &Path,
+        named_by: &[RealPath],
+        may_be_cloned: bool,
+    ) -> Result<Option<Resolved>, Error> {
         let Some(Ok(found)) = path.is_absolute().then(|| self.resolver.resolve(path)) else {
             return Ok(None);
         };
-        let suspect = self.resolver.suspect_on_the_way(&found, named_by, &self.writable)?;
+        let writable = if may_be_cloned { self.writable.as_slice() } else { &[] };
+        let suspect = self.resolver.suspect_on_the_way(&found, named_by, writable)?;
         // What leads only to where this run may write anyway opens nothing, and is suspect in its turn.
         let Some(pointer) = suspect.filter(|_| *self.access(&found.path) != Access::Write) else {
             return Ok(Some(found));
@@ -41,7 +61,7 @@ impl Draft<'_> {
     }
 
     /// Whether `path` is such a place, lies in one or holds one.
-    fn is_well_known_secret(&self, path: &RealPath) -> bool {
+    pub(super) fn is_well_known_secret(&self, path: &RealPath) -> bool {
         let below_home = path.below(&self.places.home).map(|names| names.as_os_str().as_encoded_bytes());
         below_home.is_some_and(|names| {
             let lies_in = |inner: &[u8], outer| matches!(inner.strip_prefix(outer), Some([] | [b'/', ..]));

@@ -1,101 +1,341 @@
-//! Keeps a repository's hooks and config read-only.
+//! Opens the project's git dir, and guards each checkout that the run can write.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 
 use super::Draft;
-use crate::text::quoted;
+use crate::git::config::{self, is_missing};
+use crate::git::layout::{self, GitDirs};
+use crate::git::syntax::Setting;
+use crate::git::{Bounds, Scope, content, names};
 use crate::{Access, Error, Guarantee, Kind, Level, Origin, RealPath, Repository, Response, Watch};
 
-/// The names in a git dir that make git run a program, or look for one elsewhere.
-const CONTROL_NAMES: [&str; 4] = ["hooks", "config", "config.worktree", "commondir"];
-const MOST_WORKTREES_GUARDED_SINGLY: usize = 16;
+/// Each costs mounts at launch. The `.git` of any further one is checked at exit.
+const MOST_CHECKOUTS: usize = 128;
+/// People link these to another disk, or to another clone.
+const LINKED_FOLDERS: [&str; 5] = ["objects", "refs", "logs", "lfs", "rr-cache"];
+
+/// A writable git dir, and which of its worktrees the run was given.
+pub(super) struct Guarded {
+    pub git_dir: RealPath,
+    pub admin_dirs: Vec<RealPath>,
+    pub has_main: bool,
+}
 
 impl Draft<'_> {
-    pub(super) fn guard_repositories(&mut self) -> Result<(), Error> {
+    /// Only a pointer that its git dir vouches for earns anything.
+    pub(super) fn open_git_dir(&mut self) -> Result<(), Error> {
         let pointer = self.policy.project.root.child(".git");
-        let mut git_dirs = Vec::new();
-        let mut shortfall = None;
-        match self.policy.project.repository.clone() {
+        let earned = match self.policy.project.repository.clone() {
             Repository::None => {
-                self.policy.watches.push(Watch { path: pointer, response: Response::ReportRepository })
+                self.policy.watches.push(Watch { path: pointer, response: Response::ReportRepository });
+                return Ok(());
             }
-            Repository::Plain => {}
-            Repository::Linked { common_dir, .. } => {
-                self.guard_control(&pointer)?;
-                if let Some(found) = self.find(&common_dir, &[])? {
-                    self.offer(found, Access::Read, Origin::GitDir);
-                }
-                let is_unwritable = *self.access(&common_dir) != Access::Write;
-                shortfall = (is_unwritable && !self.policy.read_only).then(|| {
-                    format!(
-                        "the git dir of a linked worktree is read-only; to commit, add -w {}",
-                        quoted(&common_dir)
-                    )
-                });
-                git_dirs.push(common_dir);
-            }
+            Repository::Plain => pointer.clone(),
+            Repository::Linked { common_dir, .. } => common_dir,
+            Repository::Submodule { git_dir } => git_dir,
             Repository::Unverified { why } => {
-                self.guard_control(&pointer)?;
-                shortfall =
-                    Some(format!("{pointer} opens no git dir, since {why}, or grant the git dir with -w"));
+                let is_granted = |dirs: &GitDirs| {
+                    matches!(
+                        self.policy.grants.governing(&dirs.common).origin,
+                        Origin::Granted(_) | Origin::Project
+                    ) && matches!(self.resolver.entry(&dirs.common), Ok(Some(_)))
+                };
+                match GitDirs::behind(&pointer, &self.resolver).ok().filter(is_granted) {
+                    Some(dirs) => self.policy.links.extend(dirs.links),
+                    None => {
+                        let reason =
+                            format!("{pointer} opens no git dir, since {why}, or grant the git dir with -w");
+                        self.policy.guarantees.lower(Guarantee::Git, Level::Partial, reason);
+                    }
+                }
+                return Ok(());
+            }
+        };
+        if let Ok(dirs) = GitDirs::behind(&pointer, &self.resolver) {
+            self.policy.links.extend(dirs.links);
+        }
+        let access = self.access(&self.policy.project.root).clone();
+        self.earn(earned, access);
+        Ok(())
+    }
+
+    fn earn(&mut self, folder: RealPath, access: Access) {
+        let governing = self.policy.grants.governing(&folder);
+        let is_settled = governing.origin.carves_out()
+            || governing.access == access
+            || (governing.path == folder && governing.access == Access::Write);
+        if !is_settled && !self.places.is_shared(&folder) {
+            self.policy.grants.set(folder, Kind::Folder, access, Origin::GitDir);
+        }
+    }
+
+    /// Guards the project, each writable grant, and their submodules and worktrees.
+    pub(super) fn guard_checkouts(&mut self) -> Result<(), Error> {
+        let mut pending: Vec<_> = self.writable.iter().rev().cloned().collect();
+        let (mut seen, mut guarded) = (Vec::new(), Vec::new());
+        while let Some(root) = pending.pop() {
+            if seen.len() == MOST_CHECKOUTS + self.writable.len() {
+                let reason = format!(
+                    "there are more than {MOST_CHECKOUTS} submodules and worktrees, so some `.git` files are only checked at exit"
+                );
+                self.policy.guarantees.lower(Guarantee::Git, Level::Partial, reason);
+                break;
+            }
+            let is_folder = self
+                .resolver
+                .resolve(&root)
+                .is_ok_and(|found| found.path == root && found.kind() == Some(Kind::Folder));
+            if is_folder && !seen.contains(&root) && self.access(&root).shows_real_files() {
+                self.guard_checkout(&root, &mut guarded, &mut pending)?;
+                seen.push(root);
             }
         }
-        // The project or a grant may be a checkout, or a git dir itself.
-        for tree in &self.writable {
-            let kind = |name| {
-                let path = tree.child(name);
-                Ok::<_, Error>(
-                    self.resolver.entry(&path).map_err(Error::unreachable(&path))?.map(|entry| entry.kind),
-                )
-            };
-            git_dirs.extend((kind(".git")? == Some(Kind::Folder)).then(|| tree.child(".git")));
-            git_dirs.extend((kind("HEAD")?.is_some() && kind("objects")?.is_some()).then(|| tree.clone()));
+        guarded.sort_by(|a: &Guarded, b| a.git_dir.cmp(&b.git_dir));
+        for one in &guarded {
+            if self.can_filter_git { self.filter(one)? } else { self.cover(one)? }
         }
-        git_dirs.retain(|git_dir| *self.access(git_dir) == Access::Write);
-        git_dirs.sort();
-        git_dirs.dedup();
-        git_dirs.iter().try_for_each(|git_dir| self.guard_git_dir(git_dir))?;
-        let partial = "hooks and config are read-only, but a command can still steer git in other ways, such as \
-                       a submodule's config";
-        if let Some(reason) = shortfall.or_else(|| (!git_dirs.is_empty()).then(|| partial.to_owned())) {
+        Ok(())
+    }
+
+    fn guard_checkout(
+        &mut self,
+        root: &RealPath,
+        guarded: &mut Vec<Guarded>,
+        pending: &mut Vec<RealPath>,
+    ) -> Result<(), Error> {
+        let is_given = self.writable.contains(root);
+        let kind = |name| match self.resolver.entry(&root.child(name)) {
+            Err(error) if is_given => Err(Error::unreachable(root.child(name))(error)),
+            // What git cannot look into either is surveyed at exit.
+            entry => Ok(entry.ok().flatten().map(|entry| entry.kind)),
+        };
+        let dot_git = root.child(".git");
+        let start = match kind(".git")? {
+            Some(Kind::Folder) => dot_git,
+            Some(_) => self.guard_control(&dot_git).map(|()| dot_git)?,
+            None if is_given && kind("HEAD")?.is_some() && kind("objects")?.is_some() => root.clone(),
+            None => return Ok(()),
+        };
+        let dirs = match GitDirs::behind(&start, &self.resolver) {
+            Ok(dirs) => dirs,
+            Err(_) if self.is_folder(&start) => {
+                GitDirs { own: start.clone(), common: start.clone(), links: Vec::new() }
+            }
+            Err(_) => return Ok(()),
+        };
+        self.policy.fixed_names.extend(dirs.links.iter().map(|link| link.path.clone()));
+        let is_admin_dir = layout::holder_of_admin_dir(&dirs.own).as_ref() == Some(&dirs.common);
+        for git_dir in [&dirs.common].into_iter().chain((!is_admin_dir).then_some(&dirs.own)) {
+            // A pointer that a run left must not make a git dir of the project, or of its sources.
+            let is_sound = *git_dir == start
+                || guarded.iter().any(|one| one.git_dir == *git_dir)
+                || matches!(self.resolver.entry(&git_dir.child("HEAD")), Ok(Some(_)))
+                    && (is_given || !self.writable.iter().any(|tree| tree.within(git_dir)));
+            if *self.access(git_dir) != Access::Write || !is_sound {
+                continue;
+            }
+            if !guarded.iter().any(|one| one.git_dir == *git_dir) {
+                guarded.push(Guarded { git_dir: git_dir.clone(), admin_dirs: Vec::new(), has_main: false });
+            }
+            for one in guarded.iter_mut().filter(|one| one.git_dir == *git_dir) {
+                // The git dir of a checkout is no bare repository, and a grant of it alone gives no worktree.
+                one.has_main |= !(is_admin_dir || start == *root && root.ends_with(".git"));
+                one.admin_dirs.extend((is_admin_dir && is_given).then(|| dirs.own.clone()));
+            }
+        }
+        if !self.access(&dirs.common).shows_real_files() {
+            return Ok(());
+        }
+
+        let settings = self.read_repository(root, &dirs)?;
+        self.open_linked_folders(&dirs.common)?;
+        self.open_alternates(&dirs.common.child("objects"), &[])?;
+        self.open_hooks(root, &dirs.common, &settings)?;
+        if *root == self.policy.project.root {
+            self.repository_settings = Some((dirs.own.clone(), settings));
+        }
+        pending.extend(layout::declared_submodules(self.resolver.host, root));
+        for admin_dir in layout::admin_dirs(self.resolver.host, &dirs.common).unwrap_or_default() {
+            let tree = layout::back_pointer(self.resolver.host, &admin_dir)
+                .ok()
+                .and_then(|pointer| pointer.folder());
+            let Some(tree) = tree else { continue };
+            let grant = self.policy.grants.governing(&tree);
+            // People keep worktrees in their bare repository, and the others are no part of what was earned.
+            if grant.origin == Origin::GitDir {
+                let is_apart = tree.below(&grant.path).is_some_and(|names| !names::is_gits(names));
+                if is_apart
+                    && self.resolver.resolve(&tree).is_ok_and(|found| found.links.is_empty())
+                    && self.is_folder(&tree)
+                {
+                    self.policy.grants.set(tree, Kind::Folder, Access::None, Origin::OtherWorktree);
+                }
+            } else if grant.access == Access::Write {
+                pending.push(tree);
+            }
+        }
+        Ok(())
+    }
+
+    fn is_folder(&self, path: &RealPath) -> bool {
+        matches!(self.resolver.entry(path), Ok(Some(entry)) if entry.kind == Kind::Folder)
+    }
+
+    /// Returns the repository's settings, and guards each file that they come from.
+    fn read_repository(&mut self, root: &RealPath, dirs: &GitDirs) -> Result<Vec<Setting>, Error> {
+        let head = dirs.own.child("HEAD");
+        let fault = match self.resolver.host.read(&head) {
+            Ok(text) => {
+                (!content::is_head(&text)).then(|| "it names neither a branch nor a commit".to_owned())
+            }
+            Err(error) => Some(error.to_string()),
+        };
+        let is_link = matches!(self.resolver.entry(&head), Ok(Some(entry)) if entry.kind == Kind::Link);
+        if let Some(fault) = fault.filter(|_| !is_link) {
+            let reason = format!(
+                "{head} is damaged ({fault}), so git would look for a repository in {root} itself; write `ref: \
+                 refs/heads/BRANCH` there"
+            );
             self.policy.guarantees.lower(Guarantee::Git, Level::Partial, reason);
         }
-        Ok(())
+
+        let mut settings = Vec::new();
+        let own_files = config::repository_files(&dirs.own, &dirs.common);
+        for file in config::with_includes(self.resolver.host, own_files.clone(), &self.facts.home) {
+            match file.settings {
+                Ok(more) => settings.extend(more),
+                Err(error) if is_missing(&error) => {}
+                Err(error) => {
+                    let reason = format!(
+                        "{} cannot be read ({error}), so what it names is not protected; mend it outside",
+                        crate::text::shown(&file.path)
+                    );
+                    self.policy.guarantees.lower(Guarantee::Git, Level::Partial, reason);
+                }
+            }
+            let is_link = || self.resolver.resolve(&file.path).is_ok_and(|found| !found.links.is_empty());
+            if !own_files.contains(&file.path) || is_link() {
+                self.guard_control(&file.path)?;
+            }
+        }
+        Ok(settings)
     }
 
-    fn guard_git_dir(&mut self, git_dir: &RealPath) -> Result<(), Error> {
-        self.policy.fixed_names.push(git_dir.clone());
-        CONTROL_NAMES.iter().try_for_each(|name| self.guard_control(&git_dir.child(name)))?;
-        // A worktree that is hidden looks deleted, and `git gc` would remove its admin dir with its index.
-        let worktrees = git_dir.child("worktrees");
-        let admin_dirs = self.entries(&worktrees);
-        if admin_dirs.len() > MOST_WORKTREES_GUARDED_SINGLY {
-            return self.guard_control(&worktrees);
-        }
-        for (admin_dir, _) in admin_dirs.iter().filter(|(_, kind)| *kind == Kind::Folder) {
-            let Ok(text) = self.resolver.host.read(&admin_dir.child("gitdir")) else { continue };
-            let pointer = RealPath::assume(admin_dir.join(OsStr::from_bytes(text.trim_ascii_end())));
-            if !self.access(&pointer).shows_real_files() {
-                self.guard_control(admin_dir)?;
+    fn open_linked_folders(&mut self, git_dir: &RealPath) -> Result<(), Error> {
+        for name in LINKED_FOLDERS {
+            let link = git_dir.child(name);
+            if !matches!(self.resolver.entry(&link), Ok(Some(entry)) if entry.kind == Kind::Link) {
+                continue;
+            }
+            let Some(found) =
+                self.find_from_git_dir(&link, &[])?.filter(|found| found.kind() == Some(Kind::Folder))
+            else {
+                continue;
+            };
+            if !self.is_well_known_secret(&found.path) {
+                self.policy.links.extend(found.links);
+                self.earn(found.path, self.access(git_dir).clone());
             }
         }
         Ok(())
     }
 
-    fn guard_control(&mut self, path: &RealPath) -> Result<(), Error> {
-        let found = self.resolver.resolve(path).map_err(Error::unreachable(path))?;
+    /// Has every write to the git dir judged.
+    fn filter(&mut self, guarded: &Guarded) -> Result<(), Error> {
+        let Guarded { git_dir, admin_dirs, has_main } = guarded;
+        let around = &self.policy.grants.governing(git_dir).path;
+        if self.policy.git_scopes.iter().any(|scope| scope.folder == *around) {
+            return Ok(());
+        }
+        let mut folders = vec![(git_dir.clone(), git_dir.clone())];
+        for name in LINKED_FOLDERS {
+            let link = git_dir.child(name);
+            if let Ok(found) = self.resolver.resolve(&link)
+                && found.kind() == Some(Kind::Folder)
+                && !found.path.within(git_dir)
+                && *self.access(&found.path) == Access::Write
+                && !self.writable.iter().any(|tree| tree.within(&found.path))
+            {
+                self.policy.fixed_names.extend(
+                    found.links.into_iter().map(|link| link.path).filter(|path| !path.within(git_dir)),
+                );
+                folders.push((found.path, link));
+            }
+        }
+        for (folder, known_as) in folders {
+            if self.policy.grants.governing(&folder).path != folder {
+                self.policy.grants.set(folder.clone(), Kind::Folder, Access::Write, Origin::GitDir);
+            }
+            self.policy.fixed_names.extend(folder.folder());
+            self.policy.watches.push(Watch { path: folder.clone(), response: Response::ReportReplaced });
+            let (git_dir, admin_dirs) = (git_dir.clone(), admin_dirs.clone());
+            self.policy.git_scopes.push(Scope {
+                folder,
+                known_as,
+                git_dir,
+                admin_dirs,
+                has_main: *has_main,
+                is_unsigned: false,
+            });
+        }
+        Ok(())
+    }
+
+    /// Makes a file that steers git read-only, or if it is absent has it set aside should it appear.
+    pub(super) fn guard_control(&mut self, path: &Path) -> Result<(), Error> {
+        // Git cannot follow it either. A loop that a run undoes shows in the survey at exit.
+        let Ok(found) = self.resolver.resolve(path) else { return Ok(()) };
         self.policy.fixed_names.extend(found.links.iter().map(|link| link.path.clone()));
         let grant = self.policy.grants.governing(&found.path);
         // A link that leads to the project's root, or to a grant, must not take that away.
         if grant.access != Access::Write || grant.path == found.path {
             return Ok(());
         }
-        match found.entry {
+        match found.kind() {
+            Some(Kind::Folder) if path.ends_with(".git") => {}
             Some(_) => self.set(found, Access::Read, Origin::GitControl),
             // Covering an absent name would take a placeholder in the project.
             None => self.policy.watches.push(Watch { path: found.path, response: Response::SetAside }),
         }
         Ok(())
+    }
+
+    /// Comes after all that can take access away.
+    pub(super) fn watch_checkouts(&mut self) {
+        let grants = &self.policy.grants;
+        let is_writable = |path: &RealPath| grants.governing(path).access == Access::Write;
+        self.policy.git_scopes.retain(|scope| is_writable(&scope.folder));
+        self.covered_git_dirs.retain(is_writable);
+        let filtered: Vec<_> = self.policy.git_scopes.iter().map(|scope| scope.folder.clone()).collect();
+        for grant in
+            grants.iter().filter(|grant| grant.access == Access::Write && !filtered.contains(&grant.path))
+        {
+            if filtered.iter().any(|folder| grant.path.below(folder).is_some_and(names::is_gits)) {
+                let reason = format!("{} is granted, so what is written there is not checked", grant.path);
+                self.policy.guarantees.lower(Guarantee::Git, Level::Partial, reason);
+            }
+        }
+        if !self.covered_git_dirs.is_empty() {
+            let reason = "FUSE cannot be used here, so hooks and config are only read-only, and a command can still \
+                          steer git in other ways; make /dev/fuse readable and writable";
+            self.policy.guarantees.lower(Guarantee::Git, Level::Partial, reason);
+        }
+        let writable =
+            grants.iter().filter(|grant| grant.access == Access::Write && grant.kind == Kind::Folder);
+        let writable: Vec<_> = writable
+            .map(|grant| grant.path.clone())
+            .filter(|path| !filtered.contains(path) || self.writable.contains(path))
+            .collect();
+        if !writable.is_empty() {
+            let bounds = Bounds {
+                home: self.facts.home.clone(),
+                writable,
+                filtered,
+                covered: self.covered_git_dirs.clone(),
+            };
+            self.policy
+                .watches
+                .push(Watch { path: self.policy.project.root.clone(), response: Response::Disarm(bounds) });
+        }
     }
 }

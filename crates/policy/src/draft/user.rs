@@ -67,7 +67,9 @@ impl Draft<'_> {
         let is_layered = |access: &Access| matches!(access, Access::Private(Seed::Cache | Seed::Toolchain));
         for (found, by) in self.carve_outs(layers, |set| &set.protect)? {
             for grant in self.policy.grants.iter_mut() {
-                if grant.path.within(&found.path) && is_layered(&grant.access) {
+                if grant.path.within(&found.path)
+                    && (is_layered(&grant.access) || grant.origin == Origin::GitDir)
+                {
                     grant.access = Access::Read;
                 }
             }

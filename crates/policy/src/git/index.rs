@@ -10,6 +10,9 @@ use std::path::PathBuf;
 
 use crate::text::shown;
 
+/// Room for about ten million files.
+pub const MOST_INDEX_BYTES: u64 = 1 << 30;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum HashKind {
     Sha1,

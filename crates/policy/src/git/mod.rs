@@ -1,5 +1,22 @@
-//! Git's files.
+//! Git's files: where they lie, what may be written to them, and what in them makes git run a program.
 
+pub(crate) mod config;
+mod config_change;
+pub(crate) mod content;
+mod hazard;
+pub mod hook_sources;
 pub mod index;
+mod keys;
+pub(crate) mod layout;
+pub(crate) mod names;
+mod objection;
 pub mod rebase;
+mod survey;
 pub mod syntax;
+mod write;
+
+pub use hazard::{Cure, Danger, Hazard, Mark, cure};
+pub use names::{Content, is_temporary};
+pub use objection::Objection;
+pub use survey::{Bounds, Survey, audit, orders_in};
+pub use write::{GitOp, Guard, Scope, Verdict, permitted_mode};

@@ -11,6 +11,7 @@ use rustix::fs::{self, Mode, OFlags};
 use rustix::io::Errno;
 use rustix::process::{self, Gid, Pid, Uid, WaitOptions};
 
+use super::herald::Herald;
 use super::layers::Lease;
 use super::stage::Stage;
 use super::streams::{self, Twin};
@@ -19,6 +20,7 @@ use super::{command, landlock};
 use crate::channel::{Channel, Event, Last, Order, wait_for};
 use crate::error::Stage as At;
 use crate::job_control::Grouping;
+use crate::refusals::{Answer, Tell};
 use crate::sys::process::exit;
 use crate::sys::signal::{self, SignalQueue, SignalSet, Target};
 use crate::{Failure, Launch};
@@ -31,6 +33,7 @@ const EVERY_CHILD: WaitOptions = WaitOptions::from_bits_retain(libc::__WALL as u
 pub struct Start<'a> {
     pub launch: &'a Launch<'a>,
     pub channel: Channel<Event, Order>,
+    pub services: Channel<Answer, Tell>,
     pub ids: (Uid, Gid),
     pub grouping: Grouping,
     pub caller_mask: SignalSet,
@@ -69,6 +72,9 @@ fn set_up_and_follow<'a>(
     let overlays = leases.iter_mut().map(|lease| lease.as_mut()?.overlay().ok()).collect();
     let stage = Stage::new(&plan.layers, overlays).map_err(At::Mounts.failed())?;
     let view = view.insert(View::gather(plan, stage)?);
+    for (scope, device) in std::mem::take(&mut view.stage.devices) {
+        start.services.send_with(&Answer::Device(scope), device.as_fd()).map_err(At::Supervise.failed())?;
+    }
 
     if start.channel.receive().map_err(At::Supervise.failed())?.is_none() {
         return Ok(None);
@@ -100,20 +106,28 @@ fn follow(start: &Start<'_>, command: Pid, view: &mut View<'_>) -> Result<Option
     let failed = || At::Supervise.failed::<io::Error>();
     let (children, mount_table) = take_post(start, view).map_err(failed())?;
     let timeout = mount_table.is_some().then_some(&COVER_INTERVAL);
+    let mut herald = Herald::default();
     loop {
         let mount_changes = mount_table.as_ref().map_or(children.as_fd(), AsFd::as_fd);
         let sources = [
             (children.as_fd(), PollFlags::IN),
             (start.channel.as_fd(), PollFlags::IN),
             (mount_changes, PollFlags::PRI),
+            (start.services.as_fd(), PollFlags::IN),
         ];
-        let [has_child, has_order, mounts_changed] = wait_for(sources, timeout).map_err(failed())?;
+        let [has_child, has_order, mounts_changed, has_tell] = wait_for(sources, timeout).map_err(failed())?;
         if has_child && let Some(last) = reap(&children, command, &start.channel).map_err(failed())? {
             return Ok(Some(last));
         }
         if has_order {
             match start.channel.receive().map_err(failed())? {
                 Some(order) => obey(&order, command, start.grouping),
+                None => return Ok(None),
+            }
+        }
+        if has_tell {
+            match start.services.receive().map_err(failed())? {
+                Some(tell) => herald.announce(&tell, &start.services),
                 None => return Ok(None),
             }
         }

@@ -44,7 +44,9 @@ pub fn usable_abi(facts: &Facts) -> Result<u32, Error> {
 fn rights(source: &Source) -> BitFlags<AccessFs> {
     match source {
         Source::Real { writable: true, .. } => WRITE_PRIVATE | AccessFs::ResolveUnix | AccessFs::IoctlDev,
-        Source::Kept(_) | Source::Layered { .. } | Source::Scratch { .. } => WRITE_PRIVATE,
+        Source::Kept(_) | Source::Layered { .. } | Source::Scratch { .. } | Source::Filtered(_) => {
+            WRITE_PRIVATE
+        }
         Source::Device(_) => USE_DEVICE,
         Source::Terminals | Source::Processes { writable: true } => READ | USE_DEVICE,
         Source::Real { .. } | Source::Empty | Source::Text(_) | Source::Processes { .. } => READ,

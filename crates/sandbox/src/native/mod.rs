@@ -1,6 +1,7 @@
 //! The native backend: user, mount, PID and IPC namespaces, then Landlock and a seccomp filter.
 
 mod command;
+mod herald;
 mod init;
 mod landlock;
 mod layers;
@@ -14,9 +15,11 @@ use rustix::process::{Pid, getegid, geteuid};
 
 use self::layers::{Lease, Litter};
 pub use self::plan::{Kernel, Plan, Source, Step};
-use crate::channel::{Channel, Event, Order};
+pub use self::stage::has_fuse;
+use crate::channel::{self, Channel, Event, Order};
 use crate::error::Stage;
 use crate::job_control::Grouping;
+use crate::refusals::{Answer, Tell};
 use crate::sys::process::fork_into;
 use crate::sys::signal::SignalSet;
 use crate::{Error, Failure, Launch};
@@ -51,22 +54,25 @@ impl Prepared<'_> {
     }
 }
 
-/// Returns in the supervisor only, which gets its end of the channel back.
+/// The supervisor's ends of the lines to init: its own, and the one for its services.
+pub(crate) type Lines = (Channel<Order, Event>, Channel<Tell, Answer>);
+
+/// Returns in the supervisor only.
 pub(crate) fn fork_init(
     prepared: &mut Prepared<'_>,
-    init_channel: Channel<Event, Order>,
-    channel: Channel<Order, Event>,
     grouping: Grouping,
     caller_mask: SignalSet,
-) -> Result<(Pid, Channel<Order, Event>), Failure> {
+) -> Result<(Pid, Lines), Failure> {
+    let (ours, channel) = channel::pair().map_err(Stage::Supervise.failed())?;
+    let (our_services, services) = channel::pair().map_err(Stage::Supervise.failed())?;
     let ids = (geteuid(), getegid());
     let namespaces = libc::CLONE_NEWUSER | libc::CLONE_NEWNS | libc::CLONE_NEWPID | libc::CLONE_NEWIPC;
     match fork_into(namespaces).map_err(Stage::Namespaces.failed())? {
-        Some(init) => Ok((init, channel)),
+        Some(init) => Ok((init, (ours, our_services))),
         None => {
-            drop(channel);
+            drop((ours, our_services));
             let start =
-                init::Start { launch: prepared.launch, channel: init_channel, ids, grouping, caller_mask };
+                init::Start { launch: prepared.launch, channel, services, ids, grouping, caller_mask };
             init::main(&start, &mut prepared.leases)
         }
     }

@@ -43,6 +43,8 @@ pub enum Source {
         writable: bool,
         devices: bool,
     },
+    /// The real files, through the git filter for this one of the policy's scopes.
+    Filtered(usize),
     /// This device. It can be read and written, but its node cannot be changed.
     Device(RealPath),
     /// This folder of the project's state.
@@ -148,7 +150,10 @@ impl Plan {
             step.ground = ground;
             let Some(ground) = ground.map(|ground| &earlier[ground]) else { continue };
             step.is_cover = match (&ground.source, &step.source) {
-                (Source::Real { .. }, Source::Unreadable { .. } | Source::Text(_)) => true,
+                (Source::Real { .. } | Source::Filtered(_), Source::Unreadable { .. } | Source::Text(_)) => {
+                    true
+                }
+                (Source::Filtered(_), Source::Real { writable: false, .. }) => true,
                 (Source::Real { writable, .. }, Source::Real { writable: false, .. }) => *writable,
                 _ => false,
             };
@@ -188,7 +193,12 @@ fn source_for(
 ) -> Option<Source> {
     let path = &grant.path;
     let around = (!path.is_root()).then(|| policy.grants.enclosing(path));
-    let is_same = around.is_some_and(|around| around.access == grant.access);
+    let scope_at = |path: &RealPath| policy.git_scopes.iter().position(|scope| scope.folder == *path);
+    if let Some(scope) = scope_at(path) {
+        return Some(Source::Filtered(scope));
+    }
+    let is_same =
+        around.is_some_and(|around| around.access == grant.access && scope_at(&around.path).is_none());
     let devices = path.starts_with("/dev");
     let kept =
         || Source::Kept(if *path == policy.home { state.private_home() } else { state.private_folder(path) });
@@ -254,6 +264,7 @@ impl fmt::Display for Source {
         match self {
             Self::Real { writable: true, .. } => f.write_str("bind"),
             Self::Real { .. } => f.write_str("read-only bind"),
+            Self::Filtered(_) => f.write_str("git filter"),
             Self::Device(_) => f.write_str("device"),
             Self::Kept(folder) => write!(f, "bind of {}", shown(folder)),
             Self::Layered { .. } => f.write_str("copy-on-write, where an overlay mounts"),

@@ -3,12 +3,15 @@
 //! The stage is one tmpfs that supplies every scratch folder, cover and copied file, and holds the overlays.
 //! It lies on `/proc`, where no grant can be, and the run's own `/proc` then buries it.
 
+use std::ffi::OsStr;
 use std::io::{self, Write};
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::path::{Path, PathBuf};
 
 use rustix::fs::{self, CWD, Mode, OFlags, ResolveFlags};
 use rustix::mount::{self, FsMountFlags, FsOpenFlags, MountAttrFlags, MoveMountFlags, OpenTreeFlags};
+
+use rustix::process::{getegid, geteuid};
 
 use super::plan::{Layer, Source, Step};
 use crate::sys::mount::{freeze, set_flags};
@@ -23,6 +26,8 @@ pub struct Stage {
     names_given: usize,
     /// For each of the plan's layers, its place on the stage if it is mounted.
     layers: Vec<Option<PathBuf>>,
+    /// The FUSE device of each scope, which the supervisor is to serve.
+    pub devices: Vec<(usize, OwnedFd)>,
 }
 
 impl AsFd for Stage {
@@ -59,6 +64,16 @@ fn new_file_system(
     mount::fsmount(&context, FsMountFlags::FSMOUNT_CLOEXEC, flags)
 }
 
+fn open_fuse() -> rustix::io::Result<OwnedFd> {
+    fs::open("/dev/fuse", OFlags::RDWR | OFlags::CLOEXEC, Mode::empty())
+}
+
+/// Whether the git filter is worth trying. Only the mount itself tells for sure.
+pub fn has_fuse() -> bool {
+    fs::stat("/dev/fuse").is_ok_and(|node| node.st_rdev == fs::makedev(10, 229))
+        && fs::access("/dev/fuse", fs::Access::READ_OK | fs::Access::WRITE_OK).is_ok()
+}
+
 pub fn create_file(base: impl AsFd, path: impl AsRef<Path>, mode: u32) -> rustix::io::Result<()> {
     fs::mknodat(base, path.as_ref(), fs::FileType::RegularFile, Mode::from_raw_mode(mode), 0)
 }
@@ -74,7 +89,7 @@ impl Stage {
             Ok(Some(layer.stage_name().into()))
         };
         let layers = layers.iter().zip(overlays).map(place).collect::<io::Result<_>>()?;
-        Ok(Self { root, names_given: 0, layers })
+        Ok(Self { root, names_given: 0, layers, devices: Vec::new() })
     }
 
     pub fn has_layer(&self, layer: usize) -> bool {
@@ -114,6 +129,21 @@ impl Stage {
                 flags.set(READ_ONLY, !writable);
                 flags.set(MountAttrFlags::MOUNT_ATTR_NODEV, !devices);
                 bind(open_exact(CWD, &step.target)?, flags)?
+            }
+            Source::Filtered(scope) => {
+                // The kernel takes only a device that was opened in the mount's own user namespace.
+                let device = open_fuse()?;
+                let [fd, user, group] = [device.as_raw_fd() as u32, geteuid().as_raw(), getegid().as_raw()]
+                    .map(|number| number.to_string());
+                let options = [
+                    ("fd", &*fd),
+                    ("rootmode", "40000"),
+                    ("user_id", &user),
+                    ("group_id", &group),
+                    ("subtype", "pinfold"),
+                ];
+                self.devices.push((*scope, device));
+                new_file_system("fuse", &options, NO_SETUID_OR_DEVICES)?
             }
             Source::Device(node) => {
                 bind(open_exact(CWD, node)?, MountAttrFlags::MOUNT_ATTR_NOSUID | READ_ONLY)?
@@ -165,16 +195,23 @@ impl Stage {
         Ok(Some((mount, source)))
     }
 
-    /// Keeps `name` in `folder` from being renamed or removed.
+    /// Keeps `names` in `folder` from being renamed or removed.
     ///
     /// The kernel refuses both for a mount point, through whichever mount of the namespace it is one. So the
     /// mount is made here, out of sight, and renames in the project meet no boundary between mounts.
-    pub fn fix_name(&mut self, folder: OwnedFd, name: &Path) -> io::Result<()> {
-        let kind =
-            fs::FileType::from_raw_mode(fs::statat(&folder, name, fs::AtFlags::SYMLINK_NOFOLLOW)?.st_mode);
+    pub fn fix_names<'n>(
+        &mut self,
+        folder: OwnedFd,
+        names: impl Iterator<Item = &'n OsStr>,
+    ) -> io::Result<()> {
         let (twin, place) = (clone_tree(folder)?, self.new_name());
         fs::mkdirat(&self.root, &place, Mode::RWXU)?;
         attach(&twin, &self.root, place)?;
-        Ok(attach(self.blank(kind.is_dir(), 0)?, twin, name)?)
+        for name in names {
+            let kind =
+                fs::FileType::from_raw_mode(fs::statat(&twin, name, fs::AtFlags::SYMLINK_NOFOLLOW)?.st_mode);
+            attach(self.blank(kind.is_dir(), 0)?, &twin, name)?;
+        }
+        Ok(())
     }
 }

@@ -42,6 +42,7 @@ impl<'p> View<'p> {
             };
             mounts.push(supplied.map_err(|error| match step.source {
                 Source::Processes { .. } => At::Proc.failed()(error),
+                Source::Filtered(_) => At::Filter.failed()(error),
                 _ => At::Path.failed_at(&step.target)(error),
             })?);
         }
@@ -60,12 +61,15 @@ impl<'p> View<'p> {
             }
         }
         self.enter_root().map_err(At::Mounts.failed())?;
-        for path in fixed_names {
-            let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { continue };
-            let fixed = open_exact(CWD, folder)
-                .map_err(io::Error::from)
-                .and_then(|folder| self.stage.fix_name(folder, name.as_ref()));
-            fixed.map_err(At::Path.failed_at(path))?;
+        let mut names: Vec<_> =
+            fixed_names.iter().filter_map(|path| path.parent().zip(path.file_name())).collect();
+        names.sort();
+        for names in names.chunk_by(|a, b| a.0 == b.0) {
+            let folder = names[0].0;
+            let fixed = open_exact(CWD, folder).map_err(io::Error::from);
+            let fixed =
+                fixed.and_then(|place| self.stage.fix_names(place, names.iter().map(|(_, name)| *name)));
+            fixed.map_err(At::Path.failed_at(&folder.join(names[0].1)))?;
         }
         fchdir(&self.stage).map_err(At::Mounts.failed())
     }

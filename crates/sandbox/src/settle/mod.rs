@@ -1,35 +1,41 @@
 //! Compares the watched paths with how they were before a run, and acts on what changed.
 
+mod git;
+mod links;
+
 use std::fmt;
-use std::fs;
 use std::io;
-use std::os::unix::fs::MetadataExt;
-use std::path::Path;
 
+use pinfold_policy::git::{Survey, hook_sources};
 use pinfold_policy::text::{quoted, shown};
-use pinfold_policy::{Policy, RealPath, Response, Time, Watch};
-use pinfold_store::{
-    Error, Folder, Identity, Leftover, OpenRecord, ProjectState, Record, SetAside, Store, Watched,
-};
+use pinfold_policy::{Policy, RealPath, Resolver, Response, Watch};
+use pinfold_store::{Error, Folder, Identity, Leftover, OpenRecord, Record, SetAside, Store, Watched};
 
-/// Where tools put links, below folders whose own times do not show it.
-const LINK_FOLDERS: [&str; 4] = ["", ".venv/bin", "venv/bin", "node_modules"];
-/// The search for links ends here, so that its time does not grow with the project.
-const MOST_ENTRIES_SEARCHED: usize = 2000;
+use self::git::{Settler, set_aside};
+use self::links::private_links;
+use crate::machine::Files;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Finding {
     SetAside(SetAside),
+    /// With what was wrong with it.
+    Disarmed(SetAside, String),
+    /// It could make git run a program, and is left as it is.
+    Armed(RealPath, String),
+    HookChanged(RealPath),
     Replaced(RealPath),
     NewRepository(RealPath),
     Left(Leftover),
-    PrivateLink { link: RealPath, target: RealPath },
+    PrivateLink {
+        link: RealPath,
+        target: RealPath,
+    },
 }
 
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::SetAside(SetAside { path, moved_to }) => write!(
+            Self::SetAside(SetAside { path, moved_to, .. }) => write!(
                 f,
                 "{path} appeared during the run and could make git run a program, so it is now {moved_to}; \
                  if it is yours: pinfold review --keep {}",
@@ -40,10 +46,25 @@ impl fmt::Display for Finding {
                 "{path} was replaced from outside during the run; until it was covered again, the command could \
                  reach it"
             ),
+            Self::Disarmed(SetAside { path, moved_to, stand_in }, why) => write!(
+                f,
+                "{path} was not safe after the run ({why}), so it is now {moved_to}{}; if it is yours: pinfold \
+                 review --keep {}",
+                if stand_in.is_some() { ", and a harmless copy has its place" } else { "" },
+                quoted(path)
+            ),
+            Self::Armed(path, why) => {
+                write!(f, "{path} changed during the run ({why}); look at it before you run git")
+            }
+            Self::HookChanged(path) => write!(
+                f,
+                "{path} changed during the run, and git runs it, or what it says, outside the sandbox; read it \
+                 before you run git"
+            ),
             Self::NewRepository(path) => {
                 write!(
                     f,
-                    "{path} appeared during the run; read its hooks and config before you run git there"
+                    "{path} appeared during the run; nothing that is left in it makes git run a program"
                 )
             }
             Self::Left(Leftover { path, stored_at, .. }) => write!(
@@ -68,10 +89,22 @@ pub struct Settled {
     pub errors: Vec<Error>,
 }
 
-pub(crate) fn baseline(policy: &Policy, file: &OpenRecord) -> Result<Record, Error> {
+pub(crate) fn baseline(policy: &Policy, store: &Store, file: &OpenRecord) -> Result<Record, Error> {
+    let files = Files::new(store);
+    let resolver = Resolver::new(&files);
     let observe = |watch: &Watch| {
-        let before = if watch.response == Response::ReportReplaced { identity(&watch.path)? } else { None };
-        Ok(Watched { watch: watch.clone(), before })
+        let mut watched =
+            Watched { watch: watch.clone(), before: None, hazards: Vec::new(), hooks: Vec::new() };
+        match &watch.response {
+            Response::ReportReplaced => watched.before = identity(&watch.path)?,
+            Response::Disarm(bounds) => watched.hazards = Survey::of(bounds, &resolver).marks(),
+            Response::ReportHooks(named) => {
+                let hooks = hook_sources::list(&watch.path, named, &resolver).into_iter();
+                (watched.hooks, watched.hazards) = hooks.map(|hook| (hook.path, hook.mark)).unzip();
+            }
+            _ => {}
+        }
+        Ok(watched)
     };
     let watches = policy.watches.iter().map(observe).collect::<Result<_, Error>>()?;
     Ok(Record { project: policy.project.identity().clone(), started: file.stamp()?, watches })
@@ -94,12 +127,23 @@ pub fn settle_abandoned(store: &Store) -> Result<Settled, Error> {
 }
 
 /// Doing it again changes nothing, so it is safe to be killed half way.
-pub(crate) fn settle(store: &Store, file: OpenRecord, record: Option<&Record>) -> Settled {
+pub(crate) fn settle(store: &Store, mut file: OpenRecord, record: Option<&Record>) -> Settled {
     let mut settled = Settled::default();
     if let Some(record) = record {
-        let project = store.project(&record.project);
+        let project = &store.project(&record.project);
+        let mut settler = Settler { host: &Files::new(store), project, findings: &mut settled.findings };
+        match file.notes() {
+            Ok((notes, last)) => settled.errors = settler.follow_notes(&notes, last),
+            Err(error) => settled.errors.push(error),
+        }
         for watched in &record.watches {
-            settled.errors.extend(respond(watched, record, &project, &mut settled.findings).err());
+            settled.errors.extend(respond(watched, record, &mut settler).err());
+        }
+        // It could no longer be said that the new repository is harmless.
+        if !settled.errors.is_empty()
+            || settled.findings.iter().any(|finding| matches!(finding, Finding::Armed(..)))
+        {
+            settled.findings.retain(|finding| !matches!(finding, Finding::NewRepository(_)));
         }
     }
     if settled.errors.is_empty() {
@@ -119,21 +163,18 @@ fn identity(path: &RealPath) -> Result<Option<Identity>, Error> {
     found.map_err(Error::io("look at", path))
 }
 
-fn respond(
-    watched: &Watched,
-    record: &Record,
-    project: &ProjectState,
-    findings: &mut Vec<Finding>,
-) -> Result<(), Error> {
-    let path = &watched.watch.path;
+fn respond(watched: &Watched, record: &Record, settler: &mut Settler<'_>) -> Result<(), Error> {
+    let (path, project, findings) = (&watched.watch.path, settler.project, &mut *settler.findings);
     match &watched.watch.response {
         Response::SetAside if identity(path)?.is_some() => {
-            if let Some(item) = set_aside(path).map_err(Error::io("set aside", path))? {
+            if let Some(item) = set_aside(path, None).map_err(Error::io("set aside", path))? {
                 findings.push(Finding::SetAside(item.clone()));
                 project.note_set_aside(item)?;
             }
         }
         Response::SetAside => {}
+        Response::Disarm(bounds) => settler.disarm(bounds, &watched.hazards)?,
+        Response::ReportHooks(named) => settler.report_hooks(watched, named),
         Response::ReportReplaced => {
             let is_replaced = identity(path)?.is_some_and(|now| Some(now) != watched.before);
             findings.extend(is_replaced.then(|| Finding::Replaced(path.clone())));
@@ -148,46 +189,4 @@ fn respond(
         Response::ReportLinksInto(private) => findings.extend(private_links(path, private, record.started)),
     }
     Ok(())
-}
-
-fn set_aside(path: &RealPath) -> io::Result<Option<SetAside>> {
-    let (Some(above), Some(name)) = (path.folder(), path.file_name()) else { return Ok(None) };
-    let folder = Folder::reach(&above)?;
-    if folder.stat(name)?.is_none() {
-        return Ok(None);
-    }
-    Ok(Some(SetAside { path: path.clone(), moved_to: above.child(folder.set_aside(name)?) }))
-}
-
-/// Looks only in folders that changed during the run. This is advice, so what cannot be read is passed over.
-fn private_links(project: &RealPath, private: &[RealPath], since: Time) -> Vec<Finding> {
-    let is_new = |path: &Path| {
-        fs::symlink_metadata(path).is_ok_and(|found| (found.ctime(), found.ctime_nsec()) >= since)
-    };
-    let mut pending: std::collections::VecDeque<_> =
-        LINK_FOLDERS.iter().map(|name| project.child(name)).collect();
-    let mut budget = MOST_ENTRIES_SEARCHED;
-    let mut findings = Vec::new();
-    while let Some(folder) = pending.pop_front().filter(|_| budget > 0) {
-        let Some(Ok(listing)) = is_new(&folder).then(|| fs::read_dir(&folder)) else { continue };
-        for entry in listing.flatten().take(budget) {
-            budget -= 1;
-            let path = folder.child(entry.file_name());
-            match entry.file_type() {
-                Ok(kind) if kind.is_dir() && entry.file_name() != ".git" => pending.push_back(path),
-                Ok(kind) if kind.is_symlink() && !path.exists() && is_new(&path) => {
-                    let Ok(text) = fs::read_link(&path) else { continue };
-                    let target = RealPath::assume(folder.join(text));
-                    let is_private =
-                        !target.within(project) && private.iter().any(|place| target.within(place));
-                    let finding = Finding::PrivateLink { link: path, target };
-                    if is_private && !findings.contains(&finding) {
-                        findings.push(finding);
-                    }
-                }
-                _ => {}
-            }
-        }
-    }
-    findings
 }
