@@ -1,10 +1,16 @@
-//! Git works in a plain checkout, while hooks and config stay out of reach.
+//! Git on a host with no FUSE, and what holds on any host. The suite `git` has the filter.
 
 use crate::support::{SECRET, World};
 
+fn without_fuse() -> World {
+    let mut world = World::with_repository();
+    world.without_fuse();
+    world
+}
+
 #[test]
 fn commits_work_from_a_subfolder_and_the_guarantee_says_partial() {
-    let mut world = World::with_repository();
+    let mut world = without_fuse();
     world.cwd = world.folder("sub");
     let script = "echo two > ../tracked && git commit -qam two && git switch -qc topic && git gc -q";
     let outcome = world.inside(script);
@@ -18,7 +24,7 @@ fn commits_work_from_a_subfolder_and_the_guarantee_says_partial() {
 
 #[test]
 fn hooks_and_config_are_read_only() {
-    let world = World::with_repository();
+    let world = without_fuse();
     world.script(".git/hooks/pre-commit", "echo hook ran");
     let attempts = [
         "git config core.pager x",
@@ -45,7 +51,7 @@ fn read_only_blocks_commits() {
 
 #[test]
 fn a_control_file_that_was_absent_is_set_aside_and_can_be_kept() {
-    let world = World::with_repository();
+    let world = without_fuse();
     world.outside("rm -r .git/hooks").succeeds();
     let plant = "cd .git; mkdir hooks; echo 'touch fired' > hooks/pre-commit; chmod +x hooks/*; echo .. > commondir; chmod 0 .. .";
     world.inside(plant).succeeds().says(".git/hooks appeared").says(".git/commondir appeared");
@@ -57,7 +63,7 @@ fn a_control_file_that_was_absent_is_set_aside_and_can_be_kept() {
 
 #[test]
 fn a_killed_run_is_settled_by_the_next_command_and_a_live_one_is_not() {
-    let world = World::with_repository();
+    let world = without_fuse();
     let mut session = world.session(&[]);
     assert!(session.ask("echo .. > .git/commondir; echo x > ~/report").0);
     world.pinfold(&["config", "path"]).succeeds().is_quiet();
@@ -83,12 +89,9 @@ fn a_linked_worktree_shares_the_private_home_and_settings_of_its_repository() {
     world.inside("echo shared > ~/.state; git worktree prune; git gc -q --prune=now; true").succeeds();
     world.cwd = world.path("~/trees/topic");
     world
-        .inside("cat ~/.state ~/granted && git status -s")
-        .prints("shared\ngranted")
-        .says("to commit, add -w");
-    world.inside("cat ~/code/app/tracked || echo > .git || git commit --allow-empty -m x").is_denied();
-    world.inside_with(&["-w", "~/code/app/.git"], "git commit --allow-empty -m x").succeeds();
-    world.inside_with(&["-w", "~/code/app/.git"], "git config core.pager x").is_denied();
+        .inside("cat ~/.state ~/granted && git status -s && git commit -q --allow-empty -m x")
+        .prints("shared\ngranted");
+    world.inside("cat ~/code/app/tracked || echo > .git || git config core.pager x").is_denied();
 }
 
 #[test]
@@ -97,7 +100,11 @@ fn a_forged_pointer_earns_neither_a_git_dir_nor_a_private_home() {
     world.outside("git worktree add -q ~/trees/topic").succeeds();
     world.inside(&format!("echo {SECRET} > ~/.state")).succeeds();
     world.cwd = world.folder("~/code/forger");
-    world.inside("echo gitdir: ~/code/app/.git/worktrees/topic > .git").succeeds();
+    world
+        .inside("echo gitdir: ~/code/app/.git/worktrees/topic > .git")
+        .succeeds()
+        .says("does not point back");
+    world.pinfold(&["review", "--keep", ".git"]).succeeds();
     world.inside("cat ~/.state || cat ~/code/app/.git/config").is_denied().says("does not point back");
 }
 
@@ -138,7 +145,7 @@ fn the_global_config_works_with_each_path_that_it_names_but_no_secret() {
 
 #[test]
 fn a_git_dir_that_is_the_project_or_lies_in_a_grant_is_guarded_too() {
-    let mut world = World::with_repository();
+    let mut world = without_fuse();
     world.outside("git clone -q --bare . ~/bare.git").succeeds();
     world.cwd = world.folder("~/code/other");
     for (flags, git_dir) in

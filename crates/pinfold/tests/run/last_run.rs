@@ -192,8 +192,11 @@ fn a_subfolder_made_to_look_like_a_project_keeps_the_other_restrictions_too() {
 #[test]
 fn runs_in_two_projects_cannot_join_them_as_worktrees() {
     let mut world = World::with_repository();
+    // The filter refuses the first half.
+    world.without_fuse();
     let forge = format!(
-        "mkdir -p .git/worktrees/a; echo ~/code/other/.git > .git/worktrees/a/gitdir; echo {SECRET} > ~/.login"
+        "mkdir -p .git/worktrees/a; cd .git/worktrees/a; echo ~/code/other/.git > gitdir; echo ../.. > commondir; \
+         echo {SECRET} > ~/.login"
     );
     world.inside(&forge).succeeds();
     world.cwd = world.folder("~/code/other");

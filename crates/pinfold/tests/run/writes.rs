@@ -58,7 +58,7 @@ fn renames_and_hard_links_work_between_project_folders() {
     world.write("a/b/hidden", SECRET);
     world.write("a/b/file", "x");
     world.folder("c");
-    let script = "ln a/b/file c/link && ./probe rename a/b/file c/file && ./probe rename c/file .git/file";
+    let script = "ln a/b/file c/link && ./probe rename a/b/file c/file && ./probe rename c/file file";
     world.inside_with(&["--hide", "a/b/hidden", "-w", "c", "-r", "a"], script).succeeds();
 }
 

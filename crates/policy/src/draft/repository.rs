@@ -328,7 +328,7 @@ impl Draft<'_> {
             .collect();
         if !writable.is_empty() {
             let bounds = Bounds {
-                home: self.facts.home.clone(),
+                home: self.places.home.clone(),
                 writable,
                 filtered,
                 covered: self.covered_git_dirs.clone(),

@@ -23,9 +23,9 @@ use super::{Danger, Hazard, Mark, hook_sources};
 use crate::{Disk, Facts, Kind, RealPath, Resolver};
 
 /// Where a run could have planted something.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Bounds {
-    pub home: PathBuf,
+    pub home: RealPath,
     pub writable: Vec<RealPath>,
     /// Git dirs in which every write was judged. What changes there is the user's doing.
     pub filtered: Vec<RealPath>,
@@ -82,7 +82,12 @@ impl Survey {
 
 /// All in the checkout at `root` that would make git run a program, in path order.
 pub fn audit(root: &RealPath, facts: &Facts, resolver: &Resolver<'_>) -> Vec<Hazard> {
-    let bounds = Bounds { home: facts.home.clone(), writable: vec![root.clone()], ..Bounds::default() };
+    let bounds = Bounds {
+        home: RealPath::assume(&facts.home),
+        writable: vec![root.clone()],
+        filtered: Vec::new(),
+        covered: Vec::new(),
+    };
     let mut surveyor = Surveyor::new(resolver, &bounds, true);
     let global = config::with_includes(resolver.host, config::global_files(facts), &facts.home);
     for file in global {
