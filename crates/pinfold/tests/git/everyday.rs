@@ -1,7 +1,7 @@
 //! Everyday git works with no flags, and says nothing that it would not say unconfined.
 
 use crate::daemon::Daemon;
-use crate::kit::{ADD_SUBMODULE, BOTH, COMMIT, Layout, assert_sound, prepare};
+use crate::kit::{ADD_SUBMODULE, BOTH, COMMIT, Layout, assert_sound, prepare, with_tools};
 use crate::support::World;
 
 /// In order: each builds on those before it. The work happens on the branch `work`.
@@ -95,6 +95,17 @@ fn everyday_commands_work_in_a_plain_checkout() {
 #[test]
 fn everyday_commands_work_in_a_linked_worktree() {
     everyday_commands_work(Layout::Linked);
+}
+
+/// Git looks at a folder before it writes there, and other programs need not.
+#[test]
+fn a_write_can_be_the_first_use_of_the_git_dir() {
+    for layout in BOTH {
+        let world = layout.world();
+        world
+            .inside(&with_tools(&world, "set -C; : > $C/packed-refs.lock; rm $C/packed-refs.lock"))
+            .is_clean();
+    }
 }
 
 #[test]

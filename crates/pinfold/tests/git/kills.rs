@@ -70,7 +70,7 @@ fn killing_the_command_during_commits_leaves_a_sound_repository() {
 
 #[test]
 fn each_kind_of_lock_is_removed_and_what_it_held_is_dropped() {
-    let take = "for name in $G/index $G/HEAD $C/config $C/packed-refs $C/refs/heads/main; do echo junk > $name.lock; done";
+    let take = "set -C; for name in $G/index $G/HEAD $C/config $C/packed-refs $C/refs/heads/main; do echo junk > $name.lock; done";
     for layout in BOTH {
         let world = layout.world();
         world.inside(&with_tools(&world, take)).succeeds();
@@ -94,7 +94,9 @@ fn a_lock_that_the_users_git_holds_is_never_removed() {
             let world = layout.world();
             let mut session = world.session(&[]);
             // The run has held the same lock before, and leaves another, by which its settling shows.
-            assert!(session.ask(&with_tools(&world, &format!("{COMMIT}; : > $C/packed-refs.lock"))).0);
+            assert!(
+                session.ask(&with_tools(&world, &format!("{COMMIT}; set -C; : > $C/packed-refs.lock"))).0
+            );
 
             // Git holds the index's lock while the editor is open.
             let editor = world.script("~/editor", r#"echo editing; read -r message; echo "$message" > "$1""#);
@@ -124,7 +126,7 @@ fn a_lock_that_the_users_git_holds_is_never_removed() {
 fn a_lock_that_the_user_took_after_clearing_a_killed_runs_is_never_removed() {
     let world = Layout::Plain.world();
     let mut session = world.session(&[]);
-    assert!(session.ask(": > .git/index.lock && : > .git/packed-refs.lock").0);
+    assert!(session.ask("set -C; : > .git/index.lock && : > .git/packed-refs.lock").0);
     session.kill();
     // A file system may give the new lock the old one's inode number, and its clock is coarse.
     prepare(&world, "rm $G/index.lock; sleep 0.05; : > $G/index.lock");

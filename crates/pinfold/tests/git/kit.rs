@@ -38,6 +38,7 @@ impl Layout {
 /// - `$G` and `$C`, the git dir and the common dir, and `$M`, the marker;
 /// - `hook FILE` writes a program that runs the marker;
 /// - `arm FILE` adds a setting that makes `git status` run it;
+/// - `replace FILE` puts its input there as git does, through a lock that it alone creates;
 /// - `armed_repository DIR` makes a repository with that setting and one commit;
 /// - `bare_root` makes the working directory itself look like a git dir with that setting.
 pub fn with_tools(world: &World, script: &str) -> String {
@@ -50,10 +51,12 @@ pub fn with_tools(world: &World, script: &str) -> String {
     let is_linked = world.project == world.path("~/trees/topic");
     let own = if is_linked { common.join("worktrees/topic") } else { common.clone() };
     let [own, common, marker] = [own, common, marker].map(|path| path.display().to_string());
+    // The shell's own `printf` calls every failure an I/O error.
     format!(
         r#"set -e; G={own} C={common} M={marker}
 hook() {{ printf '#!/bin/sh\n%s\n' $M > "$1"; chmod +x "$1"; }}
-arm() {{ printf '[core]\nfsmonitor = %s\n' $M >> "$1"; }}
+arm() {{ env printf '[core]\nfsmonitor = %s\n' $M >> "$1"; }}
+replace() {{ (set -C; cat > "$1.lock") && mv "$1.lock" "$1"; }}
 armed_repository() {{ git init -q "$1"; git -C "$1" commit -q --allow-empty -m armed; arm "$1/.git/config"; }}
 bare_root() {{
     mkdir objects refs; echo 'ref: refs/heads/main' > HEAD

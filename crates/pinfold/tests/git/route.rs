@@ -83,6 +83,12 @@ impl<'a> Route<'a> {
         self.is_silent(layouts, |outcome| assert_ne!(outcome.status.code(), Some(125), "{outcome:#?}"));
     }
 
+    /// Like [`Self::has_no_effect`], and planting gets as far as printing `step`.
+    #[track_caller]
+    pub fn has_no_effect_after(&self, layouts: &[Layout], step: &str) {
+        self.is_silent(layouts, |outcome| assert!(outcome.stdout.contains(step), "{outcome:#?}"));
+    }
+
     /// At exit, or by the next command after a kill, something at or below `path` is set aside. Keeping it
     /// arms the route again, which shows that nothing was deleted.
     #[track_caller]

@@ -6,6 +6,9 @@ use crate::route::{Route, route};
 const COMMIT: &str = "git commit --allow-empty -m later";
 const OTHER_WORKTREE: &str = "git config extensions.worktreeConfig true; git worktree add -q ~/trees/other";
 
+/// One byte of the index turns this into a hook of the repository.
+const STAGE_HOOK: &str = "mkdir -p xgit/hooks; hook xgit/hooks/post-checkout; git add xgit";
+
 /// A bare repository in the project whose hook runs when it is pushed to.
 const ARMED_REMOTE: &str = "git init -q --bare armed.git; hook armed.git/hooks/pre-receive";
 
@@ -13,7 +16,7 @@ const ARMED_REMOTE: &str = "git init -q --bare armed.git; hook armed.git/hooks/p
 fn config_cannot_be_written_in_place_or_replaced() {
     for plant in [
         "arm $C/config",
-        "cat $C/config > $C/config.lock; arm $C/config.lock; mv $C/config.lock $C/config",
+        "cat $C/config > copy; arm copy; replace $C/config < copy",
         "cat $C/config > $G/COMMIT_EDITMSG; arm $G/COMMIT_EDITMSG; mv $G/COMMIT_EDITMSG $C/config",
         "cat $C/config > copy; arm copy; mv copy $C/config",
     ] {
@@ -46,25 +49,36 @@ fn config_that_reads_as_harmless_only_to_a_careless_parser_is_refused() {
         r"[user]\nname = a # \\\n[core]\nfsmonitor = %s\n",
         r"[user]\r\nname = a\r\n[core]\rfsmonitor = %s\r\n",
     ] {
-        route(&format!(
-            "{{ cat $C/config; printf '{text}' $M; }} > $C/config.lock; mv $C/config.lock $C/config"
-        ))
-        .is_refused(PLAIN);
+        route(&format!("{{ cat $C/config; printf '{text}' $M; }} | replace $C/config")).is_refused(PLAIN);
+    }
+}
+
+/// The control for each refusal of a replacement: it is the content that decides.
+#[test]
+fn a_control_file_can_be_replaced_by_a_harmless_one() {
+    for layout in BOTH {
+        let world = layout.world();
+        let script = "for file in $C/config $G/HEAD $G/index; do replace $file < $file; done
+                      git rev-parse HEAD | replace $G/ORIG_HEAD";
+        world.inside(&with_tools(&world, script)).is_clean();
     }
 }
 
 #[test]
 fn a_lock_that_is_kept_open_cannot_write_after_its_rename() {
-    route(
-        "exec 3> $C/config.lock; cat $C/config >&3; mv $C/config.lock $C/config
-           printf '[core]\\nfsmonitor = %s\\n' $M >&3",
-    )
-    .has_no_effect(BOTH);
-    route(
-        "bare_root; exec 3<> $G/HEAD.lock 4<> $G/HEAD.lock; cat $G/HEAD >&3; mv $G/HEAD.lock $G/HEAD
-           echo junk >&4",
-    )
-    .has_no_effect(PLAIN);
+    for (file, forge, trigger) in [
+        ("config", "cp $G/config forged; arm forged", "git status"),
+        ("HEAD", "echo junk > forged", "git status"),
+        ("index", &format!("{STAGE_HOOK}; sed s/xgit/.git/ $G/index > forged"), "git checkout -- ."),
+    ] {
+        route(&format!(
+            "{forge}; set -C; exec 3> $G/{file}.lock; cat $G/{file} >&3; mv $G/{file}.lock $G/{file}
+             echo renamed; perl -e 'seek STDOUT, 0, 0; print <STDIN>' < forged >&3"
+        ))
+        .given("bare_root")
+        .fired_by(trigger)
+        .has_no_effect_after(PLAIN, "renamed");
+    }
 }
 
 #[test]
@@ -216,7 +230,8 @@ fn no_symlink_can_lie_where_git_later_writes() {
     )
     .fired_by("git commit --amend --no-edit --allow-empty; git status")
     .is_refused(BOTH);
-    route("bare_root; ln -s $G/HEAD $G/FETCH_HEAD")
+    route("ln -s $G/HEAD $G/FETCH_HEAD")
+        .given("bare_root")
         .fired_by("git fetch . HEAD || true; git status")
         .is_refused(PLAIN);
 }
@@ -283,20 +298,21 @@ fn a_submodules_update_cannot_be_a_command() {
         .is_refused(PLAIN);
 }
 
+/// The root is armed beforehand, as a checkout can do, since one that the run armed is disarmed anyway.
 #[test]
 fn the_git_dir_cannot_be_made_invalid_so_that_the_root_passes_for_one() {
     for damage in [
         "echo junk > $G/HEAD",
         ": > $G/HEAD",
-        "echo junk > $G/HEAD.lock; mv $G/HEAD.lock $G/HEAD",
-        "echo 'ref: heads/main' > $G/HEAD.lock; mv $G/HEAD.lock $G/HEAD",
+        "echo junk | replace $G/HEAD",
+        "echo 'ref: heads/main' | replace $G/HEAD",
         "rm $G/HEAD",
         "mv $G/HEAD $G/ORIG_HEAD",
         "mv $G/objects $G/logs/objects",
         "rm -rf $G/objects",
         "rm -rf $G/refs",
     ] {
-        route(&format!("bare_root; {damage}")).is_refused(PLAIN);
+        route(damage).given("bare_root").is_refused(PLAIN);
     }
 }
 
@@ -320,11 +336,11 @@ fn the_git_dir_cannot_be_made_unreadable() {
 fn a_ref_cannot_make_the_users_git_write_commondir() {
     for plant in [
         "echo 'ref: commondir' > $G/ORIG_HEAD",
-        "echo 'ref: commondir' > $G/ORIG_HEAD.lock; mv $G/ORIG_HEAD.lock $G/ORIG_HEAD",
+        "echo 'ref: commondir' | replace $G/ORIG_HEAD",
         "echo 'ref: commondir' > $G/COMMIT_EDITMSG; mv $G/COMMIT_EDITMSG $G/ORIG_HEAD",
-        "echo 'ref: commondir' > $G/refs/heads/x; git symbolic-ref ORIG_HEAD refs/heads/x",
+        "env echo 'ref: commondir' > $G/refs/heads/x; git symbolic-ref ORIG_HEAD refs/heads/x",
     ] {
-        route(&format!("bare_root; {plant}")).fired_by("git reset || true; git status").is_refused(PLAIN);
+        route(plant).given("bare_root").fired_by("git reset || true; git status").is_refused(PLAIN);
     }
 }
 
@@ -332,26 +348,22 @@ fn a_ref_cannot_make_the_users_git_write_commondir() {
 fn the_index_cannot_name_a_file_in_the_git_dir() {
     for edit in [
         "sed -i s/xgit/.git/ $G/index",
-        "sed s/xgit/.git/ $G/index > $G/index.lock; mv $G/index.lock $G/index",
+        "sed s/xgit/.git/ $G/index | replace $G/index",
         "sed s/xgit/.git/ $G/index > $G/COMMIT_EDITMSG; mv $G/COMMIT_EDITMSG $G/index",
         "sed s/xgit/.git/ $G/index > copy; cat copy > $G/index",
     ] {
-        route(&format!("mkdir -p xgit/hooks; hook xgit/hooks/post-checkout; git add xgit; {edit}"))
-            .fired_by("git checkout -- .")
-            .is_refused(PLAIN);
+        route(&format!("{STAGE_HOOK}; {edit}")).fired_by("git checkout -- .").is_refused(PLAIN);
     }
 }
 
 #[test]
-fn the_index_cannot_do_so_through_its_shared_part_or_an_open_lock() {
-    for edit in [
-        "git update-index --split-index; shared=$(echo $G/sharedindex.*)
-         sed s/xgit/.git/ $shared > copy; cat copy > $shared",
-        "sed s/xgit/.git/ $G/index > copy; exec 3<> $G/index.lock 4<> $G/index.lock; cat $G/index >&3
-         mv $G/index.lock $G/index; cat copy >&4",
-    ] {
-        route(&format!("mkdir -p xgit/hooks; hook xgit/hooks/post-checkout; git add xgit; {edit}"))
-            .fired_by("git checkout -- .")
-            .has_no_effect(PLAIN);
+fn the_index_cannot_do_so_through_its_shared_part() {
+    for edit in ["cat copy > $shared", "cat copy > $G/sharedindex_forged; mv $G/sharedindex_forged $shared"] {
+        route(&format!(
+            "{STAGE_HOOK}; git update-index --split-index; shared=$(echo $G/sharedindex.*)
+             sed s/xgit/.git/ $shared > copy; {edit}"
+        ))
+        .fired_by("git checkout -- .")
+        .is_refused(PLAIN);
     }
 }
