@@ -213,7 +213,10 @@ fn folders_that_the_user_linked_elsewhere_work_and_are_filtered_alike() {
                 _ = world.inside(&with_tools(&world, &format!("ln -s $C/config {folder}/{name}/link")));
                 assert!(!world.exists(format!("~/disk/{name}/link")));
             }
-            world.inside(&with_tools(&world, &format!("rm $C/{name}"))).is_denied();
+            // Without either of the other two, git would take the git dir for invalid.
+            if name != "logs" {
+                world.inside(&with_tools(&world, &format!("rm $C/{name}"))).is_denied();
+            }
         }
     }
 }

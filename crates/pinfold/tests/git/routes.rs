@@ -335,7 +335,7 @@ fn the_git_dir_cannot_be_made_unreadable() {
 #[test]
 fn a_ref_cannot_make_the_users_git_write_commondir() {
     for plant in [
-        "echo 'ref: commondir' > $G/ORIG_HEAD",
+        "env echo 'ref: commondir' > $G/ORIG_HEAD",
         "echo 'ref: commondir' | replace $G/ORIG_HEAD",
         "echo 'ref: commondir' > $G/COMMIT_EDITMSG; mv $G/COMMIT_EDITMSG $G/ORIG_HEAD",
         "env echo 'ref: commondir' > $G/refs/heads/x; git symbolic-ref ORIG_HEAD refs/heads/x",
