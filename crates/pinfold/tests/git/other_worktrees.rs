@@ -78,7 +78,7 @@ fn another_worktrees_admin_dir_cannot_be_changed() {
             ": > $C/worktrees/other/logs/HEAD",
             "echo $PWD/.git > $C/worktrees/other/gitdir",
             "mv $C/worktrees/other $C/worktrees/mine",
-            "mv $C/worktrees $C/logs/worktrees",
+            "mv $C/worktrees $C/moved",
         ];
         for attempt in attempts {
             world.inside(&with_tools(&world, attempt)).is_denied();
