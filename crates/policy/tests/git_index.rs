@@ -256,5 +256,5 @@ fn the_shared_index_is_checked_too() {
 fn a_small_index_cannot_make_a_huge_list() {
     let name = "a".repeat(20_000);
     let index = Forged::new(4, &[(GITLINK, &name); 500]).file();
-    assert!(nested(&index, HashKind::Sha1, |_| unreachable!()).is_err());
+    assert!(nested::<Vec<u8>>(&index, HashKind::Sha1, |_| unreachable!()).is_err());
 }

@@ -12,6 +12,7 @@ use rustix::fs::{self, FileType, Mode, OFlags};
 use rustix::io::Errno;
 use rustix::process::{getegid, geteuid};
 
+use crate::sys::map::map_index;
 use crate::{Error, account};
 
 pub struct Machine {
@@ -131,7 +132,7 @@ impl Disk for Files {
 
 impl Host for Files {
     fn nested(&self, index: &RealPath, hash: HashKind) -> io::Result<Nested> {
-        self.store.nested_in_index(index, hash)
+        self.store.nested_in_index(index, hash, map_index)
     }
 
     fn history(&self, path: &RealPath) -> io::Result<Option<History>> {

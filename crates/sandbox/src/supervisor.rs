@@ -117,14 +117,16 @@ pub fn run(launch: &Launch<'_>) -> Result<Report, Error> {
         last.map_err(Stage::Supervise.failed())?.ok_or(Error::InitKilled)
     })();
 
-    // After init's last event, waiting for it is only waiting for the kernel to take the namespaces apart. That
-    // would be a fifth of a short run, whose init is left for the system to reap.
-    let has_failed = matches!(supervised, Err(_) | Ok(Last::Failed(_)));
-    if has_failed || started.elapsed() > MOMENT {
-        drop(channel);
+    drop(channel);
+    let reap = || {
         rustix::io::retry_on_intr(|| waitpid(Some(init), WaitOptions::empty()))
-            .map_err(Stage::Supervise.failed())?;
+            .map_err(Stage::Supervise.failed())
+    };
+    let has_failed = matches!(supervised, Err(_) | Ok(Last::Failed(_)));
+    if has_failed {
+        reap()?;
     }
+    let is_long = started.elapsed() > MOMENT;
     job.on_end();
     let ending = supervised.and_then(|last| match last {
         Last::Exited(status) => Ok(Ending::Exited(status)),
@@ -136,7 +138,11 @@ pub fn run(launch: &Launch<'_>) -> Result<Report, Error> {
         caller_mask.mask(libc::SIG_SETMASK).map_err(Stage::Supervise.failed())?;
     }
     let refusals = sink.map(|sink| sink.take_untold()).unwrap_or_default();
-    Ok(Report { ending, moved_aside, refusals, settled: settle(store, record_file, record.as_ref()) })
+    let settled = settle(store, record_file, record.as_ref());
+    // After init's last event, waiting for it is only waiting for the kernel to take the namespaces apart. That
+    // would be a fifth of a short run, whose init is left for the system to reap.
+    let ending = if is_long && !has_failed { reap().map_err(Error::from).and(ending) } else { ending };
+    Ok(Report { ending, moved_aside, refusals, settled })
 }
 
 /// The FUSE devices in the order of their scopes, or none if init has failed.

@@ -1,11 +1,12 @@
 //! Remembers which submodules a large git index names, so that a launch takes no longer in a large repository.
 
-use std::fs::Metadata;
-use std::io::{self, Read};
+use std::fs::File;
+use std::io::{self, Write};
+use std::ops::Deref;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 
-use pinfold_policy::git::index::{self, HashKind, MOST_INDEX_BYTES, Nested};
+use pinfold_policy::git::index::{self, HashKind, Nested};
 use pinfold_policy::{RealPath, Time};
 use serde::{Deserialize, Serialize};
 
@@ -22,16 +23,13 @@ struct Cached {
     sparse_folders: Vec<RealPath>,
 }
 
-fn read_whole(file: std::fs::File, metadata: &Metadata) -> io::Result<Vec<u8>> {
-    if metadata.len() > MOST_INDEX_BYTES {
-        return Err(io::Error::other("it is larger than 1 GiB"));
-    }
-    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
-    file.take(MOST_INDEX_BYTES).read_to_end(&mut bytes).map(|_| bytes)
-}
-
 impl Store {
-    pub fn nested_in_index(&self, path: &RealPath, hash: HashKind) -> io::Result<Nested> {
+    pub fn nested_in_index<B: Deref<Target = [u8]>>(
+        &self,
+        path: &RealPath,
+        hash: HashKind,
+        load: fn(&File) -> io::Result<B>,
+    ) -> io::Result<Nested> {
         let (file, metadata) = open_regular(path)?;
         let changed = (metadata.ctime(), metadata.ctime_nsec());
         let version = (Identity::from(&metadata), metadata.len(), changed, hash == HashKind::Sha1);
@@ -50,11 +48,11 @@ impl Store {
             });
         }
 
-        let nested = index::nested(&read_whole(file, &metadata)?, hash, |shared| {
+        let nested = index::nested(&load(&file)?, hash, |shared| {
             cache = None;
             // The index is there, so this must not pass for a missing one.
-            let (file, metadata) = open_regular(&path.with_file_name(shared)).map_err(io::Error::other)?;
-            read_whole(file, &metadata)
+            let (file, _) = open_regular(&path.with_file_name(shared)).map_err(io::Error::other)?;
+            load(&file)
         })?;
         if let Some(cache) = cache.filter(|_| self.state.is_dir()) {
             let rooted = |paths: &[PathBuf]| paths.iter().map(RealPath::assume).collect();
@@ -65,9 +63,7 @@ impl Store {
             drop(
                 std::fs::remove_file(&cache).or_else(|_| create_private_folder(&self.state.join("indexes"))),
             );
-            drop(bytes.map(|bytes| {
-                std::fs::File::create_new(&cache).and_then(|mut file| io::Write::write_all(&mut file, &bytes))
-            }));
+            drop(bytes.map(|bytes| File::create_new(&cache).and_then(|mut file| file.write_all(&bytes))));
         }
         Ok(nested)
     }

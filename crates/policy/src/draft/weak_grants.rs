@@ -60,7 +60,7 @@ impl Draft<'_> {
             .policy
             .grants
             .iter()
-            .filter(|grant| grant.access == Access::Write && grant.origin != Origin::Project);
+            .filter(|grant| grant.access == Access::Write && matches!(grant.origin, Origin::Granted(_)));
         for path in granted.map(|grant| &grant.path) {
             let in_folder = |folder: &Path| CONTROL_SOCKETS.map(|name| folder.join(name));
             candidates.extend(SOCKET_FOLDERS.iter().flat_map(|folder| in_folder(&path.join(folder))));

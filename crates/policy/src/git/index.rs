@@ -5,6 +5,7 @@
 
 use std::ffi::OsStr;
 use std::io;
+use std::ops::Deref;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
@@ -56,10 +57,10 @@ pub fn check(bytes: &[u8], hash: HashKind) -> Result<(), Fault> {
 }
 
 /// Checks as [`check`] does. `read_shared` gets the file name of a split index's other half.
-pub fn nested(
+pub fn nested<B: Deref<Target = [u8]>>(
     bytes: &[u8],
     hash: HashKind,
-    read_shared: impl FnOnce(&str) -> io::Result<Vec<u8>>,
+    read_shared: impl FnOnce(&str) -> io::Result<B>,
 ) -> io::Result<Nested> {
     let mut listing = Listing { nested: Nested::default(), room: 0 };
     listing.allow_for(bytes);

@@ -10,7 +10,6 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use pinfold_policy::git::index::MOST_INDEX_BYTES;
 use pinfold_policy::git::{
     Content, GitOp, Guard, Objection, Verdict, is_temporary, orders_in, permitted_mode,
 };
@@ -20,8 +19,9 @@ use rustix::fs::{self, AtFlags, MemfdFlags, Mode, OFlags, RenameFlags, ResolveFl
 use rustix::io::Errno;
 
 use crate::machine::Files;
+use crate::sys::map::map_index;
 
-/// For any file that is checked, but an index.
+/// For any file that is checked, but an index that comes from a lock.
 pub const MOST_CHECKED_BYTES: u64 = 4 << 20;
 const PLAIN: OFlags = OFlags::CLOEXEC.union(OFlags::NOFOLLOW);
 
@@ -267,8 +267,7 @@ impl Executor {
         let metadata = place.metadata()?;
         match verdict {
             Verdict::Check(kind) => {
-                let text =
-                    if flags.contains(OFlags::TRUNC) { Vec::new() } else { self.read(path, &place, kind)? };
+                let text = if flags.contains(OFlags::TRUNC) { Vec::new() } else { self.read(path, &place)? };
                 Ok((in_memory(&text)?, Writes::Checked { kind, mode: metadata.mode() & 0o777 }))
             }
             _ if metadata.nlink() > 1 => self.refuse(path, Objection::HardLinked),
@@ -283,15 +282,13 @@ impl Executor {
         }
     }
 
-    pub fn read(&self, path: &Path, place: &File, kind: Content) -> Result<Vec<u8>> {
-        let (most, words) =
-            if kind == Content::Index { (MOST_INDEX_BYTES, "1 GiB") } else { (MOST_CHECKED_BYTES, "4 MiB") };
-        let length = place.metadata()?.len();
-        if length > most {
-            return self.refuse(path, Objection::Content(format!("it is larger than {words}")));
+    pub fn read(&self, path: &Path, place: &File) -> Result<Vec<u8>> {
+        let mut text = Vec::with_capacity(1 << 10);
+        if reopen(place, OFlags::RDONLY)?.take(MOST_CHECKED_BYTES + 1).read_to_end(&mut text)? as u64
+            > MOST_CHECKED_BYTES
+        {
+            return self.refuse(path, Objection::Content("it is larger than 4 MiB".into()));
         }
-        let mut text = Vec::with_capacity(length as usize + 1);
-        reopen(place, OFlags::RDONLY)?.take(most + 1).read_to_end(&mut text)?;
         Ok(text)
     }
 
@@ -329,18 +326,20 @@ impl Executor {
         // No other run can have this run's lock open, as it could any other file.
         let is_sealed = source == Verdict::Lock && metadata.nlink() == 1;
         match self.judge(to, GitOp::Replace)? {
-            Verdict::Check(kind) => {
+            Verdict::Check(kind) if is_sealed => {
                 seal();
-                let text = self.read(to, &place, kind)?;
-                if is_sealed {
-                    self.check(to, kind, &text)?;
-                    self.move_file(from, to, flags)?;
-                } else if flags.contains(RenameFlags::NOREPLACE) && self.place(to).is_ok() {
-                    return Err(Errno::EXIST.into());
-                } else {
-                    self.store(to, kind, &text, metadata.mode())?;
-                    self.unlink(from)?;
+                match kind {
+                    Content::Index => self.check(to, kind, &map_index(&reopen(&place, OFlags::RDONLY)?)?)?,
+                    _ => self.check(to, kind, &self.read(to, &place)?)?,
                 }
+                self.move_file(from, to, flags)?;
+            }
+            Verdict::Check(_) if flags.contains(RenameFlags::NOREPLACE) && self.place(to).is_ok() => {
+                return Err(Errno::EXIST.into());
+            }
+            Verdict::Check(kind) => {
+                self.store(to, kind, &self.read(to, &place)?, metadata.mode())?;
+                self.unlink(from)?;
             }
             Verdict::Lock if !is_sealed => return self.refuse(to, Objection::InPlace),
             Verdict::Lock => {

@@ -6,6 +6,7 @@ use std::fs::File;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 
+use fuser::FileHandle;
 use rustix::fs::{Dir, FileType};
 use rustix::io::Errno;
 
@@ -54,21 +55,21 @@ impl Handles {
         Self { open: HashMap::new(), last_number: 0, most }
     }
 
-    pub fn add(&mut self, node: u64, file: File, writes: Option<Writes>) -> Result<u64> {
+    pub fn add(&mut self, node: u64, file: File, writes: Option<Writes>) -> Result<FileHandle> {
         if self.open.len() >= self.most {
             return Err(Errno::NFILE.into());
         }
         self.last_number += 1;
         self.open.insert(self.last_number, Handle { node, file, writes, entries: Vec::new() });
-        Ok(self.last_number)
+        Ok(FileHandle(self.last_number))
     }
 
-    pub fn get(&mut self, number: u64) -> Result<&mut Handle> {
-        Ok(self.open.get_mut(&number).ok_or(Errno::BADF)?)
+    pub fn get(&mut self, number: FileHandle) -> Result<&mut Handle> {
+        Ok(self.open.get_mut(&number.0).ok_or(Errno::BADF)?)
     }
 
-    pub fn close(&mut self, number: u64) {
-        self.open.remove(&number);
+    pub fn close(&mut self, number: FileHandle) {
+        self.open.remove(&number.0);
     }
 
     pub fn of_node(&self, node: u64) -> Option<&Handle> {

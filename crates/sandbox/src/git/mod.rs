@@ -1,8 +1,9 @@
 //! The git filter: a FUSE file system over each git dir, served by a thread of the supervisor.
 //!
-//! `fuse` only translates. `executor` asks the policy, and makes the changes that it allows.
+//! `fuse` and `filter` only translate. `executor` asks the policy, and makes the changes that it allows.
 
 mod executor;
+mod filter;
 mod fuse;
 mod handles;
 mod nodes;
@@ -15,10 +16,11 @@ use fuser::{Config, Session, SessionACL};
 use pinfold_policy::git::Guard;
 use pinfold_store::Journal;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities};
+use rustix::thread::{CapabilitySet, CapabilitySets, sched_getaffinity, set_capabilities};
 
 use self::executor::Executor;
-use self::fuse::Filter;
+use self::filter::Filter;
+use self::fuse::Server;
 use crate::Launch;
 use crate::machine::Files;
 use crate::refusals::Sink;
@@ -37,17 +39,20 @@ pub(crate) fn serve(
     let most = getrlimit(Resource::Nofile).maximum;
     setrlimit(Resource::Nofile, Rlimit { current: most, maximum: most })?;
     let most_open = most.unwrap_or(u64::MAX).saturating_sub(SPARE_DESCRIPTORS) / devices.len().max(1) as u64;
+    let has_spare_processor = sched_getaffinity(None).is_ok_and(|processors| processors.count() > 1);
     let journal = Arc::new(Mutex::new(journal));
     for (scope, device) in policy.git_scopes.iter().zip(devices) {
         let guard = Guard::new(scope.clone(), policy.grants.clone(), Files::new(store));
         let executor = Executor::new(&scope.folder, guard, journal.clone())?;
-        let filter = Filter::new(executor, sink.clone(), most_open as usize);
+        let filter = Mutex::new(Filter::new(executor, most_open as usize));
+        let watched_device = has_spare_processor.then(|| device.try_clone()).transpose()?;
+        let server = Server { filter, sink: sink.clone(), watched_device };
         // If it fails the device closes, and git then fails too, on every file.
         std::thread::Builder::new().spawn(move || {
             // Root has no privilege inside, and must not get it back through here.
             let none = CapabilitySet::empty();
             set_capabilities(None, CapabilitySets { effective: none, permitted: none, inheritable: none })?;
-            Session::from_fd(filter, device, SessionACL::All, Config::default())?.run()
+            Session::from_fd(server, device, SessionACL::All, Config::default())?.run()
         })?;
     }
     Ok(())

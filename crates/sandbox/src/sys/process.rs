@@ -1,4 +1,4 @@
-//! Making and ending processes. The callers have one thread, and no signal handler.
+//! Making and ending processes. The callers have no signal handler.
 
 use std::ffi::{CStr, CString};
 use std::io;
@@ -61,7 +61,7 @@ pub fn leads_session() -> bool {
     unsafe { libc::getsid(0) == libc::getpid() }
 }
 
-/// Forks into new namespaces. `None` in the child.
+/// Forks into new namespaces. `None` in the child. The process must have one thread.
 pub fn fork_into(namespaces: c_int) -> io::Result<Option<Pid>> {
     // SAFETY: with no stack given this is fork(2). The process has one thread, so the child inherits no held lock.
     let pid = checked(unsafe {
@@ -88,7 +88,7 @@ pub fn spawn_sharing_memory(share_descriptors: bool, mut work: &mut dyn FnMut())
         | libc::SIGCHLD
         | if share_descriptors { libc::CLONE_FILES } else { 0 };
     // SAFETY: the stack is aligned, and far larger than the few flat calls that callers make. CLONE_VFORK
-    // suspends this, the only thread, so the two never touch memory at the same time.
+    // suspends this thread, so to any other the child is only this thread going on.
     let pid = checked(unsafe { libc::clone(enter, top.cast(), flags, (&raw mut work).cast()) })?;
     Pid::from_raw(pid).ok_or_else(|| io::ErrorKind::InvalidData.into())
 }
