@@ -50,7 +50,7 @@ pub fn list(root: &RealPath, named: &[RealPath], resolver: &Resolver<'_>) -> Vec
         let mut pending = vec![(start.clone(), levels)];
         let mut budget = MOST_ENTRIES;
         while let Some((path, levels)) = pending.pop() {
-            let contents = resolver.resolve(&path).and_then(|real| match real.kind() {
+            let hazard = resolver.resolve(&path).and_then(|real| match real.kind() {
                 None => Ok(None),
                 Some(Kind::Folder) if levels == 0 => Ok(None),
                 Some(Kind::Folder) => {
@@ -60,13 +60,15 @@ pub fn list(root: &RealPath, named: &[RealPath], resolver: &Resolver<'_>) -> Vec
                     Ok(None)
                 }
                 Some(_) => {
-                    Ok(Some([vec![u8::from(real.is_program())], resolver.host.read(&real.path)?].concat()))
+                    let (name, text) = (path.as_os_str().as_encoded_bytes(), resolver.host.read(&real.path)?);
+                    let contents = [name, &[0, u8::from(real.is_program())], &text].concat();
+                    Ok(Some(Hazard::new(real.path, Danger::HookSource, &contents)))
                 }
             });
-            let hazard = match contents {
+            let hazard = match hazard {
                 Ok(None) => continue,
                 Err(error) if is_missing(&error) => continue,
-                Ok(Some(contents)) => Hazard::new(path.clone(), Danger::HookSource, &contents),
+                Ok(Some(hazard)) => hazard,
                 Err(error) => Hazard::new(path.clone(), Danger::Unreadable(error.to_string()), b""),
             };
             found.insert(path, hazard);

@@ -44,6 +44,10 @@ pub(crate) fn holder_of_admin_dir(folder: &RealPath) -> Option<RealPath> {
     folder.folder().filter(|above| above.ends_with("worktrees"))?.folder()
 }
 
+fn unreadable(file: RealPath) -> impl Fn(io::Error) -> io::Error {
+    move |error| io::Error::other(format!("{file} cannot be read: {error}"))
+}
+
 impl GitDirs {
     /// Where git goes from `dot_git`. That need not exist, nor be any repository of the user's.
     pub fn behind(dot_git: &RealPath, resolver: &Resolver<'_>) -> io::Result<Self> {
@@ -60,10 +64,9 @@ impl GitDirs {
         let common = match resolver.host.read(&own.child("commondir")) {
             Err(error) if is_missing(&error) => own.clone(),
             text => {
-                let named =
-                    |error: io::Error| io::Error::new(error.kind(), format!("{own}/commondir: {error}"));
-                let text = text.map_err(named)?;
-                let found = resolver.resolve(&own.join(pointer_text(&text).map_err(named)?))?;
+                let named = unreadable(own.child("commondir"));
+                let found =
+                    resolver.resolve(&own.join(pointer_text(&text.map_err(&named)?).map_err(&named)?))?;
                 links.extend(found.links);
                 found.path
             }
@@ -79,13 +82,15 @@ impl GitDirs {
         let (tie, points_back) = if resolver.entry(own)?.is_none() {
             return Err(io::Error::other(format!("{own} does not exist")));
         } else if holder_of_admin_dir(own).as_ref() == Some(common) {
-            (Tie::Worktree, back_pointer(resolver.host, own).is_ok_and(|back| leads_to(&back, dot_git)))
+            let back = back_pointer(resolver.host, own).map_err(unreadable(own.child("gitdir")))?;
+            (Tie::Worktree, leads_to(&back, dot_git))
         } else if own == common
             && own.parent().is_some_and(|above| above.iter().any(|name| name == "modules"))
         {
             let mut settings = Vec::new();
             for file in config::repository_files(own, common) {
-                settings.extend(config::read(resolver.host, &file)?);
+                settings
+                    .extend(config::read(resolver.host, &file).map_err(unreadable(RealPath::assume(&file)))?);
             }
             // A link on the way could be aimed elsewhere later, and git would then check files out there.
             let is_root =

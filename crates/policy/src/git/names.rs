@@ -117,7 +117,7 @@ fn top_file(name: &[u8]) -> Name {
             Name::Checked(Content::Ref)
         }
         b"description" | b"gc.log" | b"gc.pid" | b"locked" | b"packed-refs" | b"shallow" => Name::File,
-        b"ADD_EDIT.patch" | b"addp-hunk-edit.diff" => Name::File,
+        b"ADD_EDIT.patch" | b"addp-hunk-edit.diff" | b"rebased-patches" => Name::File,
         // Two tools that fail without them: lint-staged and opencode.
         b"lint-staged_unstaged.patch" | b"opencode" => Name::File,
         _ if is_capitals(name) || is_link_probe(name) || is_editors_file(name) => Name::File,

@@ -71,6 +71,10 @@ impl<'p> View<'p> {
                 fixed.and_then(|place| self.stage.fix_names(place, names.iter().map(|(_, name)| *name)));
             fixed.map_err(At::Path.failed_at(&folder.join(names[0].1)))?;
         }
+        for (index, mount, _) in self.mounts().filter(|(.., source)| matches!(source, Source::Filtered(_))) {
+            // Until the kernel has asked, it takes the root for a stranger's, in which nothing may be changed.
+            fs::fstat(mount).map_err(At::Path.failed_at(&self.plan.steps[index].target))?;
+        }
         fchdir(&self.stage).map_err(At::Mounts.failed())
     }
 
