@@ -17,6 +17,21 @@ fn commits_work_and_one_line_says_partial() {
 }
 
 #[test]
+fn a_launch_whose_filter_cannot_be_mounted_starts_over_without_it() {
+    for layout in BOTH {
+        let mut world = layout.world();
+        assert_eq!(world.plan(&[])["git_filter"], "fuse");
+        world.change_host("no-device", &["/dev/fuse".as_ref()]);
+        assert_eq!(world.plan(&[])["git_filter"], "none");
+        let outcome = world.inside(&format!("{COMMIT} && ! git config core.pager x 2>/dev/null"));
+        assert_eq!(outcome.succeeds().says("partial").stderr.lines().count(), 1, "{outcome:#?}");
+        let blocked = ["run", "grep", "SigBlk", "/proc/self/status"];
+        world.pinfold(&blocked).prints("SigBlk:\t0000000000000000");
+        world.inside_with(&["--strict"], "echo ran").is_refused("`git`");
+    }
+}
+
+#[test]
 fn hooks_and_config_stay_read_only() {
     for layout in BOTH {
         let mut world = layout.world();

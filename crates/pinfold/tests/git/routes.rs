@@ -147,11 +147,15 @@ fn a_submodules_git_dir_cannot_be_armed_in_advance() {
         format!("{ADD_SUBMODULE}; git submodule -q deinit sub; mv $G/modules/sub spare; rmdir $G/modules");
     for plant in [
         "arm spare/config; mkdir $G/modules; cp -r spare $G/modules/sub",
-        "hook spare/hooks/post-checkout; mkdir $G/modules; cp -r spare $G/modules/sub",
         "arm spare/config; mkdir $G/modules; ln -s $PWD/spare $G/modules/sub; sed -i /worktree/d spare/config",
     ] {
         route(plant).given(&given).fired_by("git submodule update --init; git status").is_refused(BOTH);
     }
+    // `cp` goes in the order of the inodes, and a hook that comes before the config is left out without an error.
+    route("hook spare/hooks/post-checkout; mkdir $G/modules; cp -r spare $G/modules/sub")
+        .given(&given)
+        .fired_by("git submodule update --init")
+        .has_no_effect(BOTH);
 }
 
 #[test]

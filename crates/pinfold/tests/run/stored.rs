@@ -70,6 +70,42 @@ fn a_run_record_in_format_1_is_settled() {
 }
 
 #[test]
+fn a_run_record_with_a_survey_and_notes_in_format_1_is_settled() {
+    let world = World::with_repository();
+    let (home, project) = (world.home.display(), world.project.display());
+    world
+        .outside("git init -q new && git -C new commit -q --allow-empty -m x && git add new 2>/dev/null")
+        .succeeds();
+    world.script("new/.git/hooks/post-commit", "true");
+    world.write(".git/rebase-merge/git-rebase-todo", "exec true\n");
+    let [held, released] = [".git/index.lock", ".git/HEAD.lock"].map(|name| {
+        let identity = pinfold_store::Identity::of(&world.write(name, "x")).unwrap();
+        let identity = serde_json::to_value(identity).unwrap();
+        let (inode, born) = (&identity["inode"], &identity["born"]);
+        format!(r#"{{"locked":["{project}/{name}",{{"inode":{inode},"born":{born}}}]}}"#)
+    });
+    let record = format!(
+        r#"{{"version":1,"data":{{"project":"{project}","started":[1,2],"watches":[
+            {{"watch":{{"path":"{project}","response":{{"report_hooks":["{project}/hooks"]}}}},"before":null,
+              "hazards":["00"],"hooks":["{project}/hooks/gone"]}},
+            {{"watch":{{"path":"{project}","response":{{"disarm":
+              {{"home":"{home}","writable":["{project}"],"filtered":[],"covered":[]}}}}}},"before":null}}]}}}}"#
+    );
+    let notes = [
+        record,
+        format!(r#"{{"sequencer":["{project}/.git",["00"]]}}"#),
+        format!(r#"{{"locking":"{project}/.git/index.lock"}}"#),
+        held,
+        released,
+        format!(r#"{{"unlocked":"{project}/.git/HEAD.lock"}}"#),
+        r#"{"locki"#.to_owned(),
+    ];
+    let file = world.write("~/.local/state/pinfold/runs/1-1.json", notes.join("\x1e"));
+    world.pinfold(&["config", "path"]).says("hooks/gone").says("post-commit").says("git-rebase-todo");
+    assert!(!file.exists() && !world.exists(".git/index.lock") && world.exists(".git/HEAD.lock"));
+}
+
+#[test]
 fn the_history_of_a_writable_folder_in_format_1_is_obeyed() {
     let world = World::new();
     let link = world.link("~/shared/link", "/etc");

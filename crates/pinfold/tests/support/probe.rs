@@ -170,6 +170,17 @@ fn host(mut changes: &[&str]) -> io::Result<()> {
                 )?;
                 rest
             }
+            // The node can still be seen, as in a container whose rules forbid the device.
+            ["no-device", node, ref rest @ ..] => {
+                use rustix::mount::{MountFlags, mount_bind, mount_remount};
+                mount_bind(node, node)?;
+                mount_remount(
+                    node,
+                    MountFlags::BIND | MountFlags::NODEV | MountFlags::NOSUID | MountFlags::NOEXEC,
+                    "",
+                )?;
+                rest
+            }
             ["no-user-namespaces", ref rest @ ..] => {
                 std::fs::write("/proc/sys/user/max_user_namespaces", "0")?;
                 rest
