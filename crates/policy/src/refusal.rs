@@ -29,6 +29,8 @@ pub enum Cause {
     Unfiltered(String),
     /// The subject was to be hidden or protected, but does not exist.
     Absent,
+    /// The repository takes settings from the subject, which earns it nothing.
+    Included,
     /// The subject lies in a git dir, and was to be changed.
     Git(Objection),
 }
@@ -62,6 +64,10 @@ impl fmt::Display for Refusal {
                 write!(f, "the settings in {subject} do not carry over: {why}; mend the file, or add {mend}")
             }
             Cause::Absent => write!(f, "{subject} does not exist, so nothing covers it; {mend}"),
+            Cause::Included => write!(
+                f,
+                "git goes without the repository's settings in {subject}, which is hidden; add {mend}"
+            ),
             Cause::Git(objection) => write!(f, "refused a change to {subject}: {objection}; {mend}"),
         }
     }

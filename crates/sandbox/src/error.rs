@@ -77,7 +77,7 @@ impl Stage {
 impl Error {
     /// Whether the run could start without the git filter. Nothing has run, and the process has one thread.
     pub fn is_for_lack_of_fuse(&self) -> bool {
-        matches!(self, Self::SetUp(failure) if failure.stage == Stage::Filter)
+        matches!(self, Self::SetUp(failure) if failure.stage == Stage::Filter && !matches!(failure.errno, libc::EMFILE | libc::ENFILE))
     }
 }
 

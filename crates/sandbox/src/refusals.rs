@@ -6,7 +6,8 @@
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use pinfold_policy::{Refusal, Refusals};
+use pinfold_policy::git::Objection;
+use pinfold_policy::{Cause, Refusal, Refusals};
 use serde::{Deserialize, Serialize};
 
 use crate::channel::Channel;
@@ -41,12 +42,19 @@ struct Inner {
     line: Channel<Tell, Answer>,
     count: u64,
     last: Option<(u32, Refusal)>,
+    hooks: Refusals,
     untold: Refusals,
 }
 
 impl Sink {
     pub fn new(line: Channel<Tell, Answer>) -> Self {
-        Self(Mutex::new(Inner { line, count: 0, last: None, untold: Refusals::default() }))
+        Self(Mutex::new(Inner {
+            line,
+            count: 0,
+            last: None,
+            hooks: Refusals::default(),
+            untold: Refusals::default(),
+        }))
     }
 
     pub fn refuse(&self, refusal: Refusal, thread: u32) {
@@ -54,6 +62,13 @@ impl Sink {
         // One line does for a program that goes through a folder.
         if inner.last.as_ref().is_some_and(|last| last.0 == thread && last.1.origin == refusal.origin) {
             return;
+        }
+        // Git LFS tries to install its hooks each time that it starts.
+        if refusal.origin == Cause::Git(Objection::Hook) {
+            if inner.hooks.iter().any(|told| *told == refusal) {
+                return;
+            }
+            inner.hooks.push(refusal.clone());
         }
         if !inner.tell(&refusal, thread) {
             inner.untold.push(refusal.clone());

@@ -266,3 +266,12 @@ fn a_repositorys_own_include_earns_nothing_in_home() {
     world.inside("git config foo.bar || cat ~/private").is_denied();
     world.outside("git config foo.bar").prints(SECRET);
 }
+
+#[test]
+fn a_hidden_file_that_the_repository_includes_is_named() {
+    let world = World::with_repository();
+    world.write("~/work.inc", "[user]\nname = Worker\n");
+    world.outside("git config include.path ~/work.inc").succeeds();
+    world.inside("git config user.name").prints("Tester").says("work.inc, which is hidden; add -r");
+    world.inside_with(&["-r", "~/work.inc"], "git config user.name").prints("Worker").is_quiet();
+}

@@ -240,3 +240,33 @@ fn thousands_of_loose_refs_need_few_descriptors() {
         .prints("3000")
         .is_quiet();
 }
+
+#[test]
+fn a_remote_that_a_branch_tracks_can_be_renamed_and_removed() {
+    for layout in BOTH {
+        let world = layout.world();
+        world
+            .outside("git remote add origin ~/code/app && git fetch -q && git branch -qu origin/main")
+            .succeeds();
+        world
+            .inside("git remote rename origin up && git rev-parse --abbrev-ref @{u}")
+            .prints("up/main")
+            .is_clean();
+        world.inside("git remote remove up && git remote").prints("").is_quiet();
+    }
+}
+
+#[test]
+fn the_ways_of_other_implementations_work_for_what_is_harmless() {
+    let world = crate::kit::Layout::Plain.world();
+    let in_place = |text| {
+        format!(
+            "(set -C; : > .git/config.lock) && env printf '{text}' >> .git/config; s=$?; rm .git/config.lock; exit $s"
+        )
+    };
+    world.inside(&in_place("[pull]\\nff = only\\n")).succeeds().is_quiet();
+    world.inside(&in_place("[core]\\npager = x\\n")).is_denied().says("core.pager");
+    let aside = "mv .git/index .git/indexab_cd123 && cp .git/indexab_cd123 .git/tmp-index && mv .git/tmp-index .git/index";
+    world.inside(&format!("{aside} && touch .git/objects/objab_cd123")).succeeds().is_quiet();
+    world.outside("git config pull.ff && git status -s && ! git config core.pager").prints("only");
+}

@@ -66,3 +66,36 @@ fn with_signing_configured_commits_are_unsigned_and_one_line_says_so() {
         }
     }
 }
+
+#[test]
+fn what_was_stopped_outside_with_signing_on_is_finished_inside_unsigned() {
+    // What gpg says when it has signed.
+    let gpg =
+        r"cat > /dev/null; printf '\n[GNUPG:] SIG_CREATED \n' >&2; echo '-----BEGIN PGP SIGNATURE-----'";
+    for (start, finish) in [
+        ("rebase side", "rebase"),
+        ("rebase --apply side", "rebase"),
+        ("cherry-pick side~ side", "cherry-pick"),
+    ] {
+        let world = Layout::Linked.world();
+        world.script("~/gpg", gpg);
+        let script = format!(
+            "git config --global commit.gpgsign true; git config --global gpg.program ~/gpg
+            git switch -qc side; echo side > tracked; git commit -qam side; touch a; git add a; git commit -qm a
+            git switch -q topic; {COMMIT}; touch b; git add b; git commit -qm b; ! git {start}"
+        );
+        prepare(&world, &script);
+        world
+            .inside(&format!("echo both > tracked && git add -u && GIT_EDITOR=true git {finish} --continue"))
+            .succeeds();
+        world
+            .outside("git status | head -1; git cat-file commit HEAD | grep -c gpgsig || true")
+            .prints("On branch topic\n0");
+    }
+}
+
+#[test]
+fn a_hook_that_is_refused_again_and_again_is_explained_once() {
+    let outcome = Layout::Plain.world().inside("for n in 1 2 3; do touch .git/hooks/pre-push; done");
+    assert_eq!(outcome.is_denied().stderr.matches("pinfold:").count(), 1, "{outcome:#?}");
+}

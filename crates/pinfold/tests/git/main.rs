@@ -18,4 +18,5 @@ mod other_worktrees;
 mod rebase;
 mod route;
 mod routes;
+mod submodules;
 mod work_tree;

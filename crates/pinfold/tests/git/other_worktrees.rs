@@ -140,3 +140,12 @@ fn a_worktree_that_the_run_added_can_be_removed_in_that_run() {
         }
     }
 }
+
+#[test]
+fn a_worktree_that_cannot_be_removed_whole_is_not_removed_in_part() {
+    let world = crate::kit::Layout::Plain.world();
+    world.outside("git worktree add -q trees/a && git worktree add -q trees/b").succeeds();
+    world.inside("git worktree remove trees/a").is_denied().says("remove it outside");
+    world.inside("rm .git/worktrees/a/gitdir").is_denied();
+    world.outside("git -C trees/a status -s && git worktree remove trees/a").prints("");
+}

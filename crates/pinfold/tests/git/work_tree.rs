@@ -190,3 +190,13 @@ fn any_other_nested_repository_is_left_to_the_audit() {
         .fired_by("cd deep/embedded; git status")
         .is_left_to_the_audit(BOTH, "deep/embedded");
 }
+
+#[test]
+fn a_repository_under_the_name_of_a_remote_that_was_renamed_away_is_disarmed() {
+    route(
+        "git remote add away https://h.test/a; git config branch.$(git branch --show-current).remote away
+        git config --rename-section remote.away remote.other; git init -q --bare away; hook away/hooks/pre-receive",
+    )
+    .fired_by("git -c push.default=current push")
+    .is_set_aside(BOTH, "away/hooks/pre-receive");
+}

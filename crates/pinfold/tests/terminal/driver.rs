@@ -25,12 +25,13 @@ pub const INNER_SHELL: &str = "env PS1='inner> ' bash --norc +o history -i";
 
 /// A world with `./probe`, in whose shells `$RUN` stands for `prefix`.
 fn world(prefix: &str) -> World {
-    let mut world = World::new();
+    // Where there is FUSE, the supervisor then has the git filter's threads.
+    let mut world = World::with_repository();
     let folder = world.root.join("bin");
     world.link(folder.join("pinfold"), binary());
     world.prepend_to_path(folder.to_str().unwrap()).set("RUN", prefix).set("TERM", "dumb");
     // An older kernel's shortfalls would show on the screen.
-    world.config("[run]\nacknowledge = [\"sockets\", \"processes\"]\n");
+    world.config("[run]\nacknowledge = [\"git\", \"sockets\", \"processes\"]\n");
     world.install_probe();
     world
 }

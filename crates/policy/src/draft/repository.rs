@@ -7,7 +7,9 @@ use crate::git::config::{self, is_missing};
 use crate::git::layout::{self, GitDirs};
 use crate::git::syntax::Setting;
 use crate::git::{Bounds, Scope, content, names};
-use crate::{Access, Error, Guarantee, Kind, Level, Origin, RealPath, Repository, Response, Watch};
+use crate::{
+    Access, Cause, Error, Guarantee, Kind, Level, Origin, RealPath, Refusal, Repository, Response, Watch,
+};
 
 /// Each costs mounts at launch. The `.git` of any further one is checked at exit.
 const MOST_CHECKOUTS: usize = 128;
@@ -18,6 +20,8 @@ const LINKED_FOLDERS: [&str; 5] = ["objects", "refs", "logs", "lfs", "rr-cache"]
 pub(super) struct Guarded {
     pub git_dir: RealPath,
     pub admin_dirs: Vec<RealPath>,
+    pub fixed_admin_dirs: Vec<RealPath>,
+    pub pointers: Vec<(RealPath, RealPath)>,
     pub has_main: bool,
 }
 
@@ -135,12 +139,25 @@ impl Draft<'_> {
                 continue;
             }
             if !guarded.iter().any(|one| one.git_dir == *git_dir) {
-                guarded.push(Guarded { git_dir: git_dir.clone(), admin_dirs: Vec::new(), has_main: false });
+                guarded.push(Guarded {
+                    git_dir: git_dir.clone(),
+                    admin_dirs: Vec::new(),
+                    fixed_admin_dirs: Vec::new(),
+                    pointers: Vec::new(),
+                    has_main: false,
+                });
             }
             for one in guarded.iter_mut().filter(|one| one.git_dir == *git_dir) {
                 // The git dir of a checkout is no bare repository, and a grant of it alone gives no worktree.
                 one.has_main |= !(is_admin_dir || start == *root && root.ends_with(".git"));
-                one.admin_dirs.extend((is_admin_dir && is_given).then(|| dirs.own.clone()));
+                match (is_admin_dir, is_given) {
+                    (true, true) => one.admin_dirs.push(dirs.own.clone()),
+                    (true, false) => one.fixed_admin_dirs.push(dirs.own.clone()),
+                    (false, false) if start != dirs.own => {
+                        one.pointers.push((start.clone(), dirs.own.clone()))
+                    }
+                    _ => {}
+                }
             }
         }
         if !self.access(&dirs.common).shows_real_files() {
@@ -213,9 +230,14 @@ impl Draft<'_> {
                     self.policy.guarantees.lower(Guarantee::Git, Level::Partial, reason);
                 }
             }
-            let is_link = || self.resolver.resolve(&file.path).is_ok_and(|found| !found.links.is_empty());
-            if !own_files.contains(&file.path) || is_link() {
+            let Ok(found) = self.resolver.resolve(&file.path) else { continue };
+            if !own_files.contains(&file.path) || !found.links.is_empty() {
                 self.guard_control(&file.path)?;
+            }
+            let is_hidden =
+                !self.access(&found.path).shows_real_files() && !self.is_users_choice(&found.path);
+            if is_hidden && found.kind() == Some(Kind::File) && !self.is_well_known_secret(&found.path) {
+                self.policy.refusals.push(Refusal::unreadable(found.path, Cause::Included));
             }
         }
         Ok(settings)
@@ -242,9 +264,12 @@ impl Draft<'_> {
 
     /// Has every write to the git dir judged.
     fn filter(&mut self, guarded: &Guarded) -> Result<(), Error> {
-        let Guarded { git_dir, admin_dirs, has_main } = guarded;
+        let Guarded { git_dir, admin_dirs, fixed_admin_dirs, pointers, has_main } = guarded;
         let around = &self.policy.grants.governing(git_dir).path;
-        if self.policy.git_scopes.iter().any(|scope| scope.folder == *around) {
+        if let Some(scope) = self.policy.git_scopes.iter_mut().find(|scope| scope.folder == *around) {
+            scope.admin_dirs.extend_from_slice(admin_dirs);
+            scope.fixed_admin_dirs.extend_from_slice(fixed_admin_dirs);
+            scope.pointers.extend_from_slice(pointers);
             return Ok(());
         }
         let mut folders = vec![(git_dir.clone(), git_dir.clone())];
@@ -268,12 +293,16 @@ impl Draft<'_> {
             }
             self.policy.fixed_names.extend(folder.folder());
             self.policy.watches.push(Watch { path: folder.clone(), response: Response::ReportReplaced });
-            let (git_dir, admin_dirs) = (git_dir.clone(), admin_dirs.clone());
+            let pointers = if folder == *git_dir { pointers.clone() } else { Vec::new() };
+            let (git_dir, admin_dirs, fixed_admin_dirs) =
+                (git_dir.clone(), admin_dirs.clone(), fixed_admin_dirs.clone());
             self.policy.git_scopes.push(Scope {
                 folder,
                 known_as,
                 git_dir,
                 admin_dirs,
+                fixed_admin_dirs,
+                pointers,
                 has_main: *has_main,
                 is_unsigned: false,
             });
@@ -305,6 +334,12 @@ impl Draft<'_> {
         let grants = &self.policy.grants;
         let is_writable = |path: &RealPath| grants.governing(path).access == Access::Write;
         self.policy.git_scopes.retain(|scope| is_writable(&scope.folder));
+        for scope in &mut self.policy.git_scopes {
+            scope.pointers.retain(|(pointer, _)| {
+                let grant = grants.governing(pointer);
+                grant.path == *pointer && grant.origin == Origin::GitControl
+            });
+        }
         self.covered_git_dirs.retain(is_writable);
         let filtered: Vec<_> = self.policy.git_scopes.iter().map(|scope| scope.folder.clone()).collect();
         for grant in
@@ -316,8 +351,8 @@ impl Draft<'_> {
             }
         }
         if !self.covered_git_dirs.is_empty() {
-            let reason = "FUSE cannot be used here, so hooks and config are only read-only, and a command can still \
-                          steer git in other ways; make /dev/fuse readable and writable";
+            let reason = "FUSE cannot be used here, so git's hooks and all of its config are read-only, and a command can \
+                          still steer git in other ways; make /dev/fuse readable and writable";
             self.policy.guarantees.lower(Guarantee::Git, Level::Partial, reason);
         }
         let writable =

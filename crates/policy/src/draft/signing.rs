@@ -54,16 +54,22 @@ impl Draft<'_> {
 
     /// Whether the user has granted the key.
     fn has_signing_key<'s>(&self, settings: impl Iterator<Item = &'s Setting>) -> bool {
-        let keys = settings.filter(|setting| setting.is("user", "signingkey")).map(|setting| {
-            let key = config::expand(setting.path(), &self.facts.home, &self.policy.project.root);
-            if key.extension() == Some("pub".as_ref()) { key.with_extension("") } else { key }
-        });
-        let is_open = |path: &Path| {
-            self.resolver
-                .resolve(path)
-                .is_ok_and(|found| found.entry.is_some() && self.access(&found.path).shows_real_files())
+        let access = |path: &Path| {
+            let found = self.resolver.resolve(path).ok().filter(|found| found.entry.is_some());
+            found.map_or(&Access::None, |found| self.access(&found.path))
         };
-        keys.chain([self.facts.home.join(".gnupg")]).any(|path| is_open(&path))
+        let mut keys = settings.filter(|setting| setting.is("user", "signingkey"));
+        // The setting may name the public half. gpg writes locks, and talks to its agent, in its folder.
+        *access(&self.facts.home.join(".gnupg")) == Access::Write
+            || keys.any(|setting| {
+                let key = config::expand(setting.path(), &self.facts.home, &self.policy.project.root);
+                let private = if key.extension() == Some("pub".as_ref()) {
+                    key.with_extension("")
+                } else {
+                    key.clone()
+                };
+                [key, private].iter().all(|path| access(path).shows_real_files())
+            })
     }
 
     /// Only the usual condition of an include, a plain folder, is worked out. It decides a message, and no more.

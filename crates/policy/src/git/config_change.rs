@@ -72,7 +72,7 @@ pub(super) fn check(old: &[Setting], new: &[Setting], context: &Context<'_>) -> 
                 dropped.extend(&rest[..at]);
                 rest = &rest[at + 1..];
             }
-            None if may_add(setting, &before, context) => {}
+            None if may_add(setting, &before, context) || tracks_renamed_remote(setting, old, new) => {}
             None => return refuse(setting, why),
         }
     }
@@ -91,12 +91,14 @@ fn doubted<'a>(settings: &'a [Setting], context: &Context<'_>) -> Vec<Doubted<'a
 }
 
 fn may_add(setting: &Setting, before: &[Doubted<'_>], context: &Context<'_>) -> bool {
-    let is_of_renamed_branch = |(other, _): &Doubted<'_>| {
-        other.section == "branch" && (&other.key, &other.value) == (&setting.key, &setting.value)
+    // A remote's program is the user's choice for that remote's URL alone.
+    let is_of_renamed_section = |(other, _): &Doubted<'_>| {
+        (&other.section, &other.key, &other.value) == (&setting.section, &setting.key, &setting.value)
+            && (setting.section == "branch" || harmless_value(setting) == Some(Value::Url))
     };
     match (setting.section.as_str(), setting.key.as_str()) {
         _ if context.is_per_worktree && context.related.contains(setting) => true,
-        ("branch", _) => setting.subsection.is_some() && before.iter().any(is_of_renamed_branch),
+        ("branch" | "remote", _) => setting.subsection.is_some() && before.iter().any(is_of_renamed_section),
         _ if setting.subsection.is_some() => false,
         ("core", "worktree") => (context.may_move_work_tree)(setting, true),
         ("core", "bare") => context.is_new && setting.switch() == Some(false),
@@ -104,6 +106,18 @@ fn may_add(setting: &Setting, before: &[Doubted<'_>], context: &Context<'_>) -> 
         ("extensions", "objectformat" | "refstorage") => context.is_new && context.is_unused,
         _ => false,
     }
+}
+
+/// `git remote rename` mends the branches only after the remote. If that never happens the name is a path, which
+/// the survey at the end of each run follows.
+fn tracks_renamed_remote(setting: &Setting, old: &[Setting], new: &[Setting]) -> bool {
+    let name = setting.text();
+    let is_plain = !name.contains(&b'/') && !name.starts_with(b".") && !name.starts_with(b"~");
+    harmless_value(setting) == Some(Value::Remote)
+        && is_plain
+        && old.contains(setting)
+        && remotes(old).contains(name)
+        && remotes(new).len() == remotes(old).len()
 }
 
 fn may_drop(setting: &Setting, context: &Context<'_>) -> bool {
@@ -151,6 +165,7 @@ mod tests {
             assert_eq!(verdict(OWN, &format!("{OWN}{added}")), Ok(()), "{added}");
         }
         assert_eq!(verdict(OWN, &OWN.replace("\"a\"", "\"renamed\"")), Ok(()));
+        assert_eq!(verdict(OWN, &OWN.replace("\"origin\"", "\"renamed\"")), Ok(()));
     }
 
     #[test]

@@ -4,20 +4,28 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path};
 
 use super::Content;
+use super::layout::{holder_of_admin_dir, pointer_text};
+use crate::RealPath;
 
 pub(super) const LEADS_ELSEWHERE: &str = "it sends git to another repository's hooks and config";
 
-/// What is wrong with `text`, for the kinds of file that can be judged by their bytes alone.
-pub(super) fn fault(kind: Content, text: &[u8]) -> Option<&'static str> {
+/// What is wrong with `text`, for the kinds of file in `git_dir` that can be judged by their bytes alone.
+pub(super) fn fault(kind: Content, text: &[u8], git_dir: &RealPath) -> Option<&'static str> {
     match kind {
         Content::Head if !is_head(text) => Some("it names neither a branch nor a commit"),
         Content::Ref if !is_ref(text) => Some("it names something other than a ref or a commit"),
         Content::Conflicts if !is_conflict_list(text) => {
             Some("it has rerere read and write a file outside the work tree")
         }
-        Content::CommonDir if text != b"../..\n" => Some(LEADS_ELSEWHERE),
+        Content::CommonDir if !names_holder(text, git_dir) => Some(LEADS_ELSEWHERE),
         _ => None,
     }
+}
+
+/// Git spells it `../..`, and libgit2 in full.
+fn names_holder(text: &[u8], admin_dir: &RealPath) -> bool {
+    let paths = pointer_text(text).ok().zip(holder_of_admin_dir(admin_dir));
+    paths.is_some_and(|(named, holder)| named == Path::new("../..") || *named == *holder)
 }
 
 fn symbolic_target(text: &[u8]) -> Option<&[u8]> {

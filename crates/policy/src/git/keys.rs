@@ -18,6 +18,7 @@ pub(super) enum Value {
 const HARMLESS: &[(&str, &str, Value)] = &[
     ("advice", "*", Value::Any),
     ("author", "name email", Value::Any),
+    ("blame", "ignorerevsfile", Value::Any),
     ("branch", "autosetupmerge autosetuprebase sort", Value::Any),
     ("branch.*", "merge rebase description gh-merge-base vscode-merge-base", Value::Any),
     ("branch.*", "remote pushremote", Value::Remote),

@@ -19,4 +19,4 @@ pub use hazard::{Cure, Danger, Hazard, Mark, cure};
 pub use names::{Content, is_temporary};
 pub use objection::Objection;
 pub use survey::{Bounds, Survey, audit, orders_in};
-pub use write::{GitOp, Guard, Scope, Verdict, permitted_mode};
+pub use write::{GitOp, Guard, SIGNING_FILE, Scope, StandIn, Verdict, permitted_mode, pointer_name};

@@ -18,6 +18,8 @@ pub enum Content {
     CommonDir,
     /// A linked worktree's `gitdir`.
     BackPointer,
+    /// A submodule's `.git`, which may be written with what it says already.
+    Pointer,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -122,6 +124,8 @@ fn top_file(name: &[u8]) -> Name {
         b"lint-staged_unstaged.patch" | b"opencode" => Name::File,
         _ if is_capitals(name) || is_link_probe(name) || is_editors_file(name) => Name::File,
         _ if starts(&["shallow_", "fast_import_crash_"]) => Name::File,
+        // Indexes that GitPython and scripts keep for a moment.
+        _ if is_scratch(name, "tmp") || is_scratch(name, "index") => Name::File,
         _ => Name::Unknown,
     }
 }
@@ -144,7 +148,9 @@ fn object(names: &[&[u8]]) -> Name {
         [quarantine] if starts(quarantine, &["tmp_objdir-"]) => Name::Folder,
         [quarantine, inner @ ..] if starts(quarantine, &["tmp_objdir-"]) => object(inner),
         [b"maintenance" | b"schedule" | b"loose-object-idx"] => Name::File,
-        [file] if starts(file, &["tmp_", "bulk_fsync_", "bitmap-ref-tips"]) => Name::Object,
+        [file] if starts(file, &["tmp_", "bulk_fsync_", "bitmap-ref-tips"]) || is_scratch(file, "obj") => {
+            Name::Object
+        }
         _ => Name::Unknown,
     }
 }
@@ -152,6 +158,11 @@ fn object(names: &[&[u8]]) -> Name {
 /// Such as `COMMIT_EDITMSG`. No name that steers git has an underscore, in any letter case.
 fn is_capitals(name: &[u8]) -> bool {
     name.contains(&b'_') && name.iter().all(|byte| byte.is_ascii_uppercase() || *byte == b'_')
+}
+
+fn is_scratch(name: &[u8], prefix: &str) -> bool {
+    let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-".contains(byte);
+    name.strip_prefix(prefix.as_bytes()).is_some_and(|rest| rest.len() >= 4 && rest.iter().all(is_plain))
 }
 
 fn is_random(name: &[u8], prefix: &[u8]) -> bool {

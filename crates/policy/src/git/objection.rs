@@ -35,7 +35,7 @@ pub enum Objection {
 impl Objection {
     pub fn mend(&self) -> &'static str {
         match self {
-            Self::Setting { .. } => "set it outside the sandbox, or for one command with `git -c`",
+            Self::Setting { .. } => "change it outside the sandbox, or set it for one command with `git -c`",
             Self::Hook | Self::HookLeftOut => "install it outside the sandbox",
             Self::InPlace => "use git to change it",
             Self::OtherWorktree => "do it outside the sandbox, or grant that worktree with -w",

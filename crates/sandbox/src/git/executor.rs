@@ -5,13 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read, Write};
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::fd::AsRawFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use pinfold_policy::git::index::MOST_INDEX_BYTES;
 use pinfold_policy::git::{
-    Content, GitOp, Guard, Objection, Verdict, is_temporary, orders_in, permitted_mode,
+    Content, GitOp, Guard, Objection, SIGNING_FILE, StandIn, Verdict, is_temporary, orders_in, permitted_mode,
 };
 use pinfold_policy::{RealPath, Refusal};
 use pinfold_store::{Identity, Journal, Note};
@@ -21,7 +22,7 @@ use rustix::io::Errno;
 use crate::machine::Files;
 use crate::sys::map::map_index;
 
-/// For any file that is checked, but an index that comes from a lock.
+/// For any file that is checked, but an index.
 pub const MOST_CHECKED_BYTES: u64 = 4 << 20;
 const PLAIN: OFlags = OFlags::CLOEXEC.union(OFlags::NOFOLLOW);
 
@@ -58,7 +59,7 @@ pub enum Writes {
 }
 
 pub struct Executor {
-    root: OwnedFd,
+    root: File,
     folder: RealPath,
     pub guard: Guard<Files>,
     journal: Arc<Mutex<Journal>>,
@@ -86,10 +87,13 @@ pub fn reopen(place: &File, flags: OFlags) -> Result<File> {
     Ok(fs::open(own_name(place), flags | OFlags::CLOEXEC, Mode::empty())?.into())
 }
 
+fn open_exact(path: &Path) -> rustix::io::Result<File> {
+    fs::openat2(fs::CWD, path, OFlags::PATH | PLAIN, Mode::empty(), ResolveFlags::NO_SYMLINKS).map(File::from)
+}
+
 impl Executor {
     pub fn new(folder: &RealPath, guard: Guard<Files>, journal: Arc<Mutex<Journal>>) -> io::Result<Self> {
-        let root =
-            fs::openat2(fs::CWD, &**folder, OFlags::PATH | PLAIN, Mode::empty(), ResolveFlags::NO_SYMLINKS)?;
+        let root = open_exact(folder)?;
         Ok(Self {
             root,
             folder: folder.clone(),
@@ -117,7 +121,12 @@ impl Executor {
 
     /// What the command finds at `path`, not yet open.
     pub fn look(&self, path: &Path) -> Result<File> {
-        self.guard.stand_in(path).map_or_else(|| self.place(path), in_memory)
+        match self.guard.stand_in(path) {
+            None => self.place(path),
+            Some(StandIn::Absent) => Err(Errno::NOENT.into()),
+            Some(StandIn::Text(text)) => in_memory(&text),
+            Some(StandIn::Pointer(file)) => Ok(open_exact(&file)?),
+        }
     }
 
     pub fn open_folder(&self, path: &Path) -> Result<File> {
@@ -155,7 +164,8 @@ impl Executor {
     /// Judges a change to something that exists, and returns that.
     fn judge_existing(&mut self, path: &Path, op: GitOp<'_>) -> Result<(File, Verdict)> {
         let verdict = self.judge(path, op)?;
-        let place = self.place(path)?;
+        let place =
+            if verdict == Verdict::Check(Content::Pointer) { self.look(path) } else { self.place(path) }?;
         if verdict == Verdict::Lock && !self.holds(path, &place)? {
             return self.refuse(path, Objection::OthersLock);
         }
@@ -195,6 +205,10 @@ impl Executor {
     }
 
     pub fn remove_folder(&mut self, path: &Path) -> Result<()> {
+        let unseen = path.join(SIGNING_FILE);
+        if self.guard.stand_in(&unseen) == Some(StandIn::Absent) && self.place(&unseen).is_ok() {
+            self.remove(&unseen)?;
+        }
         self.simply(path, GitOp::RemoveFolder, |folder, name| fs::unlinkat(folder, name, AtFlags::REMOVEDIR))
     }
 
@@ -203,6 +217,10 @@ impl Executor {
     }
 
     pub fn hard_link(&mut self, from: &Path, to: &Path) -> Result<()> {
+        // libgit2 tries this first, and then renames the lock.
+        if self.locks.contains_key(from) && !is_temporary(from) {
+            return Err(Errno::PERM.into());
+        }
         let (place, _) = self.judge_existing(from, GitOp::HardLink)?;
         if !place.metadata()?.is_file() {
             return self.refuse(to, Objection::Link);
@@ -263,11 +281,15 @@ impl Executor {
     }
 
     pub fn open_to_write(&mut self, path: &Path, flags: OFlags) -> Result<(File, Writes)> {
-        let (place, verdict) = self.judge_existing(path, GitOp::Rewrite)?;
+        let mut lock = path.as_os_str().to_owned();
+        lock.push(".lock");
+        let is_locked = self.locks.contains_key(Path::new(&lock));
+        let (place, verdict) = self.judge_existing(path, GitOp::Rewrite { is_locked })?;
         let metadata = place.metadata()?;
         match verdict {
             Verdict::Check(kind) => {
-                let text = if flags.contains(OFlags::TRUNC) { Vec::new() } else { self.read(path, &place)? };
+                let text =
+                    if flags.contains(OFlags::TRUNC) { Vec::new() } else { self.read(path, &place, kind)? };
                 Ok((in_memory(&text)?, Writes::Checked { kind, mode: metadata.mode() & 0o777 }))
             }
             _ if metadata.nlink() > 1 => self.refuse(path, Objection::HardLinked),
@@ -282,12 +304,11 @@ impl Executor {
         }
     }
 
-    pub fn read(&self, path: &Path, place: &File) -> Result<Vec<u8>> {
+    pub fn read(&self, path: &Path, place: &File, kind: Content) -> Result<Vec<u8>> {
+        let most = if kind == Content::Index { MOST_INDEX_BYTES } else { MOST_CHECKED_BYTES };
         let mut text = Vec::with_capacity(1 << 10);
-        if reopen(place, OFlags::RDONLY)?.take(MOST_CHECKED_BYTES + 1).read_to_end(&mut text)? as u64
-            > MOST_CHECKED_BYTES
-        {
-            return self.refuse(path, Objection::Content("it is larger than 4 MiB".into()));
+        if reopen(place, OFlags::RDONLY)?.take(most + 1).read_to_end(&mut text)? as u64 > most {
+            return self.refuse(path, Objection::Content(format!("it is larger than {} MiB", most >> 20)));
         }
         Ok(text)
     }
@@ -298,6 +319,12 @@ impl Executor {
 
     /// Replaces a file that steers git with one that nobody has open, if `text` passes.
     pub fn store(&mut self, path: &Path, kind: Content, text: &[u8], mode: u32) -> Result<()> {
+        if let Some(StandIn::Pointer(file)) = self.guard.stand_in(path) {
+            return self
+                .guard
+                .check(path, kind, text)
+                .map_err(|why| Fault::Refused(Refusal::of_git(file, why)));
+        }
         // The git dir may have become another's since the file was opened.
         let _ = self.judge(path, GitOp::Replace)?;
         self.check(path, kind, text)?;
@@ -318,7 +345,7 @@ impl Executor {
         let (place, source) = self.judge_existing(from, GitOp::Remove)?;
         let metadata = place.metadata()?;
         if metadata.is_dir() {
-            // Git renames no folder. `mv` now copies, and each file is judged.
+            // Git renames no folder within its git dir. `mv` now copies, and each file is judged.
             return Err(Errno::XDEV.into());
         } else if !metadata.is_file() {
             return self.refuse(to, Objection::Link);
@@ -330,7 +357,7 @@ impl Executor {
                 seal();
                 match kind {
                     Content::Index => self.check(to, kind, &map_index(&reopen(&place, OFlags::RDONLY)?)?)?,
-                    _ => self.check(to, kind, &self.read(to, &place)?)?,
+                    _ => self.check(to, kind, &self.read(to, &place, kind)?)?,
                 }
                 self.move_file(from, to, flags)?;
             }
@@ -338,7 +365,7 @@ impl Executor {
                 return Err(Errno::EXIST.into());
             }
             Verdict::Check(kind) => {
-                self.store(to, kind, &self.read(to, &place)?, metadata.mode())?;
+                self.store(to, kind, &self.read(to, &place, kind)?, metadata.mode())?;
                 self.unlink(from)?;
             }
             Verdict::Lock if !is_sealed => return self.refuse(to, Objection::InPlace),

@@ -8,19 +8,18 @@ use std::time::Duration;
 
 use fuser::{FileAttr, FileHandle, FopenFlags, INodeNo};
 use pinfold_policy::Refusal;
-use pinfold_policy::git::{GitOp, Verdict};
+use pinfold_policy::git::{GitOp, StandIn, Verdict};
 use rustix::fs::{self, Access, AtFlags, OFlags, RenameFlags, Timestamps};
 use rustix::io::Errno;
 use rustix::process::{getegid, geteuid};
 
 use super::executor::{Executor, MOST_CHECKED_BYTES, Result, Writes, own_name, reopen};
-use super::handles::Handles;
+use super::handles::{Handle, Handles};
 use super::nodes::Nodes;
 
 /// Every use of a file's path looks it up afresh, so this bounds only how old `fstat` may be.
 const ATTRIBUTES_LAST: Duration = Duration::from_secs(1);
-/// The kernel may remember that such a name is a folder. Deeper, a ref can take the place of a folder of refs.
-const MOST_DEPTH_OF_KNOWN_FOLDERS: usize = 2;
+/// The kernel may remember that a name is a folder, except where a ref can take the place of a folder of refs.
 const FOLDERS_LAST: Duration = Duration::from_secs(3600);
 
 pub struct Filter {
@@ -59,7 +58,8 @@ impl Filter {
         if !metadata.is_dir() {
             self.nodes.remember(number, place);
         }
-        let is_known_folder = metadata.is_dir() && path.iter().count() <= MOST_DEPTH_OF_KNOWN_FOLDERS;
+        let is_known_folder =
+            metadata.is_dir() && !path.ancestors().skip(2).any(|above| above.ends_with("refs"));
         Ok((lasts, if is_known_folder { FOLDERS_LAST } else { Duration::ZERO }, attributes))
     }
 
@@ -98,8 +98,12 @@ impl Filter {
     pub fn access(&self, node: INodeNo, wanted: Access) -> Result<()> {
         let path = self.nodes.path(node.0)?;
         self.with(node, |place| {
-            let is_refused =
-                || matches!(self.executor.guard.decide(path, GitOp::Rewrite), Verdict::Refuse(_));
+            let is_refused = || {
+                matches!(
+                    self.executor.guard.decide(path, GitOp::Rewrite { is_locked: false }),
+                    Verdict::Refuse(_)
+                )
+            };
             if wanted.contains(Access::WRITE_OK) && !place.metadata()?.is_dir() && is_refused() {
                 return Err(Errno::ACCESS.into());
             }
@@ -147,6 +151,19 @@ impl Filter {
         Ok((self.handles.add(node.0, folder, None)?, FopenFlags::empty()))
     }
 
+    /// The folder's handle, with its entries read if the command is at their start.
+    pub fn listing(&mut self, number: FileHandle, offset: u64) -> Result<&Handle> {
+        let handle = self.handles.get(number)?;
+        if offset == 0 {
+            handle.list()?;
+            let folder = self.nodes.path(handle.node)?;
+            handle.entries.retain(|(name, _)| {
+                self.executor.guard.stand_in(&folder.join(name)) != Some(StandIn::Absent)
+            });
+        }
+        Ok(handle)
+    }
+
     pub fn read(&mut self, number: FileHandle, offset: u64, size: usize) -> Result<Vec<u8>> {
         let (file, mut bytes) = (&self.handles.get(number)?.file, Vec::with_capacity(size));
         // The kernel takes a short answer for the end of the file.
@@ -187,7 +204,7 @@ impl Filter {
             Some(Writes::Checked { kind, mode }) => {
                 handle.file.write_all_at(data, offset)?;
                 let path = self.nodes.path(handle.node)?;
-                let text = self.executor.read(path, &handle.file)?;
+                let text = self.executor.read(path, &handle.file, kind)?;
                 self.executor.store(path, kind, &text, mode)
             }
         }

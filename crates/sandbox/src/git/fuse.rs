@@ -342,11 +342,7 @@ impl Filesystem for Server {
         mut reply: ReplyDirectory,
     ) {
         let list = |filter: &mut Filter| {
-            let handle = filter.handles.get(handle)?;
-            if offset == 0 {
-                handle.list()?;
-            }
-            let mut rest = handle.entries.iter().zip(1..).skip(offset as usize);
+            let mut rest = filter.listing(handle, offset)?.entries.iter().zip(1..).skip(offset as usize);
             Ok(rest.any(|((name, file_type), next)| reply.add(UNKNOWN_INODE, next, kind(*file_type), name)))
         };
         answer!(self, request, reply, list, _is_full => reply.ok());

@@ -38,7 +38,8 @@ pub(crate) fn serve(
     let Launch { policy, store, .. } = launch;
     let most = getrlimit(Resource::Nofile).maximum;
     setrlimit(Resource::Nofile, Rlimit { current: most, maximum: most })?;
-    let most_open = most.unwrap_or(u64::MAX).saturating_sub(SPARE_DESCRIPTORS) / devices.len().max(1) as u64;
+    let most = most.unwrap_or(u64::MAX);
+    let most_open = (most - SPARE_DESCRIPTORS.min(most / 2)) / devices.len().max(1) as u64;
     let has_spare_processor = sched_getaffinity(None).is_ok_and(|processors| processors.count() > 1);
     let journal = Arc::new(Mutex::new(journal));
     for (scope, device) in policy.git_scopes.iter().zip(devices) {

@@ -79,7 +79,7 @@ fn set_up_and_follow<'a>(
     if start.channel.receive().map_err(At::Supervise.failed())?.is_none() {
         return Ok(None);
     }
-    view.assemble(&policy.fixed_names)?;
+    view.assemble(policy)?;
     for (layer, lease) in leases.iter().enumerate() {
         lease
             .iter()

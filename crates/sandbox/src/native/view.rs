@@ -4,14 +4,15 @@ use std::io;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::Path;
 
-use pinfold_policy::RealPath;
+use pinfold_policy::Policy;
+use pinfold_policy::git::pointer_name;
 use rustix::fs::{self, AtFlags, CWD, Mode, StatxAttributes, StatxFlags};
 use rustix::io::Errno;
 use rustix::mount::{MountAttrFlags, UnmountFlags};
 use rustix::process::{fchdir, pivot_root};
 
 use super::plan::{Plan, Source, Step};
-use super::stage::{NO_SETUID_OR_DEVICES, READ_ONLY, Stage, attach, create_file, open_exact};
+use super::stage::{NO_SETUID_OR_DEVICES, READ_ONLY, Stage, attach, clone_tree, create_file, open_exact};
 use crate::Failure;
 use crate::error::Stage as At;
 use crate::sys::mount::{freeze, set_flags};
@@ -50,7 +51,7 @@ impl<'p> View<'p> {
     }
 
     /// Afterwards the working directory is the stage, which is how other runs find the layers on it.
-    pub fn assemble(&mut self, fixed_names: &[RealPath]) -> Result<(), Failure> {
+    pub fn assemble(&mut self, policy: &Policy) -> Result<(), Failure> {
         self.prepare_root().map_err(At::Mounts.failed())?;
         for (index, step) in self.plan.steps.iter().enumerate() {
             self.place(index).map_err(At::Path.failed_at(&step.target))?;
@@ -62,7 +63,7 @@ impl<'p> View<'p> {
         }
         self.enter_root().map_err(At::Mounts.failed())?;
         let mut names: Vec<_> =
-            fixed_names.iter().filter_map(|path| path.parent().zip(path.file_name())).collect();
+            policy.fixed_names.iter().filter_map(|path| path.parent().zip(path.file_name())).collect();
         names.sort();
         for names in names.chunk_by(|a, b| a.0 == b.0) {
             let folder = names[0].0;
@@ -71,9 +72,16 @@ impl<'p> View<'p> {
                 fixed.and_then(|place| self.stage.fix_names(place, names.iter().map(|(_, name)| *name)));
             fixed.map_err(At::Path.failed_at(&folder.join(names[0].1)))?;
         }
-        for (index, mount, _) in self.mounts().filter(|(.., source)| matches!(source, Source::Filtered(_))) {
+        for (index, mount, source) in self.mounts() {
+            let Source::Filtered(scope) = source else { continue };
             // Until the kernel has asked, it takes the root for a stranger's, in which nothing may be changed.
             fs::fstat(mount).map_err(At::Path.failed_at(&self.plan.steps[index].target))?;
+            for (number, (pointer, _)) in policy.git_scopes[*scope].pointers.iter().enumerate() {
+                let served = open_exact(mount, &pointer_name(number)).and_then(clone_tree);
+                served
+                    .and_then(|served| attach(served, open_exact(CWD, pointer)?, ""))
+                    .map_err(At::Path.failed_at(pointer))?;
+            }
         }
         fchdir(&self.stage).map_err(At::Mounts.failed())
     }

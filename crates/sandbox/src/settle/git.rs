@@ -13,6 +13,8 @@ use super::Finding;
 
 /// A cure can uncover more, as when a folder gets its rights back.
 const MOST_ROUNDS: usize = 64;
+/// With more changes in one folder, as after an install, the folder is named.
+const MOST_HOOKS_NAMED: usize = 3;
 /// How long after its note a lock can have been made.
 const LOCKING_TIME: Duration = Duration::from_secs(1);
 
@@ -92,7 +94,16 @@ impl Settler<'_> {
             |hook: &&Hazard| watched.hazards.contains(&hook.mark) && hook.danger == Danger::HookSource;
         let changed = now.iter().filter(|hook| !is_same(hook)).map(|hook| &hook.path);
         let removed = watched.hooks.iter().filter(|path| !now.iter().any(|hook| hook.path == **path));
-        for finding in changed.chain(removed).cloned().map(Finding::HookChanged) {
+        let mut paths: Vec<_> = changed.chain(removed).collect();
+        paths.sort_by_key(|path| path.parent());
+        let named =
+            paths.chunk_by(|a, b| a.parent() == b.parent()).flat_map(|paths| match paths[0].folder() {
+                Some(folder) if paths.len() > MOST_HOOKS_NAMED && folder != watched.watch.path => {
+                    vec![folder]
+                }
+                _ => paths.iter().copied().cloned().collect(),
+            });
+        for finding in named.map(Finding::HookChanged) {
             if !self.findings.contains(&finding) {
                 self.findings.push(finding);
             }

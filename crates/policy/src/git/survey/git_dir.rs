@@ -8,7 +8,6 @@ use crate::git::config::{self, File};
 use crate::git::config_change::{doubt, remotes};
 use crate::git::hook_sources::is_hook_name;
 use crate::git::keys::{Url, Value, harmless_value, names_program};
-use crate::git::layout::holder_of_admin_dir;
 use crate::git::names::{self, Content, Name};
 use crate::git::syntax::{self, Setting};
 use crate::git::{Danger, Hazard, Mark, content, rebase};
@@ -130,9 +129,7 @@ impl Surveyor<'_> {
             _ => return true,
         };
         let Some(text) = self.or_note(path, self.resolver.host.read(path)) else { return false };
-        let is_misplaced = checked == Content::CommonDir && holder_of_admin_dir(git_dir).is_none();
-        if let Some(why) = content::fault(checked, &text).or(is_misplaced.then_some(content::LEADS_ELSEWHERE))
-        {
+        if let Some(why) = content::fault(checked, &text, git_dir) {
             self.note(path, Danger::Pointer(why.into()), &text);
         }
         false

@@ -255,6 +255,10 @@ impl<'a> Surveyor<'a> {
                 _ if kind != Kind::File || !dirs.links.is_empty() => {
                     ("it leads through a link".into(), Some(dirs))
                 }
+                // As beside `.bare`. What is in it is listed for itself.
+                Err(_) if self.is_audit && dirs.own.folder() == dot_git.folder() && dirs.own != *dot_git => {
+                    return;
+                }
                 Err(error) => (error.to_string(), Some(dirs)),
                 Ok(_) if self.is_real_git_dir(&dirs.common) => return,
                 Ok(_) => (format!("{} is only made to look like a git dir", dirs.common), Some(dirs)),
@@ -288,6 +292,8 @@ impl<'a> Surveyor<'a> {
         let names_remote =
             |setting: &&Setting| matches!(harmless_value(setting), Some(Value::Url | Value::Remote));
         let places = settings.iter().filter(names_remote).map(Setting::text).chain([&b"origin"[..]]);
+        let sections = settings.iter().filter(|setting| setting.section == "remote");
+        let places = places.chain(sections.filter_map(|setting| setting.subsection.as_deref()));
         for place in places.filter(|place| !known.contains(place) && Url::of(place) == Url::Local) {
             let path = root.join(OsStr::from_bytes(place.strip_prefix(b"file://").unwrap_or(place)));
             let mut with_ending = path.components().collect::<PathBuf>().into_os_string();

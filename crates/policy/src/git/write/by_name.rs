@@ -9,7 +9,10 @@ use crate::git::{Content, Objection};
 /// With `objects` and a `config` of its own, an admin dir would be a whole repository.
 pub(super) fn belongs_in_admin_dir(names: &[&[u8]]) -> bool {
     !names::is_shared(names)
-        || matches!(names, [b"logs" | b"refs" | b"reftable" | b"info", ..] | [b"opencode"])
+        || matches!(
+            names,
+            [b"logs" | b"refs" | b"reftable" | b"info", ..] | [b"opencode" | b"gc.log" | b"gc.log.lock"]
+        )
 }
 
 pub(super) fn by_name(names: &[&[u8]], name: Name, op: GitOp<'_>) -> Verdict {
@@ -33,7 +36,7 @@ pub(super) fn by_name(names: &[&[u8]], name: Name, op: GitOp<'_>) -> Verdict {
         (Name::Refs | Name::Checked(_), GitOp::Touch { .. }) => Verdict::Allow,
         (Name::Refs, _) => Verdict::Check(Content::Ref),
         (Name::Checked(kind @ (Content::Ref | Content::BackPointer)), _) => Verdict::Check(kind),
-        (Name::Checked(_), GitOp::Rewrite) => Verdict::Refuse(Objection::InPlace),
+        (Name::Checked(_), GitOp::Rewrite { is_locked: false }) => Verdict::Refuse(Objection::InPlace),
         (Name::Checked(kind), _) => Verdict::Check(kind),
         (Name::Pillar | Name::Folder | Name::Unknown, _) => Verdict::Refuse(Objection::Unknown),
     }

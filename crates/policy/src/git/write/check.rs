@@ -21,12 +21,19 @@ impl<D: Disk> Guard<D> {
         let unreadable = |error: io::Error| Objection::Content(format!("the config cannot be read: {error}"));
         match kind {
             Content::Head | Content::Ref | Content::Conflicts | Content::CommonDir => {
-                content::fault(kind, text).map_or(Ok(()), |why| require(false, why))
+                content::fault(kind, text, &place.git_dir).map_or(Ok(()), |why| require(false, why))
             }
             Content::BackPointer => {
                 let pointer = pointer_text(text).map(|path| RealPath::assume(place.git_dir.join(path)));
                 let is_ours = pointer.is_ok_and(|pointer| self.is_our_pointer(&pointer));
                 require(is_ours, "it names a worktree where this run cannot write")
+            }
+            Content::Pointer => {
+                let target = text.strip_prefix(b"gitdir: ").and_then(|rest| pointer_text(rest).ok());
+                let is_same = |(target, (file, git_dir)): (&Path, &(RealPath, RealPath))| {
+                    RealPath::assume(file.child("..").join(target)) == *git_dir
+                };
+                require(target.zip(self.pointer(path)).is_some_and(is_same), content::LEADS_ELSEWHERE)
             }
             Content::Index => {
                 let settings = config::read(&self.disk, &place.common.child("config")).map_err(unreadable)?;

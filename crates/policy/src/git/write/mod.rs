@@ -4,6 +4,7 @@
 mod by_name;
 mod check;
 mod place;
+mod stand_in;
 #[cfg(test)]
 mod tests;
 
@@ -14,6 +15,7 @@ use std::path::Path;
 
 use self::by_name::{belongs_in_admin_dir, by_name, unborn};
 use self::place::{Place, Role};
+pub use self::stand_in::{SIGNING_FILE, StandIn, pointer_name};
 use super::names::{self, Content, Name};
 use super::{Objection, content};
 use crate::{Access, Disk, Grants, Kind, RealPath};
@@ -28,6 +30,11 @@ pub struct Scope {
     pub git_dir: RealPath,
     /// The admin dirs of the worktrees that the run was given. They cannot be removed.
     pub admin_dirs: Vec<RealPath>,
+    /// Those of further worktrees, whose `.git` is read-only.
+    pub fixed_admin_dirs: Vec<RealPath>,
+    /// Each submodule's `.git` file, and its git dir. Git writes these anew whenever it checks a submodule out, and
+    /// fails if it cannot, so a write that changes nothing has to succeed.
+    pub pointers: Vec<(RealPath, RealPath)>,
     /// The run was given the main worktree.
     pub has_main: bool,
     /// The signing key is hidden.
@@ -42,8 +49,10 @@ pub enum GitOp<'a> {
     Create {
         is_exclusive: bool,
     },
-    /// Changes the bytes of a file that exists.
-    Rewrite,
+    /// Changes the bytes of a file that exists. The run may hold the file's lock.
+    Rewrite {
+        is_locked: bool,
+    },
     /// Renames a file to this name.
     Replace,
     /// Removes a file, or renames it away.
@@ -86,11 +95,22 @@ pub struct Guard<D> {
     disk: D,
     /// The git dirs that the run has made, or is removing.
     made: BTreeSet<RealPath>,
+    /// The scope's git dir lies below another's `modules`.
+    is_submodule: bool,
 }
 
 impl<D: Disk> Guard<D> {
     pub fn new(scope: Scope, grants: Grants, disk: D) -> Self {
-        Self { scope, grants, disk, made: BTreeSet::new() }
+        let is_modules = |folder: RealPath| {
+            folder.ends_with("modules") && !matches!(disk.entry(&folder.child("../HEAD")), Ok(None))
+        };
+        Self {
+            is_submodule: scope.git_dir.lineage().any(is_modules),
+            scope,
+            grants,
+            disk,
+            made: BTreeSet::new(),
+        }
     }
 
     /// `path` starts from the scope's folder, here as everywhere.
@@ -99,6 +119,7 @@ impl<D: Disk> Guard<D> {
         let name = names::classify(&place.names);
         let is_shared = place.role == Role::Common && names::is_shared(&place.names);
         match op {
+            GitOp::Rewrite { .. } if self.pointer(path).is_some() => Verdict::Check(Content::Pointer),
             _ if *self.access(path) != Access::Write => Verdict::Refuse(Objection::Protected),
             _ if place.role == Role::Unborn => unborn(&place.names, op),
             // Git tries one name after another for a new worktree, and the others exist.
@@ -120,6 +141,12 @@ impl<D: Disk> Guard<D> {
             _ => match name {
                 Name::Checked(Content::CommonDir | Content::BackPointer) if place.role != Role::Admin => {
                     Verdict::Refuse(Objection::Content(content::LEADS_ELSEWHERE.into()))
+                }
+                // As a clone does when it turns a new submodule's refs into tables.
+                Name::Checked(Content::Head)
+                    if matches!(op, GitOp::Rewrite { .. }) && self.made.contains(&place.git_dir) =>
+                {
+                    Verdict::Check(Content::Head)
                 }
                 _ => by_name(&place.names, name, op),
             },
@@ -153,23 +180,6 @@ impl<D: Disk> Guard<D> {
         &self.grants.governing(&self.scope.folder.child(path)).access
     }
 
-    /// What the command reads at `path` in place of the truth.
-    pub fn stand_in(&self, path: &Path) -> Option<&'static [u8]> {
-        let place = (path.ends_with("locked") || path.ends_with("gpg_sign_opt")).then(|| self.place(path))?;
-        let exists = || self.kind_at(&self.scope.folder.child(path)).is_some();
-        match place.names[..] {
-            // A worktree that is out of sight looks deleted, and git would prune it unless it is locked.
-            [b"locked"] if place.role == Role::Admin && place.is_foreign && !exists() => {
-                Some(b"it lies outside this sandbox\n")
-            }
-            // A rebase that was started outside would insist on signing.
-            [b"rebase-merge" | b"rebase-apply", b"gpg_sign_opt"] if self.scope.is_unsigned && exists() => {
-                Some(b"")
-            }
-            _ => None,
-        }
-    }
-
     /// The git dir whose stopped rebase, `am` or cherry-pick `path` is part of.
     pub fn sequencer_of(&self, path: &Path) -> Option<RealPath> {
         let is_state = |name: &[u8]| matches!(name, b"rebase-merge" | b"rebase-apply" | b"sequencer");
@@ -199,7 +209,12 @@ impl<D: Disk> Guard<D> {
 
     fn removal(&self, place: &Place<'_>, name: Name) -> Verdict {
         let is_disposable = match place.role {
-            Role::Admin => !self.scope.admin_dirs.contains(&place.git_dir),
+            Role::Admin => !self
+                .scope
+                .admin_dirs
+                .iter()
+                .chain(&self.scope.fixed_admin_dirs)
+                .any(|kept| *kept == place.git_dir),
             _ => self.made.contains(&place.git_dir),
         };
         // Without its config, the git dir's folders could be taken for submodules whose files had been checked.

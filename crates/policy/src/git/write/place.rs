@@ -38,7 +38,7 @@ impl<D: Disk> Guard<D> {
             common: git_dir.clone(),
             role: Role::Common,
             is_foreign: !has_main,
-            is_submodule: git_dir.iter().any(|name| name == "modules"),
+            is_submodule: self.is_submodule,
             names,
         };
         let down = |place: &Place<'_>, count: usize| {

@@ -100,7 +100,16 @@ fn guard() -> Guard<Memory> {
     grants.set(git_dir.clone(), Kind::Folder, Access::Write, Origin::GitDir);
     let (folder, known_as) = (git_dir.clone(), git_dir.clone());
     Guard::new(
-        Scope { folder, known_as, git_dir, admin_dirs: Vec::new(), has_main: true, is_unsigned: false },
+        Scope {
+            folder,
+            known_as,
+            git_dir,
+            admin_dirs: Vec::new(),
+            fixed_admin_dirs: Vec::new(),
+            pointers: Vec::new(),
+            has_main: true,
+            is_unsigned: false,
+        },
         grants,
         disk,
     )
