@@ -90,6 +90,11 @@ impl ProjectState {
         self.path.join(HOME)
     }
 
+    /// All of it that a run can write.
+    pub fn private_places(&self) -> [PathBuf; 3] {
+        [HOME, FOLDERS, LAYERS].map(|name| self.path.join(name))
+    }
+
     /// What stands in for `real`, a folder other than home, where it is private and starts empty.
     pub fn private_folder(&self, real: &RealPath) -> PathBuf {
         self.path.join(FOLDERS).join(real.key())

@@ -121,6 +121,13 @@ impl Store {
         }
     }
 
+    /// The records of all runs whose command has started, and that are not yet settled.
+    pub fn written_records(&self) -> Result<Vec<Record>, Error> {
+        // One that cannot be read has just been removed, or is still being written.
+        let read = |path: PathBuf| OpenRecord { file: File::open(&path).ok()?, path }.read().ok()?;
+        Ok(list(&self.state.join("runs"))?.into_iter().filter_map(read).collect())
+    }
+
     /// The records of runs that ended without being settled.
     pub fn abandoned_records(&self) -> Result<impl Iterator<Item = Result<OpenRecord, Error>>, Error> {
         let claim = |path: PathBuf| claim(&path).map_err(Error::io("open", &path)).transpose();

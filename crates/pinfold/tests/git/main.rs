@@ -7,6 +7,7 @@ mod support;
 
 mod audit;
 mod daemon;
+mod detours;
 mod discovery;
 mod everyday;
 mod hooks;

@@ -89,7 +89,8 @@ fn a_run_record_with_a_survey_and_notes_in_format_1_is_settled() {
             {{"watch":{{"path":"{project}","response":{{"report_hooks":["{project}/hooks"]}}}},"before":null,
               "hazards":["00"],"hooks":["{project}/hooks/gone"]}},
             {{"watch":{{"path":"{project}","response":{{"disarm":
-              {{"home":"{home}","writable":["{project}"],"filtered":[],"covered":[]}}}}}},"before":null}}]}}}}"#
+              {{"home":"{home}","writable":["{project}"],"filtered":[],"covered":[],
+                "private":["{home}/private"],"closed":["{project}/closed"]}}}}}},"before":null}}]}}}}"#
     );
     let notes = [
         record,

@@ -15,18 +15,21 @@ const MOST_ALTERNATES: usize = 64;
 
 impl Draft<'_> {
     /// An alternate earns its objects and packs, and nothing that lies beside them.
-    pub(super) fn open_alternates(&mut self, objects: &RealPath, named_by: &[RealPath]) -> Result<(), Error> {
+    pub(super) fn open_alternates(
+        &mut self,
+        objects: &RealPath,
+        named_by: &[RealPath],
+        depth: usize,
+    ) -> Result<(), Error> {
         let Ok(list) = self.resolver.resolve(&objects.join("info/alternates")) else { return Ok(()) };
-        if list.entry.is_none()
-            || named_by.len() > MOST_ALTERNATE_DEPTH
-            || self.alternates_read.contains(&list.path)
-        {
+        if list.entry.is_none() || depth > MOST_ALTERNATE_DEPTH || self.alternates_read.contains(&list.path) {
             return Ok(());
         }
         self.alternates_read.push(list.path.clone());
         // Git reports a list that it cannot read, and then lacks those objects as it would outside.
         let text = self.resolver.host.read(&list.path).unwrap_or_default();
-        let chain = [named_by, std::slice::from_ref(&list.path)].concat();
+        let mut chain = named_by.to_vec();
+        chain.extend(list.links.iter().map(|link| link.path.clone()).chain([list.path.clone()]));
         let lines =
             text.split(|byte| *byte == b'\n').filter(|line| !line.is_empty() && !line.starts_with(b"#"));
         for line in lines.take(MOST_ALTERNATES) {
@@ -42,7 +45,7 @@ impl Draft<'_> {
             if !folders.iter().any(|(path, _)| path.ends_with("pack")) {
                 continue;
             }
-            self.open_alternates(&store.path, &chain)?;
+            self.open_alternates(&store.path, &chain, depth + 1)?;
             let info = store.path.child("info");
             let is_gits = |(path, _): &(RealPath, Kind)| {
                 ["alternates", "commit-graph", "commit-graphs", "packs"]
@@ -72,6 +75,7 @@ impl Draft<'_> {
         root: &RealPath,
         common: &RealPath,
         settings: &[Setting],
+        may_earn: bool,
     ) -> Result<(), Error> {
         // Whichever of them a condition picks.
         let paths = self.global_settings.iter().map(|(_, setting)| setting).chain(settings);
@@ -90,7 +94,8 @@ impl Draft<'_> {
                 .filter(|(hook, _)| hook.file_name().is_some_and(is_hook_name));
             let hooks: Vec<_> = hooks.collect();
             // A folder with no hook in it earns nothing, whatever the config says.
-            if !is_own
+            if may_earn
+                && !is_own
                 && hooks
                     .iter()
                     .any(|(hook, _)| self.resolver.resolve(hook).is_ok_and(|found| found.is_program()))
@@ -109,7 +114,9 @@ impl Draft<'_> {
                 {
                     changeable.push(hook.clone());
                 }
-                if let Some(found) = self.find_from_git_dir(&hook, &[])?.filter(Resolved::is_program) {
+                if may_earn
+                    && let Some(found) = self.find_from_git_dir(&hook, &[])?.filter(Resolved::is_program)
+                {
                     self.offer(found, Access::Read, Origin::GitHooks);
                 }
             }

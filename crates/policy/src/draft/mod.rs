@@ -51,6 +51,8 @@ struct Draft<'a> {
     /// The git dir of the project's work tree, and the repository's own settings.
     repository_settings: Option<(RealPath, Vec<Setting>)>,
     covered_git_dirs: Vec<RealPath>,
+    /// The common dirs of the project and of the writable grants.
+    given_git_dirs: Vec<RealPath>,
     alternates_read: Vec<RealPath>,
     policy: Policy,
 }
@@ -90,6 +92,7 @@ pub fn decide(request: &Request<'_>, facts: &Facts, host: &dyn Host) -> Result<P
         global_settings: Vec::new(),
         repository_settings: None,
         covered_git_dirs: Vec::new(),
+        given_git_dirs: Vec::new(),
         alternates_read: Vec::new(),
         policy,
     };

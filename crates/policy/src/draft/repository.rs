@@ -8,7 +8,8 @@ use crate::git::layout::{self, GitDirs};
 use crate::git::syntax::Setting;
 use crate::git::{Bounds, Scope, content, names};
 use crate::{
-    Access, Cause, Error, Guarantee, Kind, Level, Origin, RealPath, Refusal, Repository, Response, Watch,
+    Access, Cause, Error, Grant, Guarantee, Kind, Level, Origin, RealPath, Refusal, Repository, Response,
+    Watch,
 };
 
 /// Each costs mounts at launch. The `.git` of any further one is checked at exit.
@@ -165,9 +166,15 @@ impl Draft<'_> {
         }
 
         let settings = self.read_repository(root, &dirs)?;
-        self.open_linked_folders(&dirs.common)?;
-        self.open_alternates(&dirs.common.child("objects"), &[])?;
-        self.open_hooks(root, &dirs.common, &settings)?;
+        self.given_git_dirs.extend(is_given.then(|| dirs.common.clone()));
+        // Any other could be the work of a run that is still going, or have come with a clone.
+        let is_users = |given| layout::is_gits_place(given, &dirs.common, &self.resolver);
+        let may_earn = self.given_git_dirs.iter().any(is_users);
+        if may_earn {
+            self.open_linked_folders(&dirs.common)?;
+            self.open_alternates(&dirs.common.child("objects"), &[], 0)?;
+        }
+        self.open_hooks(root, &dirs.common, &settings, may_earn)?;
         if *root == self.policy.project.root {
             self.repository_settings = Some((dirs.own.clone(), settings));
         }
@@ -362,7 +369,14 @@ impl Draft<'_> {
             .filter(|path| !filtered.contains(path) || self.writable.contains(path))
             .collect();
         if !writable.is_empty() {
+            let is_closed = |grant: &&Grant| {
+                grant.access != Access::Write
+                    && grant.origin != Origin::GitControl
+                    && writable.iter().chain(&filtered).any(|tree| grant.path.within(tree))
+            };
             let bounds = Bounds {
+                closed: grants.iter().filter(is_closed).map(|grant| grant.path.clone()).collect(),
+                private: Vec::new(),
                 home: self.places.home.clone(),
                 writable,
                 filtered,

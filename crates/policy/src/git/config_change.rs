@@ -6,6 +6,7 @@
 use std::collections::BTreeSet;
 
 use super::Objection;
+use super::content::is_ref_name;
 use super::keys::{Url, Value, harmless_value, names_program};
 use super::syntax::Setting;
 
@@ -46,6 +47,14 @@ pub(super) fn doubt(
         Some(Value::Layout) => Some("decides how git reads the repository"),
         Some(Value::OneOf(choices)) if !choices.split(' ').any(|choice| choice.as_bytes() == value) => {
             Some("is not known to be harmless with that value")
+        }
+        Some(Value::Refspec)
+            if !value
+                .split(|byte| *byte == b':')
+                .skip(1)
+                .all(|name| name.is_empty() || is_ref_name(name)) =>
+        {
+            Some("would have git write outside `refs/`")
         }
         Some(Value::Remote) if value != b"." && !is_remote(value) => Some(NO_REMOTE),
         // A submodule's URL comes from `.gitmodules`, which the command can write anyway.
@@ -159,6 +168,7 @@ mod tests {
             "[branch \"b\"]\nremote=origin\nmerge=refs/heads/b",
             "[branch.b]\nremote=.",
             "[remote \"up\"]\nurl=git@h.test:a\nfetch=+refs/heads/*:refs/remotes/up/*",
+            "[remote \"origin\"]\nfetch=^refs/heads/wip\nfetch=+refs/*:refs/*\nfetch=main:",
             "[extensions]\nworktreeConfig=true\n[core]\nsparseCheckout=true",
             "[submodule \"a/b\"]\nurl=../b\nactive=true",
         ] {
@@ -184,6 +194,8 @@ mod tests {
             ("[remote]\npushDefault=./evil", "remote.pushdefault"),
             ("[remote \"./evil\"]\nprune=true", "remote../evil.prune"),
             ("[remote \"origin\"]\npushurl=evil", "remote.origin.pushurl"),
+            ("[remote \"origin\"]\nfetch=refs/heads/main:commondir", "remote.origin.fetch"),
+            ("[remote \"origin\"]\nfetch=+refs/heads/*:refs/../*", "remote.origin.fetch"),
             ("[remote \"origin\"]\nurl=", "remote.origin.url"),
             ("[submodule \"a\"]\nurl=ext::x", "submodule.a.url"),
             ("[submodule \"a\"]\nupdate=!x", "submodule.a.update"),

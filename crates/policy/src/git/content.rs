@@ -4,6 +4,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path};
 
 use super::Content;
+use super::index::is_ordinary_name;
 use super::layout::{holder_of_admin_dir, pointer_text};
 use crate::RealPath;
 
@@ -29,15 +30,22 @@ fn names_holder(text: &[u8], admin_dir: &RealPath) -> bool {
 }
 
 fn symbolic_target(text: &[u8]) -> Option<&[u8]> {
-    text.strip_prefix(b"ref:").map(<[u8]>::trim_ascii_start)
+    text.strip_prefix(b"ref:").map(<[u8]>::trim_ascii)
+}
+
+/// Git joins a ref's name to the git dir and writes there, and does not always check the name first.
+pub(super) fn is_ref_name(name: &[u8]) -> bool {
+    name.starts_with(b"refs/")
+        && name.split(|byte| *byte == b'/').all(is_ordinary_name)
+        && name.iter().all(|byte| *byte > b' ')
 }
 
 /// With any other `HEAD`, git passes the git dir over, and may take the work tree for a bare repository.
 pub(crate) fn is_head(text: &[u8]) -> bool {
     let line = text.trim_ascii_end();
     // Git reads only the start of the file to decide, and skips fewer kinds of space than Rust does.
-    match line.strip_prefix(b"ref: refs/").or_else(|| line.strip_prefix(b"ref:refs/")) {
-        Some(name) => !name.is_empty() && !name.iter().any(|byte| *byte <= b' '),
+    match line.strip_prefix(b"ref: ").or_else(|| line.strip_prefix(b"ref:")) {
+        Some(name) => is_ref_name(name),
         None => [40, 64].contains(&line.len()) && line.iter().all(u8::is_ascii_hexdigit),
     }
 }
@@ -45,8 +53,7 @@ pub(crate) fn is_head(text: &[u8]) -> bool {
 /// Git updates a symbolic ref by writing the file that it names, even if that is `commondir`. And it hands
 /// `BISECT_START` to `git checkout`, which would take it for an option.
 fn is_ref(text: &[u8]) -> bool {
-    !text.trim_ascii_start().starts_with(b"-")
-        && symbolic_target(text).is_none_or(|target| target.starts_with(b"refs/"))
+    !text.trim_ascii_start().starts_with(b"-") && symbolic_target(text).is_none_or(is_ref_name)
 }
 
 /// Rerere reads and rewrites each path of `MERGE_RR`, wherever it leads.
@@ -85,6 +92,10 @@ mod tests {
     fn a_symbolic_ref_stays_among_the_refs() {
         assert!(is_ref(b"ref: refs/remotes/origin/main\n") && is_ref(b"0123\n") && is_ref(b""));
         assert!(!is_ref(b"ref: commondir\n") && !is_ref(b"ref:\n\tobjects/info/alternates"));
+        for target in ["refs/../commondir", "refs/heads/../../../../.bashrc", "refs/a\n/../../x", "refs//a"] {
+            let text = format!("ref: {target}\n");
+            assert!(!is_ref(text.as_bytes()) && !is_head(text.as_bytes()), "{target}");
+        }
     }
 
     #[test]

@@ -10,6 +10,8 @@ pub(super) enum Value {
     /// A remote's name. Git takes any name that it does not know for a path.
     Remote,
     Url,
+    /// Git writes the file that its right side names, after a fetch and after a push.
+    Refspec,
     /// It says how the repository is laid out, so it is harmless only in one that is being made.
     Layout,
 }
@@ -52,9 +54,10 @@ const HARMLESS: &[(&str, &str, Value)] = &[
     ("remote", "pushdefault", Value::Remote),
     (
         "remote.*",
-        "fetch followremotehead gh-resolved partialclonefilter promisor prune skipdefaultupdate skipfetchall",
+        "followremotehead gh-resolved partialclonefilter promisor prune skipdefaultupdate skipfetchall",
         Value::Any,
     ),
+    ("remote.*", "fetch", Value::Refspec),
     ("remote.*", "tagopt", Value::OneOf("--tags --no-tags")),
     ("remote.*", "url pushurl", Value::Url),
     ("rerere", "autoupdate enabled", Value::Any),

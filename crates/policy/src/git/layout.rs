@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Component, Path};
 
 use super::config::{self, is_missing};
 use super::content::is_in_work_tree;
@@ -32,6 +32,12 @@ pub(crate) fn pointer_text(text: &[u8]) -> io::Result<&Path> {
         return Err(io::Error::new(io::ErrorKind::InvalidData, "it holds no path"));
     }
     Ok(Path::new(OsStr::from_bytes(&text[..end])))
+}
+
+/// Where `path` leads from `folder` if no link is on the way. `None` if a `..` could hide one.
+pub(crate) fn spelled_from(folder: &RealPath, path: &Path) -> Option<RealPath> {
+    let mut descent = path.components().skip_while(|part| !matches!(part, Component::Normal(_)));
+    descent.all(|part| part != Component::ParentDir).then(|| RealPath::assume(folder.join(path)))
 }
 
 /// The `.git` file that a linked worktree's admin dir names, by its spelling.
@@ -105,6 +111,27 @@ impl GitDirs {
         };
         if points_back { Ok(tie) } else { Err(io::Error::other(format!("{own} does not point back to it"))) }
     }
+}
+
+/// Whether `folder` is `outer`, or where git keeps the git dir of one of its submodules or worktrees. Elsewhere in
+/// a filtered git dir, a run chooses the names, and can build what only looks like one.
+pub(crate) fn is_gits_place(outer: &RealPath, folder: &RealPath, resolver: &Resolver<'_>) -> bool {
+    let has_config = |folder: &RealPath| matches!(resolver.entry(&folder.child("config")), Ok(Some(entry)) if entry.kind != Kind::Folder);
+    let mut outer = outer.clone();
+    while outer != *folder {
+        let names: Vec<_> = folder.below(&outer).into_iter().flatten().map(OsStr::as_bytes).collect();
+        let skipped = match names[..] {
+            [b"worktrees", _] => return true,
+            [b"modules", _, ..] => 1,
+            [b"worktrees", _, b"modules", _, ..] => 3,
+            _ => return false,
+        };
+        match folder.lineage().take(names.len() - skipped).filter(has_config).last() {
+            Some(inner) => outer = inner,
+            None => return false,
+        }
+    }
+    true
 }
 
 /// The folders that the work tree's `.gitmodules` names. A run can write it, so it proves nothing.

@@ -3,6 +3,7 @@
 //! An *order* is whatever in it could make `--continue` or `--abort` run a program, or write outside
 //! the work tree and `refs/`. All that is not known to be harmless counts as one.
 
+use super::content::is_ref_name;
 use super::index::is_ordinary_name;
 use super::syntax::{self, Setting};
 
@@ -81,12 +82,12 @@ fn items(file: &str, text: &[u8]) -> Vec<Item> {
         "sequencer/todo" => by_line(is_harmless_step, ""),
         // Git would delete `HEAD` too, after which it no longer takes the git dir for one.
         "rebase-merge/refs-to-delete" => {
-            by_line(|name| name.starts_with(b"refs/rewritten/") && is_ref(name), "")
+            by_line(|name| name.starts_with(b"refs/rewritten/") && is_ref_name(name), "")
         }
         "rebase-merge/update-refs" => {
             let record = |lines: &[&[u8]]| {
                 let name = without_line_end(lines[0]);
-                Item::new(&lines.concat(), name, is_ref(name), "")
+                Item::new(&lines.concat(), name, is_ref_name(name), "")
             };
             lines().collect::<Vec<_>>().chunks(3).map(record).collect()
         }
@@ -98,7 +99,7 @@ fn items(file: &str, text: &[u8]) -> Vec<Item> {
             whole(value.iter().all(u8::is_ascii_hexdigit), "")
         }
         "rebase-merge/head-name" | "rebase-apply/head-name" => {
-            whole(is_ref(value) || value == DETACHED.trim_end().as_bytes(), DETACHED)
+            whole(is_ref_name(value) || value == DETACHED.trim_end().as_bytes(), DETACHED)
         }
         "rebase-apply/apply-opt" => apply_options(text).unwrap_or_else(|| whole(false, "")),
         "sequencer/opts" => match syntax::parse(text) {
@@ -121,10 +122,6 @@ fn is_relative_path(path: &[u8]) -> bool {
     !path.contains(&0) && path.split(|byte| *byte == b'/').all(is_ordinary_name)
 }
 
-fn is_ref(name: &[u8]) -> bool {
-    name.starts_with(b"refs/") && is_relative_path(name) && name.iter().all(|byte| *byte > b' ')
-}
-
 fn is_harmless_step(line: &[u8]) -> bool {
     if line.contains(&0) {
         return false;
@@ -133,7 +130,7 @@ fn is_harmless_step(line: &[u8]) -> bool {
     let (command, argument) =
         line.split_at(line.iter().position(u8::is_ascii_whitespace).unwrap_or(line.len()));
     match command {
-        b"update-ref" | b"u" => is_ref(argument.trim_ascii()),
+        b"update-ref" | b"u" => is_ref_name(argument.trim_ascii()),
         [b'a'..=b'z', ..] => is_one_of(
             command,
             "pick p revert edit e reword r fixup f squash s break b label l reset t merge m noop drop d",

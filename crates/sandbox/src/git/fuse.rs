@@ -93,10 +93,7 @@ impl Server {
     fn linger(&self) {
         let Some(device) = &self.watched_device else { return };
         let (start, now) = (Instant::now(), Timespec::default());
-        static L: std::sync::LazyLock<Duration> = std::sync::LazyLock::new(|| {
-            std::env::var("LINGER").map_or(LINGER, |v| Duration::from_micros(v.parse().unwrap()))
-        });
-        while start.elapsed() < *L
+        while start.elapsed() < LINGER
             && matches!(wait_for([(device.as_fd(), PollFlags::IN)], Some(&now)), Ok([false]))
         {
             std::thread::yield_now();

@@ -31,7 +31,7 @@ impl Settler<'_> {
         let host = self.host;
         self.cure_all(&baseline, || {
             let mut hazards = Survey::of(&bounds, &Resolver::new(host)).hazards;
-            hazards.retain(|hazard| bounds.holds(&hazard.path));
+            hazards.retain(|hazard| bounds.may_cure(&hazard.path));
             hazards
         })
     }

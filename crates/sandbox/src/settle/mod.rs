@@ -6,7 +6,7 @@ mod links;
 use std::fmt;
 use std::io;
 
-use pinfold_policy::git::{Survey, hook_sources};
+use pinfold_policy::git::{Bounds, Mark, Survey, hook_sources};
 use pinfold_policy::text::{quoted, shown};
 use pinfold_policy::{Policy, RealPath, Resolver, Response, Watch};
 use pinfold_store::{Error, Folder, Identity, Leftover, OpenRecord, Record, SetAside, Store, Watched};
@@ -95,9 +95,14 @@ pub(crate) fn baseline(policy: &Policy, store: &Store, file: &OpenRecord) -> Res
     let observe = |watch: &Watch| {
         let mut watched =
             Watched { watch: watch.clone(), before: None, hazards: Vec::new(), hooks: Vec::new() };
-        match &watch.response {
+        match &mut watched.watch.response {
             Response::ReportReplaced => watched.before = identity(&watch.path)?,
-            Response::Disarm(bounds) => watched.hazards = Survey::of(bounds, &resolver).marks(),
+            Response::Disarm(bounds) => {
+                for place in store.project(policy.project.identity()).private_places() {
+                    bounds.private.push(resolver.resolve(&place).map_err(Error::io("look at", &place))?.path);
+                }
+                watched.hazards = users_hazards(bounds, store, &resolver)?;
+            }
             Response::ReportHooks(named) => {
                 let hooks = hook_sources::list(&watch.path, named, &resolver).into_iter();
                 (watched.hooks, watched.hazards) = hooks.map(|hook| (hook.path, hook.mark)).unzip();
@@ -108,6 +113,18 @@ pub(crate) fn baseline(policy: &Policy, store: &Store, file: &OpenRecord) -> Res
     };
     let watches = policy.watches.iter().map(observe).collect::<Result<_, Error>>()?;
     Ok(Record { project: policy.project.identity().clone(), started: file.stamp()?, watches })
+}
+
+/// What a run that is still going may have planted is not the user's, though it is there already.
+fn users_hazards(bounds: &Bounds, store: &Store, resolver: &Resolver<'_>) -> Result<Vec<Mark>, Error> {
+    let mut survey = Survey::of(bounds, resolver);
+    let others = if survey.hazards.is_empty() { Vec::new() } else { store.written_records()? };
+    for watched in others.iter().flat_map(|record| &record.watches) {
+        if let Response::Disarm(other) = &watched.watch.response {
+            survey.hazards.retain(|hazard| !bounds.is_new_to(other, &watched.hazards, hazard));
+        }
+    }
+    Ok(survey.marks())
 }
 
 /// Settles the runs whose pinfold was killed.

@@ -32,27 +32,30 @@ pub fn orders_in(git_dir: &RealPath, host: &dyn Disk) -> Vec<Hazard> {
 }
 
 impl Surveyor<'_> {
-    /// `root` is the work tree that git came from.
-    pub(super) fn git_dir(&mut self, git_dir: &RealPath, root: &RealPath) {
-        if let Some(filtered) = self.filter_of(git_dir) {
-            return self.survey.reached.push(Mark::of(filtered, &[]));
+    pub(super) fn git_dir(&mut self, git_dir: &RealPath) {
+        if let Some(filtered) = self.bounds.filter_of(git_dir).filter(|_| !self.is_imitation(git_dir)) {
+            if self.seen_git_dirs.insert(filtered.clone()) {
+                self.survey.reached.push(Mark::of(filtered, &[]));
+                self.work_tree_paths(filtered);
+            }
+            return;
         }
         let mut pending = vec![git_dir.clone()];
         while let Some(git_dir) = pending.pop() {
             if (self.is_audit || self.bounds.holds(&git_dir)) && self.seen_git_dirs.insert(git_dir.clone()) {
-                self.one_git_dir(&git_dir, root, &mut pending);
+                self.one_git_dir(&git_dir, &mut pending);
             }
         }
     }
 
     /// Adds the git dirs of its worktrees and submodules to `inner`.
-    fn one_git_dir(&mut self, git_dir: &RealPath, root: &RealPath, inner: &mut Vec<RealPath>) {
+    fn one_git_dir(&mut self, git_dir: &RealPath, inner: &mut Vec<RealPath>) {
         let host = self.resolver.host;
         let is_covered = self.bounds.covered.iter().any(|covered| git_dir.within(covered));
         let Some(entries) = self.or_note(git_dir, host.list(git_dir)) else { return };
         for file in config::with_includes(host, config::repository_files(git_dir, git_dir), &self.bounds.home)
         {
-            self.config_file(&file, root, is_covered);
+            self.config_file(&file, is_covered);
         }
         if let Ok(folder) = self.resolver.resolve(&git_dir.child("hooks")) {
             self.hooks(
@@ -61,7 +64,8 @@ impl Surveyor<'_> {
             );
         }
         let head = git_dir.child("HEAD");
-        if !host.read(&head).is_ok_and(|text| content::is_head(&text)) {
+        let is_needed = git_dir.ends_with(".git") || entries.iter().any(|(name, _)| name == "HEAD");
+        if is_needed && !self.has_head(git_dir) {
             self.note(&head, Danger::Head, b"");
         }
         if entries.iter().any(|(name, _)| name.as_bytes().starts_with(b"rebase-") || name == "sequencer") {
@@ -80,12 +84,14 @@ impl Surveyor<'_> {
                 // Where they are covered, the run's own are reached through their work trees.
                 ([b"worktrees" | b"modules", ..], _) if is_covered => false,
                 ([b"worktrees", _], Kind::Folder) => {
+                    self.back_pointer(&path);
                     inner.push(path.clone());
                     false
                 }
-                ([b"modules", _, ..], Kind::Folder) if self.kind(&path.child("HEAD")).is_some() => {
+                // Git clones into one that is half made, and refuses only to go inside a whole one.
+                ([b"modules", _, ..], Kind::Folder) => {
                     inner.push(path.clone());
-                    false
+                    !(self.has_head(&path) && self.looks_whole(&path))
                 }
                 ([b"remotes" | b"branches", _], Kind::File) => {
                     let contents = host.read(&path).unwrap_or_default();
@@ -110,6 +116,14 @@ impl Surveyor<'_> {
                 pending.extend(entries.into_iter().map(|(name, kind)| (path.child(name), kind)));
             }
         }
+    }
+
+    fn has_head(&self, git_dir: &RealPath) -> bool {
+        self.resolver.host.read(&git_dir.child("HEAD")).is_ok_and(|text| content::is_head(&text))
+    }
+
+    fn looks_whole(&self, git_dir: &RealPath) -> bool {
+        ["objects", "refs"].iter().all(|name| self.resolver.host.list(&git_dir.child(name)).is_ok())
     }
 
     /// Returns whether git has any use for the name.
@@ -163,7 +177,7 @@ impl Surveyor<'_> {
     }
 
     /// In a config that `is_covered`, a change may well be the user's, so only known programs count.
-    pub(super) fn config_file(&mut self, file: &File, root: &RealPath, is_covered: bool) {
+    pub(super) fn config_file(&mut self, file: &File, is_covered: bool) {
         let path = self
             .resolver
             .resolve(&file.path)
@@ -181,27 +195,14 @@ impl Surveyor<'_> {
             let names_path = kind == Some(Value::Remote) && Url::of(setting.text()) != Url::Network;
             let is_certain = names_program(setting) || names_path;
             let is_counted = is_certain || !(self.is_audit || is_covered || kind == Some(Value::Layout));
-            if let Some(why) = doubt(setting, &remotes, true)
-                .filter(|_| is_counted && !self.names_own_tree(setting, &path, root))
+            if let Some(why) =
+                doubt(setting, &remotes, true).filter(|_| is_counted && !self.names_own_tree(setting, &path))
             {
                 let why = if names_program(setting) { "can make git run a program" } else { why };
                 let contents = syntax::print(std::slice::from_ref(setting));
                 self.note(&path, Danger::Setting { setting: setting.clone(), why }, &contents);
             }
         }
-    }
-
-    /// Whether the setting is the `core.worktree` that git gives a submodule.
-    fn names_own_tree(&self, setting: &Setting, file: &RealPath, root: &RealPath) -> bool {
-        let git_dir = file.child("..");
-        let is_own = |tree: crate::Resolved| {
-            let is_inside = tree.path.within(root)
-                || self.bounds.holds(&tree.path)
-                || self.is_audit && git_dir.iter().any(|name| name == "modules");
-            tree.links.is_empty() && is_inside && !tree.path.iter().any(|name| name == ".git")
-        };
-        setting.is("core", "worktree")
-            && self.resolver.resolve(&git_dir.join(setting.path())).is_ok_and(is_own)
     }
 }
 

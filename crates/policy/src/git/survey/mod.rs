@@ -4,7 +4,9 @@
 //! A survey before a run and another after it show what the run planted. `pinfold audit` is one survey, and a
 //! walk of the tree.
 
+mod bounds;
 mod git_dir;
+mod work_tree_paths;
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
@@ -12,26 +14,15 @@ use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+pub use bounds::Bounds;
 pub use git_dir::orders_in;
-use serde::{Deserialize, Serialize};
 
 use super::config::{self, is_missing};
 use super::keys::{Url, Value, harmless_value};
-use super::layout::{GitDirs, admin_dirs, back_pointer};
+use super::layout::{GitDirs, admin_dirs, back_pointer, declared_submodules, is_gits_place};
 use super::syntax::Setting;
 use super::{Danger, Hazard, Mark, hook_sources};
 use crate::{Disk, Facts, Kind, RealPath, Resolver};
-
-/// Where a run could have planted something.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Bounds {
-    pub home: RealPath,
-    pub writable: Vec<RealPath>,
-    /// Git dirs in which every write was judged. What changes there is the user's doing.
-    pub filtered: Vec<RealPath>,
-    /// Git dirs whose hooks and config were read-only. They get a look that does not grow with their refs.
-    pub covered: Vec<RealPath>,
-}
 
 #[derive(Debug, Default)]
 pub struct Survey {
@@ -51,20 +42,6 @@ struct Surveyor<'a> {
     seen_trees: BTreeSet<RealPath>,
     seen_git_dirs: BTreeSet<RealPath>,
     survey: Survey,
-}
-
-impl Bounds {
-    pub fn holds(&self, path: &RealPath) -> bool {
-        self.writable.iter().any(|tree| path.within(tree))
-    }
-
-    /// A filtered git dir is the user's only if git came to it before the run too. Otherwise an earlier run may
-    /// have made it, and this one only have led git there.
-    pub fn after(&self, baseline: &BTreeSet<&Mark>) -> Self {
-        let mut bounds = self.clone();
-        bounds.filtered.retain(|git_dir| baseline.contains(&Mark::of(git_dir, &[])));
-        bounds
-    }
 }
 
 impl Survey {
@@ -87,13 +64,15 @@ pub fn audit(root: &RealPath, facts: &Facts, resolver: &Resolver<'_>) -> Vec<Haz
         writable: vec![root.clone()],
         filtered: Vec::new(),
         covered: Vec::new(),
+        private: Vec::new(),
+        closed: Vec::new(),
     };
     let mut surveyor = Surveyor::new(resolver, &bounds, true);
     let global = config::with_includes(resolver.host, config::global_files(facts), &facts.home);
     for file in global {
         // A global file that lies in the checkout is part of it.
         if resolver.resolve(&file.path).is_ok_and(|found| found.path.within(root)) {
-            surveyor.config_file(&file, root, false);
+            surveyor.config_file(&file, false);
         }
         surveyor
             .hook_paths
@@ -157,12 +136,13 @@ impl<'a> Surveyor<'a> {
         self.or_note(path, self.resolver.entry(path)).flatten().map(|entry| entry.kind)
     }
 
-    /// Has the folder at `path` looked at, if a run could write it.
-    fn visit(&mut self, path: &Path) {
+    /// Has the folder at `path` looked at, if a run could write it. Returns a file that lies there instead.
+    fn visit(&mut self, path: &Path) -> Option<RealPath> {
         match self.resolver.resolve(path) {
-            Ok(found) if found.kind() == Some(Kind::Folder) && self.bounds.holds(&found.path) => {
-                self.pending.push(found.path);
-            }
+            Ok(found) if self.bounds.holds(&found.path) => match found.kind()? {
+                Kind::Folder => self.pending.push(found.path),
+                _ => return Some(found.path),
+            },
             Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
                 let path = RealPath::assume(path);
                 if self.bounds.holds(&path) {
@@ -172,6 +152,7 @@ impl<'a> Surveyor<'a> {
             // Git cannot follow a loop or an overlong name either.
             _ => {}
         }
+        None
     }
 
     /// Git takes any folder with these names for a git dir, if `.git` there is missing or damaged.
@@ -181,11 +162,15 @@ impl<'a> Surveyor<'a> {
     }
 
     fn work_tree(&mut self, root: &RealPath) {
+        // The next launch goes there, and so does `git submodule update`.
+        for folder in declared_submodules(self.resolver.host, root) {
+            self.visit(&folder);
+        }
         if self.looks_bare(root) {
             if let Ok(dirs) = GitDirs::behind(root, self.resolver) {
-                self.git_dir(&dirs.common, root);
+                self.git_dir(&dirs.common);
             }
-            self.git_dir(root, root);
+            self.git_dir(root);
         }
         let dot_git = root.child(".git");
         let Some(kind) = self.kind(&dot_git) else { return };
@@ -200,8 +185,8 @@ impl<'a> Surveyor<'a> {
             }
             Err(_) => return,
         };
-        self.git_dir(&dirs.common, root);
-        self.git_dir(&dirs.own, root);
+        self.git_dir(&dirs.common);
+        self.git_dir(&dirs.own);
 
         let files = config::with_includes(
             self.resolver.host,
@@ -216,19 +201,20 @@ impl<'a> Surveyor<'a> {
         }
         for admin_dir in admin_dirs(self.resolver.host, &dirs.common).unwrap_or_default() {
             if let Some(pointer) =
-                back_pointer(self.resolver.host, &admin_dir).ok().filter(|path| self.bounds.holds(path))
+                back_pointer(self.resolver.host, &admin_dir).ok().filter(|path| self.bounds.may_cure(path))
             {
                 self.visit(&pointer.child(".."));
             }
         }
 
         let index = dirs.own.child("index");
-        let nested = self.resolver.host.nested(&index, hash);
-        // The filter has checked each index that a run wrote, so one that is damaged there is the user's.
-        let nested =
-            if self.filter_of(&index).is_some() { nested.ok() } else { self.or_note(&index, nested) };
-        for nested in nested.iter() {
-            nested.gitlinks.iter().for_each(|path| self.visit(&root.join(path)));
+        // The filter checks each half of a split index, but not that they fit together.
+        let Some(nested) = self.or_note(&index, self.resolver.host.nested(&index, hash)) else { return };
+        let moved = settings.iter().filter(|setting| setting.is("core", "worktree"));
+        for root in moved.map(|setting| dirs.own.join(setting.path())).chain([root.to_path_buf()]) {
+            for gitlink in &nested.gitlinks {
+                self.visit(&root.join(gitlink));
+            }
             // The gitlinks in these are listed only in git's objects. They are absent unless something made them.
             for folder in &nested.sparse_folders {
                 if let Ok(found) = self.resolver.resolve(&root.join(folder))
@@ -239,12 +225,6 @@ impl<'a> Surveyor<'a> {
                 }
             }
         }
-    }
-
-    fn filter_of(&self, path: &RealPath) -> Option<&'a RealPath> {
-        // A worktree may lie in its bare repository.
-        let deepest = |trees: &'a [RealPath]| trees.iter().filter(|tree| path.within(tree)).max();
-        deepest(&self.bounds.filtered).filter(|git_dir| Some(*git_dir) >= deepest(&self.bounds.writable))
     }
 
     /// Git makes a `.git` file only for a linked worktree or a submodule, by a path with no link in it.
@@ -260,8 +240,10 @@ impl<'a> Surveyor<'a> {
                     return;
                 }
                 Err(error) => (error.to_string(), Some(dirs)),
-                Ok(_) if self.is_real_git_dir(&dirs.common) => return,
-                Ok(_) => (format!("{} is only made to look like a git dir", dirs.common), Some(dirs)),
+                Ok(_) if self.is_imitation(&dirs.common) => {
+                    (format!("{} is only made to look like a git dir", dirs.common), Some(dirs))
+                }
+                Ok(_) => return,
             },
         };
         let contents = format!("{:?}", target.map(|dirs| (&dirs.own, &dirs.common)));
@@ -269,21 +251,8 @@ impl<'a> Surveyor<'a> {
     }
 
     /// In a filtered git dir, only the config at one of git's own places has been checked.
-    fn is_real_git_dir(&self, folder: &RealPath) -> bool {
-        let Some(mut outer) = self.filter_of(folder).cloned() else { return true };
-        let has_config = |folder: &RealPath| matches!(self.resolver.entry(&folder.child("config")), Ok(Some(entry)) if entry.kind != Kind::Folder);
-        while outer != *folder {
-            let names: Vec<_> = folder.below(&outer).into_iter().flatten().map(OsStr::as_bytes).collect();
-            if !matches!(names[..], [b"modules", _, ..] | [b"worktrees", _, b"modules", _, ..]) {
-                return false;
-            }
-            let skipped = if names[0] == b"modules" { 1 } else { 3 };
-            match folder.lineage().take(names.len() - skipped).filter(has_config).last() {
-                Some(inner) => outer = inner,
-                None => return false,
-            }
-        }
-        true
+    fn is_imitation(&self, git_dir: &RealPath) -> bool {
+        self.bounds.filter_of(git_dir).is_some_and(|outer| !is_gits_place(outer, git_dir, self.resolver))
     }
 
     /// A push runs the hooks of a remote on this machine. A remote with no URL is a path, `origin` too.
@@ -295,11 +264,18 @@ impl<'a> Surveyor<'a> {
         let sections = settings.iter().filter(|setting| setting.section == "remote");
         let places = places.chain(sections.filter_map(|setting| setting.subsection.as_deref()));
         for place in places.filter(|place| !known.contains(place) && Url::of(place) == Url::Local) {
-            let path = root.join(OsStr::from_bytes(place.strip_prefix(b"file://").unwrap_or(place)));
+            let path = Path::new(OsStr::from_bytes(place.strip_prefix(b"file://").unwrap_or(place)));
+            let path = config::expand(path, &self.bounds.home, root);
             let mut with_ending = path.components().collect::<PathBuf>().into_os_string();
             with_ending.push(".git");
-            self.visit(&path);
-            self.visit(with_ending.as_ref());
+            for path in [path, with_ending.into()] {
+                if let Some(file) = self.visit(&path)
+                    && let Ok(dirs) = GitDirs::behind(&file, self.resolver)
+                {
+                    let why = format!("git takes it for a remote, and would push to {}", dirs.own);
+                    self.note(&file, Danger::Pointer(why.clone()), why.as_bytes());
+                }
+            }
         }
     }
 

@@ -8,7 +8,7 @@ use std::path::Path;
 use super::Guard;
 use super::place::{Place, Role};
 use crate::git::config_change::{self, Context};
-use crate::git::layout::pointer_text;
+use crate::git::layout::{pointer_text, spelled_from};
 use crate::git::syntax::Setting;
 use crate::git::{Content, Objection, config, content, index};
 use crate::{Disk, Kind, RealPath};
@@ -24,14 +24,14 @@ impl<D: Disk> Guard<D> {
                 content::fault(kind, text, &place.git_dir).map_or(Ok(()), |why| require(false, why))
             }
             Content::BackPointer => {
-                let pointer = pointer_text(text).map(|path| RealPath::assume(place.git_dir.join(path)));
-                let is_ours = pointer.is_ok_and(|pointer| self.is_our_pointer(&pointer));
+                let pointer = pointer_text(text).ok().and_then(|path| spelled_from(&place.git_dir, path));
+                let is_ours = pointer.is_some_and(|pointer| self.is_our_pointer(&pointer));
                 require(is_ours, "it names a worktree where this run cannot write")
             }
             Content::Pointer => {
                 let target = text.strip_prefix(b"gitdir: ").and_then(|rest| pointer_text(rest).ok());
                 let is_same = |(target, (file, git_dir)): (&Path, &(RealPath, RealPath))| {
-                    RealPath::assume(file.child("..").join(target)) == *git_dir
+                    spelled_from(&file.child(".."), target).as_ref() == Some(git_dir)
                 };
                 require(target.zip(self.pointer(path)).is_some_and(is_same), content::LEADS_ELSEWHERE)
             }
@@ -80,7 +80,8 @@ impl<D: Disk> Guard<D> {
             place.role == Role::Unborn || (place.role == Role::Common && git_dir != self.scope.git_dir);
         let is_new = is_module && self.made.contains(&git_dir);
         let may_move_work_tree = |setting: &Setting, is_added: bool| {
-            let pointer = RealPath::assume(git_dir.join(setting.path())).child(".git");
+            let Some(tree) = spelled_from(&git_dir, setting.path()) else { return false };
+            let pointer = tree.child(".git");
             let is_vacant = || self.kind_at(&pointer).is_none();
             let was_unset = config::last(&old, "core", "worktree").is_none() && related.is_empty();
             is_module
