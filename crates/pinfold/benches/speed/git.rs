@@ -3,11 +3,11 @@
 use std::fs::File;
 use std::io::Write;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use crate::fixture::Fixture;
 use crate::repositories::{self, file_name, shell};
-use crate::timing::{compare, time_alone};
+use crate::timing::{compare, time_alone, time_in_shell};
 
 const LAUNCH_PAIRS: usize = 200;
 const STATUS_PAIRS: usize = 60;
@@ -45,6 +45,16 @@ pub fn measure(fixture: &Fixture) {
             prepare,
         );
     };
+    let within_a_run = |name: &str, pairs: usize, line: &str, prepare: &dyn Fn()| {
+        let mut shells = [fixture.pinfold(&["sh"]), fixture.command(&["sh"])].map(|mut command| {
+            command.current_dir(&large).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap()
+        });
+        compare(name, pairs, shells.each_mut(), |shell| {
+            prepare();
+            time_in_shell(shell, line)
+        });
+        assert!(shells.iter_mut().all(|shell| shell.wait().unwrap().success()));
+    };
     let edited = file_name(0);
     let edit =
         || writeln!(File::options().append(true).open(large.join(&edited)).unwrap(), "int n;").unwrap();
@@ -58,7 +68,9 @@ pub fn measure(fixture: &Fixture) {
     launch("launch at 50,000 files, over bwrap", &large, &|| ());
     launch("launch in a linked worktree, over bwrap", &linked, &|| ());
     git("git status, over unconfined", STATUS_PAIRS, &large, &["git", "status"], &|| ());
+    within_a_run("git status within a run", STATUS_PAIRS, "git status", &|| ());
     git("git commit -a, over unconfined", COMMIT_PAIRS, &large, &["git", "commit", "-am", "Edit"], &edit);
+    within_a_run("git commit -a within a run", COMMIT_PAIRS, "git commit -am Edit", &edit);
     launch("launch with a new index, over bwrap", &large, &stage);
     git("git log -p, over unconfined", HISTORY_PAIRS, &history, &["git", "log", "-p"], &|| ());
     git("git gc, over unconfined", HISTORY_PAIRS, &history, &["git", "gc"], &undo_gc);

@@ -1,6 +1,7 @@
 //! Times pinfold and its baseline in turns.
 
-use std::process::Command;
+use std::io::{Read, Write};
+use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
 /// Lets the kernel finish taking one contender's namespaces apart before the other is timed.
@@ -19,13 +20,18 @@ pub fn time(command: &mut Command) -> f64 {
     start.elapsed().as_secs_f64()
 }
 
+/// Times `line` in a shell that is already running, as an agent's is.
+pub fn time_in_shell(shell: &mut Child, line: &str) -> f64 {
+    std::thread::sleep(PAUSE);
+    let (start, mut status) = (Instant::now(), [0; 2]);
+    shell.stdin.as_ref().unwrap().write_all(format!("{line} >/dev/null; echo $?\n").as_bytes()).unwrap();
+    shell.stdout.as_mut().unwrap().read_exact(&mut status).unwrap();
+    assert_eq!(&status, b"0\n", "{line} failed");
+    start.elapsed().as_secs_f64()
+}
+
 /// Prints the median of each side, and the median and quartiles of the pairs' ratios.
-pub fn compare(
-    name: &str,
-    pairs: usize,
-    mut contenders: [&mut Command; 2],
-    measure: impl Fn(&mut Command) -> f64,
-) {
+pub fn compare<T>(name: &str, pairs: usize, mut contenders: [&mut T; 2], measure: impl Fn(&mut T) -> f64) {
     // The first pair fills the caches, and is left out. Who goes first changes with each pair.
     let mut run_pair = |number: usize| {
         let mut seconds = [0.0; 2];
