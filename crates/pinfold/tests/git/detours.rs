@@ -99,6 +99,16 @@ fn overlapping_runs_leave_the_users_own_nested_repository_alone() {
 }
 
 #[test]
+fn a_run_in_another_project_says_nothing_of_what_is_the_users() {
+    let mut world = World::with_repository();
+    prepare(&world, "git init -q --bare ~/all/r; hook ~/all/r/hooks/post-receive; git remote add up ~/all/r");
+    world.folder("~/other");
+    let other = world.move_to("~/other").session(&["-w", "~/all"]);
+    world.move_to("~/code/app").inside_with(&["-w", "~/all"], "true").is_clean();
+    other.end().is_clean();
+}
+
+#[test]
 fn a_submodule_cannot_be_checked_out_through_a_link() {
     let plant = "git submodule -q update --init; git -C sub sparse-checkout set --no-cone '/*'
         git -C sub config --worktree core.worktree | grep -q sub

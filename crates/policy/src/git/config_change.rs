@@ -54,7 +54,7 @@ pub(super) fn doubt(
                 .skip(1)
                 .all(|name| name.is_empty() || is_ref_name(name)) =>
         {
-            Some("would have git write outside `refs/`")
+            Some("must have a full ref name on its right side, or a push could write outside `refs/`")
         }
         Some(Value::Remote) if value != b"." && !is_remote(value) => Some(NO_REMOTE),
         // A submodule's URL comes from `.gitmodules`, which the command can write anyway.
@@ -103,13 +103,16 @@ fn may_add(setting: &Setting, before: &[Doubted<'_>], context: &Context<'_>) -> 
     // A remote's program is the user's choice for that remote's URL alone.
     let is_of_renamed_section = |(other, _): &Doubted<'_>| {
         (&other.section, &other.key, &other.value) == (&setting.section, &setting.key, &setting.value)
-            && (setting.section == "branch" || harmless_value(setting) == Some(Value::Url))
+            && (setting.section == "branch"
+                || matches!(harmless_value(setting), Some(Value::Url | Value::Refspec)))
     };
     match (setting.section.as_str(), setting.key.as_str()) {
         _ if context.is_per_worktree && context.related.contains(setting) => true,
         ("branch" | "remote", _) => setting.subsection.is_some() && before.iter().any(is_of_renamed_section),
         _ if setting.subsection.is_some() => false,
-        ("core", "worktree") => (context.may_move_work_tree)(setting, true),
+        ("core", "worktree") => {
+            context.related.contains(setting) || (context.may_move_work_tree)(setting, true)
+        }
         ("core", "bare") => context.is_new && setting.switch() == Some(false),
         ("extensions", "worktreeconfig" | "relativeworktrees") => setting.switch() == Some(true),
         ("extensions", "objectformat" | "refstorage") => context.is_new && context.is_unused,
@@ -175,6 +178,8 @@ mod tests {
             assert_eq!(verdict(OWN, &format!("{OWN}{added}")), Ok(()), "{added}");
         }
         assert_eq!(verdict(OWN, &OWN.replace("\"a\"", "\"renamed\"")), Ok(()));
+        let short = OWN.replace("url=/srv/a", "url=/srv/a\nfetch=main:mirror");
+        assert_eq!(verdict(&short, &short.replace("\"origin\"", "\"renamed\"")), Ok(()));
         assert_eq!(verdict(OWN, &OWN.replace("\"origin\"", "\"renamed\"")), Ok(()));
     }
 

@@ -101,7 +101,7 @@ pub(crate) fn baseline(policy: &Policy, store: &Store, file: &OpenRecord) -> Res
                 for place in store.project(policy.project.identity()).private_places() {
                     bounds.private.push(resolver.resolve(&place).map_err(Error::io("look at", &place))?.path);
                 }
-                watched.hazards = users_hazards(bounds, store, &resolver)?;
+                watched.hazards = users_hazards(&watch.path, bounds, store, &resolver)?;
             }
             Response::ReportHooks(named) => {
                 let hooks = hook_sources::list(&watch.path, named, &resolver).into_iter();
@@ -116,10 +116,18 @@ pub(crate) fn baseline(policy: &Policy, store: &Store, file: &OpenRecord) -> Res
 }
 
 /// What a run that is still going may have planted is not the user's, though it is there already.
-fn users_hazards(bounds: &Bounds, store: &Store, resolver: &Resolver<'_>) -> Result<Vec<Mark>, Error> {
+fn users_hazards(
+    project: &RealPath,
+    bounds: &Bounds,
+    store: &Store,
+    resolver: &Resolver<'_>,
+) -> Result<Vec<Mark>, Error> {
     let mut survey = Survey::of(bounds, resolver);
     let others = if survey.hazards.is_empty() { Vec::new() } else { store.written_records()? };
-    for watched in others.iter().flat_map(|record| &record.watches) {
+    // A survey that starts elsewhere may never have come here.
+    for watched in
+        others.iter().flat_map(|record| &record.watches).filter(|watched| watched.watch.path == *project)
+    {
         if let Response::Disarm(other) = &watched.watch.response {
             survey.hazards.retain(|hazard| !bounds.is_new_to(other, &watched.hazards, hazard));
         }

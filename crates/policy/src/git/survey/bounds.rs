@@ -52,7 +52,7 @@ impl Bounds {
         bounds
     }
 
-    /// Whether `hazard` has appeared since the start of a run that is still going, with the bounds `other`.
+    /// Whether `hazard` has appeared since the start of another run in the same project, with the bounds `other`.
     pub fn is_new_to(&self, other: &Self, others_baseline: &[Mark], hazard: &Hazard) -> bool {
         self.tree_of(&hazard.path) == other.tree_of(&hazard.path) && !others_baseline.contains(&hazard.mark)
     }

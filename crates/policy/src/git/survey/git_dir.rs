@@ -88,10 +88,14 @@ impl Surveyor<'_> {
                     inner.push(path.clone());
                     false
                 }
-                // Git clones into one that is half made, and refuses only to go inside a whole one.
-                ([b"modules", _, ..], Kind::Folder) => {
+                // A later run can finish one that is half made, and git refuses only to go inside a whole one.
+                ([b"modules", _, ..], Kind::Folder) if self.holds_control_file(&path) => {
                     inner.push(path.clone());
                     !(self.has_head(&path) && self.looks_whole(&path))
+                }
+                ([b"modules", _, .., b"hooks"], Kind::Folder) => {
+                    self.hooks(&path, &Danger::Hook);
+                    true
                 }
                 ([b"remotes" | b"branches", _], Kind::File) => {
                     let contents = host.read(&path).unwrap_or_default();
@@ -120,6 +124,13 @@ impl Surveyor<'_> {
 
     fn has_head(&self, git_dir: &RealPath) -> bool {
         self.resolver.host.read(&git_dir.child("HEAD")).is_ok_and(|text| content::is_head(&text))
+    }
+
+    /// Without one, a folder below `modules` is only the first part of a submodule's name.
+    fn holds_control_file(&self, folder: &RealPath) -> bool {
+        self.resolver.host.list(folder).unwrap_or_default().iter().any(|(name, kind)| {
+            *kind != Kind::Folder && matches!(names::classify(&[name.as_bytes()]), Name::Checked(_))
+        })
     }
 
     fn looks_whole(&self, git_dir: &RealPath) -> bool {

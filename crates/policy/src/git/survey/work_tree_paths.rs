@@ -68,13 +68,16 @@ impl Surveyor<'_> {
                 GitDirs::behind(&tree.path.child(".git"), self.resolver).is_ok_and(|dirs| dirs.own == git_dir)
             };
             let is_open = self.bounds.holds(&tree.path) && self.bounds.filter_of(&tree.path).is_none();
-            // Git sets it anew when it checks the submodule out, but only in this file.
-            let is_reset = file.ends_with("config")
-                && git_dir.iter().any(|name| name == "modules")
-                && (self.is_audit || is_open || tree.entry.is_none());
+            let is_harmless = match tree.entry {
+                _ if is_open || self.is_audit => true,
+                // The filter lets a run name nothing else that exists, so it lies in another of the user's worktrees.
+                Some(_) => self.bounds.filter_of(file).is_some(),
+                // Git sets it anew when it checks the submodule out, but only in this file.
+                None => file.ends_with("config"),
+            };
             tree.links.is_empty()
                 && !tree.path.iter().any(|name| name == ".git")
-                && (is_reset || points_back())
+                && (is_harmless && git_dir.iter().any(|name| name == "modules") || points_back())
         };
         setting.is("core", "worktree") && self.named_tree(setting, file).is_some_and(is_own)
     }
