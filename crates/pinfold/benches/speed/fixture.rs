@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 use rustix::process::{Gid, Uid, geteuid};
 use rustix::thread::{set_thread_gid, set_thread_groups, set_thread_uid};
 
-use crate::fuse_device;
+use crate::sys;
 
 const TOOLCHAINS: [&str; 5] = [".cargo/bin", ".rustup", ".nvm", ".pyenv", ".local/bin"];
 const CACHES: [&str; 3] = [".cargo/registry", ".npm/_cacache", ".cache/pip"];
@@ -56,7 +56,7 @@ impl Fixture {
         }
         if geteuid().is_root() {
             shell(r#"chown -R "$2:$2" "$1""#, &[&root.path(), &UNPRIVILEGED.to_string()]);
-            fuse_device::open_to_all();
+            sys::open_fuse_to_all();
             set_thread_groups(&[]).unwrap();
             set_thread_gid(Gid::from_raw(UNPRIVILEGED)).unwrap();
             set_thread_uid(Uid::from_raw(UNPRIVILEGED)).unwrap();

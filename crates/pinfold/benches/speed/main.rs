@@ -3,10 +3,10 @@
 //! Adding `-- launch` runs one part; the others are `git`, `memory` and `build`.
 
 mod fixture;
-mod fuse_device;
 mod git;
 mod memory;
 mod repositories;
+mod sys;
 mod timing;
 
 use std::process::Command;

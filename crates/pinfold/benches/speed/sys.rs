@@ -13,7 +13,7 @@ use rustix::thread::{UnshareFlags, unshare_unsafe};
 const DEVICE: &str = "/dev/fuse";
 
 /// Covers the device with a node of our own, which only this thread and its children see. Needs root.
-pub fn open_to_all() {
+pub fn open_fuse_to_all() {
     if !Path::new(DEVICE).exists() {
         return;
     }
