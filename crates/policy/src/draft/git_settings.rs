@@ -42,17 +42,16 @@ impl Draft<'_> {
             return Ok(());
         }
         seen.push(found.path.clone());
-        let text = self.resolver.host.read(&found.path).map_err(|error| error.to_string());
-        let settings =
-            match text.and_then(|text| syntax::parse(&text).ok_or("it is not in git's syntax".into())) {
-                Ok(settings) => settings,
-                Err(why) => {
-                    if !self.access(&found.path).shows_real_files() {
-                        self.policy.refusals.push(Refusal::unreadable(found.path, Cause::Unfiltered(why)));
-                    }
-                    return Ok(());
+        let read = self.resolver.host.read(&found.path).and_then(|text| config::parse(&text));
+        let settings = match read.map_err(|error| error.to_string()) {
+            Ok(settings) => settings,
+            Err(why) => {
+                if !self.access(&found.path).shows_real_files() {
+                    self.policy.refusals.push(Refusal::unreadable(found.path, Cause::Unfiltered(why)));
                 }
-            };
+                return Ok(());
+            }
+        };
         let chain = [included_by, std::slice::from_ref(&found.path)].concat();
         let harmless: Vec<_> = settings.iter().filter_map(without_secrets).collect();
         if harmless == settings {

@@ -1,8 +1,10 @@
 //! Builds a [`Policy`] in steps. What the user names comes first, and nothing built in overrides it.
 
 mod git_covers;
+mod git_filter;
 mod git_reads;
 mod git_settings;
+mod git_watch;
 mod offer;
 mod own;
 mod places;

@@ -6,16 +6,15 @@ use super::Draft;
 use crate::git::config::{self, is_missing};
 use crate::git::layout::{self, GitDirs};
 use crate::git::syntax::Setting;
-use crate::git::{Bounds, Scope, content, names};
+use crate::git::{content, names};
 use crate::{
-    Access, Cause, Error, Grant, Guarantee, Kind, Level, Origin, RealPath, Refusal, Repository, Response,
-    Watch,
+    Access, Cause, Error, Guarantee, Kind, Level, Origin, RealPath, Refusal, Repository, Response, Watch,
 };
 
 /// Each costs mounts at launch. The `.git` of any further one is checked at exit.
 const MOST_CHECKOUTS: usize = 128;
 /// People link these to another disk, or to another clone.
-const LINKED_FOLDERS: [&str; 5] = ["objects", "refs", "logs", "lfs", "rr-cache"];
+pub(super) const LINKED_FOLDERS: [&str; 5] = ["objects", "refs", "logs", "lfs", "rr-cache"];
 
 /// A writable git dir, and which of its worktrees the run was given.
 pub(super) struct Guarded {
@@ -97,7 +96,7 @@ impl Draft<'_> {
         }
         guarded.sort_by(|a: &Guarded, b| a.git_dir.cmp(&b.git_dir));
         for one in &guarded {
-            if self.can_filter_git { self.filter(one)? } else { self.cover(one)? }
+            if self.can_filter_git { self.filter(one) } else { self.cover(one)? }
         }
         Ok(())
     }
@@ -269,54 +268,6 @@ impl Draft<'_> {
         Ok(())
     }
 
-    /// Has every write to the git dir judged.
-    fn filter(&mut self, guarded: &Guarded) -> Result<(), Error> {
-        let Guarded { git_dir, admin_dirs, fixed_admin_dirs, pointers, has_main } = guarded;
-        let around = &self.policy.grants.governing(git_dir).path;
-        if let Some(scope) = self.policy.git_scopes.iter_mut().find(|scope| scope.folder == *around) {
-            scope.admin_dirs.extend_from_slice(admin_dirs);
-            scope.fixed_admin_dirs.extend_from_slice(fixed_admin_dirs);
-            scope.pointers.extend_from_slice(pointers);
-            return Ok(());
-        }
-        let mut folders = vec![(git_dir.clone(), git_dir.clone())];
-        for name in LINKED_FOLDERS {
-            let link = git_dir.child(name);
-            if let Ok(found) = self.resolver.resolve(&link)
-                && found.kind() == Some(Kind::Folder)
-                && !found.path.within(git_dir)
-                && *self.access(&found.path) == Access::Write
-                && !self.writable.iter().any(|tree| tree.within(&found.path))
-            {
-                self.policy.fixed_names.extend(
-                    found.links.into_iter().map(|link| link.path).filter(|path| !path.within(git_dir)),
-                );
-                folders.push((found.path, link));
-            }
-        }
-        for (folder, known_as) in folders {
-            if self.policy.grants.governing(&folder).path != folder {
-                self.policy.grants.set(folder.clone(), Kind::Folder, Access::Write, Origin::GitDir);
-            }
-            self.policy.fixed_names.extend(folder.folder());
-            self.policy.watches.push(Watch { path: folder.clone(), response: Response::ReportReplaced });
-            let pointers = if folder == *git_dir { pointers.clone() } else { Vec::new() };
-            let (git_dir, admin_dirs, fixed_admin_dirs) =
-                (git_dir.clone(), admin_dirs.clone(), fixed_admin_dirs.clone());
-            self.policy.git_scopes.push(Scope {
-                folder,
-                known_as,
-                git_dir,
-                admin_dirs,
-                fixed_admin_dirs,
-                pointers,
-                has_main: *has_main,
-                is_unsigned: false,
-            });
-        }
-        Ok(())
-    }
-
     /// Makes a file that steers git read-only, or if it is absent has it set aside should it appear.
     pub(super) fn guard_control(&mut self, path: &Path) -> Result<(), Error> {
         // Git cannot follow it either. A loop that a run undoes shows in the survey at exit.
@@ -334,57 +285,5 @@ impl Draft<'_> {
             None => self.policy.watches.push(Watch { path: found.path, response: Response::SetAside }),
         }
         Ok(())
-    }
-
-    /// Comes after all that can take access away.
-    pub(super) fn watch_checkouts(&mut self) {
-        let grants = &self.policy.grants;
-        let is_writable = |path: &RealPath| grants.governing(path).access == Access::Write;
-        self.policy.git_scopes.retain(|scope| is_writable(&scope.folder));
-        for scope in &mut self.policy.git_scopes {
-            scope.pointers.retain(|(pointer, _)| {
-                let grant = grants.governing(pointer);
-                grant.path == *pointer && grant.origin == Origin::GitControl
-            });
-        }
-        self.covered_git_dirs.retain(is_writable);
-        let filtered: Vec<_> = self.policy.git_scopes.iter().map(|scope| scope.folder.clone()).collect();
-        for grant in
-            grants.iter().filter(|grant| grant.access == Access::Write && !filtered.contains(&grant.path))
-        {
-            if filtered.iter().any(|folder| grant.path.below(folder).is_some_and(names::is_gits)) {
-                let reason = format!("{} is granted, so what is written there is not checked", grant.path);
-                self.policy.guarantees.lower(Guarantee::Git, Level::Partial, reason);
-            }
-        }
-        if !self.covered_git_dirs.is_empty() {
-            let reason = "FUSE cannot be used here, so git's hooks and all of its config are read-only, and a command can \
-                          still steer git in other ways; make /dev/fuse readable and writable";
-            self.policy.guarantees.lower(Guarantee::Git, Level::Partial, reason);
-        }
-        let writable =
-            grants.iter().filter(|grant| grant.access == Access::Write && grant.kind == Kind::Folder);
-        let writable: Vec<_> = writable
-            .map(|grant| grant.path.clone())
-            .filter(|path| !filtered.contains(path) || self.writable.contains(path))
-            .collect();
-        if !writable.is_empty() {
-            let is_closed = |grant: &&Grant| {
-                grant.access != Access::Write
-                    && grant.origin != Origin::GitControl
-                    && writable.iter().chain(&filtered).any(|tree| grant.path.within(tree))
-            };
-            let bounds = Bounds {
-                closed: grants.iter().filter(is_closed).map(|grant| grant.path.clone()).collect(),
-                private: Vec::new(),
-                home: self.places.home.clone(),
-                writable,
-                filtered,
-                covered: self.covered_git_dirs.clone(),
-            };
-            self.policy
-                .watches
-                .push(Watch { path: self.policy.project.root.clone(), response: Response::Disarm(bounds) });
-        }
     }
 }

@@ -98,7 +98,6 @@ pub(super) fn classify(names: &[&[u8]]) -> Name {
 }
 
 fn top_file(name: &[u8]) -> Name {
-    let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix.as_bytes()));
     match name {
         b"HEAD" => Name::Checked(Content::Head),
         b"config" => Name::Checked(Content::Config),
@@ -107,15 +106,15 @@ fn top_file(name: &[u8]) -> Name {
         b"gitdir" => Name::Checked(Content::BackPointer),
         b"index" => Name::Checked(Content::Index),
         b"MERGE_RR" => Name::Checked(Content::Conflicts),
-        _ if starts(&["sharedindex."]) => Name::Checked(Content::Index),
+        _ if starts(name, &["sharedindex."]) => Name::Checked(Content::Index),
         b"packed-refs.new" => Name::Lock,
-        _ if starts(&["index.stash.", "index.gitapply.", "next-index-", "sharedindex_"]) => Name::Lock,
+        _ if starts(name, &["index.stash.", "index.gitapply.", "next-index-", "sharedindex_"]) => Name::Lock,
         // Git appends to these two, and never follows them as symbolic refs.
         b"FETCH_HEAD" | b"MERGE_HEAD" => Name::File,
         b"AUTO_MERGE" | b"MERGE_AUTOSTASH" | b"BISECT_EXPECTED_REV" | b"BISECT_START" => {
             Name::Checked(Content::Ref)
         }
-        _ if is_capitals(name) && (name.ends_with(b"_HEAD") || starts(&["NOTES_MERGE_"])) => {
+        _ if is_capitals(name) && (name.ends_with(b"_HEAD") || starts(name, &["NOTES_MERGE_"])) => {
             Name::Checked(Content::Ref)
         }
         b"description" | b"gc.log" | b"gc.pid" | b"locked" | b"packed-refs" | b"shallow" => Name::File,
@@ -123,7 +122,7 @@ fn top_file(name: &[u8]) -> Name {
         // Two tools that fail without them: lint-staged and opencode.
         b"lint-staged_unstaged.patch" | b"opencode" => Name::File,
         _ if is_capitals(name) || is_link_probe(name) || is_editors_file(name) => Name::File,
-        _ if starts(&["shallow_", "fast_import_crash_"]) => Name::File,
+        _ if starts(name, &["shallow_", "fast_import_crash_"]) => Name::File,
         // Indexes that GitPython and scripts keep for a moment.
         _ if is_scratch(name, "tmp") || is_scratch(name, "index") => Name::File,
         _ => Name::Unknown,
@@ -131,8 +130,6 @@ fn top_file(name: &[u8]) -> Name {
 }
 
 fn object(names: &[&[u8]]) -> Name {
-    let starts =
-        |name: &[u8], prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix.as_bytes()));
     let is_hex = |name: &[u8]| name.iter().all(u8::is_ascii_hexdigit);
     match names {
         [b"pack" | b"info"] | [b"pack", b"multi-pack-index.d"] | [b"info", b"commit-graphs"] => Name::Folder,
@@ -153,6 +150,15 @@ fn object(names: &[&[u8]]) -> Name {
         }
         _ => Name::Unknown,
     }
+}
+
+fn starts(name: &[u8], prefixes: &[&str]) -> bool {
+    prefixes.iter().any(|prefix| name.starts_with(prefix.as_bytes()))
+}
+
+/// The name as a file system that ignores case sees it. Upper case first, since it may take `ſ` for `s`.
+pub(super) fn folded(name: &[u8]) -> String {
+    String::from_utf8_lossy(name).to_uppercase().to_lowercase()
 }
 
 /// Such as `COMMIT_EDITMSG`. No name that steers git has an underscore, in any letter case.
@@ -213,8 +219,7 @@ pub(super) fn is_shared(names: &[&[u8]]) -> bool {
 /// Any folder below `modules` is some submodule's git dir, since `.gitmodules` chooses the names.
 pub(super) fn completes_git_dir(names: &[&[u8]], is_folder: bool) -> bool {
     let [first, .., last] = names else { return false };
-    // Upper case first, since a file system may take `ſ` for `s`.
-    let last = String::from_utf8_lossy(last).to_uppercase().to_lowercase();
+    let last = folded(last);
     last == "commondir" || if *first == b"lfs" { last == "head" } else { is_folder && last == "objects" }
 }
 

@@ -169,7 +169,7 @@ fn are_strategy_options(text: &[u8]) -> bool {
 }
 
 fn sequencer_option(setting: Setting) -> Item {
-    let value = setting.value.as_deref().unwrap_or_default();
+    let value = setting.text();
     let others = "no-commit edit allow-empty allow-empty-message drop-redundant-commits keep-redundant-commits \
                   signoff record-origin allow-ff mainline gpg-sign allow-rerere-auto default-msg-cleanup";
     let is_harmless = (setting.section == "options" && setting.subsection.is_none())

@@ -168,7 +168,7 @@ impl Surveyor<'_> {
     pub(super) fn hooks(&mut self, folder: &RealPath, danger: &Danger) {
         for (name, kind) in self.or_note(folder, self.resolver.host.list(folder)).unwrap_or_default() {
             // A file system that ignores case finds `pre-commit` under any spelling.
-            if !is_hook_name(name.to_string_lossy().to_uppercase().to_lowercase().as_ref()) {
+            if !is_hook_name(names::folded(name.as_bytes()).as_ref()) {
                 continue;
             }
             let path = folder.child(name);
