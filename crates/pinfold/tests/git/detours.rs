@@ -34,6 +34,14 @@ fn a_repository_that_only_gitmodules_names_is_disarmed() {
 }
 
 #[test]
+fn a_submodule_that_a_damaged_gitmodules_hides_is_checked_at_exit() {
+    route("armed_repository n; echo 'gitdir: ../n/.git' > sub/.git; git checkout -q .gitmodules")
+        .given(&format!("{ADD_SUBMODULE}; echo '[' > .gitmodules"))
+        .fired_by("git -C sub status")
+        .is_set_aside(BOTH, "sub/.git");
+}
+
+#[test]
 fn a_repository_that_a_live_run_planted_earns_nothing() {
     for (plant, by_the_user) in [
         ("git init -q n; git -C n config core.hooksPath ~/private", "git config core.hooksPath ~/private"),
