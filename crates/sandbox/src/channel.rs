@@ -24,12 +24,18 @@ pub enum Order {
     Signal(i32),
     Resume {
         with_terminal: bool,
+        /// The stop that this is meant to end. If that is over, the command gets no signal.
+        stop: Option<u64>,
     },
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Event {
-    Stopped(i32),
+    /// `number` counts the command's stops and continuations.
+    Stopped {
+        signal: i32,
+        number: u64,
+    },
     Continued,
     /// It comes when no other process of the run is left.
     Ended(Last),

@@ -34,6 +34,8 @@ pub struct Job {
     pub grouping: Grouping,
     /// The signals that came to pinfold itself. If the terminal sent one, the caller has had it too.
     received: Vec<c_int>,
+    /// The number of the command's stop, until it is over or has been answered.
+    stop: Option<u64>,
 }
 
 /// Every signal that can be passed on. Faults are pinfold's own.
@@ -47,8 +49,8 @@ impl Job {
         // This fails just when there is no controlling terminal.
         let terminal = rustix::fs::open("/dev/tty", OFlags::CLOEXEC | OFlags::NONBLOCK, Mode::empty()).ok();
         let own_group = terminal.is_some() && isatty(stdout()) && tcgetpgrp(stdin()).is_ok();
-        let mut job =
-            Self { terminal, grouping: Grouping { own_group, with_terminal: false }, received: Vec::new() };
+        let grouping = Grouping { own_group, with_terminal: false };
+        let mut job = Self { terminal, grouping, received: Vec::new(), stop: None };
         job.grouping.with_terminal = own_group && job.is_in_foreground();
         job
     }
@@ -61,7 +63,9 @@ impl Job {
 
     fn resume(&mut self) -> Order {
         self.grouping.with_terminal = self.grouping.own_group && self.is_in_foreground();
-        Order::Resume { with_terminal: self.grouping.with_terminal }
+        // In the caller's group the shell continues the command itself, and a second SIGCONT could undo a later stop.
+        let stop = self.stop.take().filter(|_| !self.grouping.own_group);
+        Order::Resume { with_terminal: self.grouping.with_terminal, stop }
     }
 
     pub fn on_signal(&mut self, received: &Received) -> Option<Order> {
@@ -79,7 +83,8 @@ impl Job {
     }
 
     /// Stops as the command has, and returns once continued.
-    pub fn on_stop(&mut self, signal: c_int, channel: &Channel<Order, Event>) -> io::Result<()> {
+    pub fn on_stop(&mut self, signal: c_int, number: u64, channel: &Channel<Order, Event>) -> io::Result<()> {
+        self.stop = Some(number);
         let wants_terminal = matches!(signal, libc::SIGTTIN | libc::SIGTTOU);
         // A shell says nothing when it brings a running job to the foreground.
         if wants_terminal && self.grouping.own_group && self.is_in_foreground() {
@@ -109,6 +114,10 @@ impl Job {
             channel.send(&self.resume())?;
         }
         Ok(())
+    }
+
+    pub fn on_continue(&mut self) {
+        self.stop = None;
     }
 
     fn take_terminal(&self) {

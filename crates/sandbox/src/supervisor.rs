@@ -179,8 +179,8 @@ fn follow(
         if has_event {
             match channel.receive()? {
                 None => return Ok(None),
-                Some(Event::Stopped(signal)) => job.on_stop(signal, channel)?,
-                Some(Event::Continued) => {}
+                Some(Event::Stopped { signal, number }) => job.on_stop(signal, number, channel)?,
+                Some(Event::Continued) => job.on_continue(),
                 Some(Event::Ended(last)) => return Ok(Some(last)),
             }
         }

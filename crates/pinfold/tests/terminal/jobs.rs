@@ -123,6 +123,22 @@ fn ctrl_z_stops_the_job_and_fg_resumes_it() {
     });
 }
 
+/// The shell continues a command in its own group directly, and pinfold's SIGCONT for the same `fg` comes later.
+#[test]
+fn ctrl_z_straight_after_fg_is_not_undone() {
+    let world = confined();
+    let mut user = User::at_prompt(&world);
+    user.enters("$RUN ./probe converse | cat").sees("ready\n").suspends("probe").sees(PROMPT);
+    let init = user.processes("pinfold").remove(1);
+    init.signal(Signal::STOP);
+    user.waits_for("pinfold", is_stopped).enters("fg").waits_for("probe", waits_in_foreground);
+    eventually("pinfold has passed it on", || waits_in_foreground(&user.started("probe")));
+    user.presses(CTRL_Z).waits_for("probe", is_stopped);
+    init.signal(Signal::CONT);
+    user.sees("Stopped").waits_for_stop("probe").gets_status(128 + SIGTSTP);
+    user.enters("fg").waits_for("probe", waits_in_foreground).converses().gets_status(0);
+}
+
 #[test]
 fn a_command_that_suspends_its_own_group_stops_the_calling_script_too() {
     both_ways(|world| {

@@ -106,7 +106,7 @@ fn follow(start: &Start<'_>, command: Pid, view: &mut View<'_>) -> Result<Option
     let failed = || At::Supervise.failed::<io::Error>();
     let (children, mount_table) = take_post(start, view).map_err(failed())?;
     let timeout = mount_table.is_some().then_some(&COVER_INTERVAL);
-    let mut herald = Herald::default();
+    let (mut herald, mut changes) = (Herald::default(), 0);
     loop {
         let mount_changes = mount_table.as_ref().map_or(children.as_fd(), AsFd::as_fd);
         let sources = [
@@ -116,12 +116,15 @@ fn follow(start: &Start<'_>, command: Pid, view: &mut View<'_>) -> Result<Option
             (start.services.as_fd(), PollFlags::IN),
         ];
         let [has_child, has_order, mounts_changed, has_tell] = wait_for(sources, timeout).map_err(failed())?;
-        if has_child && let Some(last) = reap(&children, command, &start.channel).map_err(failed())? {
+        // SIGCHLD for a continuation comes only once the command has run, and an order may depend on it.
+        if (has_child || has_order)
+            && let Some(last) = reap(&children, command, &mut changes, &start.channel).map_err(failed())?
+        {
             return Ok(Some(last));
         }
         if has_order {
             match start.channel.receive().map_err(failed())? {
-                Some(order) => obey(&order, command, start.grouping),
+                Some(order) => obey(&order, command, changes, start.grouping),
                 None => return Ok(None),
             }
         }
@@ -145,7 +148,12 @@ fn take_post(start: &Start<'_>, view: &View<'_>) -> io::Result<(SignalQueue, Opt
     Ok((SignalQueue::new(&SignalSet::of([libc::SIGCHLD]))?, view.has_covers().then(open_table).transpose()?))
 }
 
-fn reap(children: &SignalQueue, command: Pid, channel: &Channel<Event, Order>) -> io::Result<Option<Last>> {
+fn reap(
+    children: &SignalQueue,
+    command: Pid,
+    changes: &mut u64,
+    channel: &Channel<Event, Order>,
+) -> io::Result<Option<Last>> {
     children.next()?;
     let options = WaitOptions::NOHANG | WaitOptions::UNTRACED | WaitOptions::CONTINUED | EVERY_CHILD;
     while let Some((pid, status)) = process::wait(options)? {
@@ -155,14 +163,16 @@ fn reap(children: &SignalQueue, command: Pid, channel: &Channel<Event, Order>) -
         {
             return Ok(Some(last));
         } else {
-            channel.send(&status.stopping_signal().map_or(Event::Continued, Event::Stopped))?;
+            *changes += 1;
+            let stopped = |signal| Event::Stopped { signal, number: *changes };
+            channel.send(&status.stopping_signal().map_or(Event::Continued, stopped))?;
         }
     }
     Ok(None)
 }
 
 /// An order fails only when the command or the terminal has just gone, and then there is nothing left to do.
-fn obey(order: &Order, command: Pid, grouping: Grouping) {
+fn obey(order: &Order, command: Pid, changes: u64, grouping: Grouping) {
     let send = |signal, to_group: bool| {
         let reached = to_group && grouping.own_group && signal::send(Target::Group(command), signal).is_ok();
         if !reached {
@@ -172,11 +182,13 @@ fn obey(order: &Order, command: Pid, grouping: Grouping) {
     match *order {
         Order::Go => {}
         Order::Signal(signal) => send(signal, crate::job_control::is_from_terminal(signal)),
-        Order::Resume { with_terminal } => {
+        Order::Resume { with_terminal, stop } => {
             if with_terminal {
                 let _ = rustix::termios::tcsetpgrp(rustix::stdio::stdin(), command);
             }
-            send(libc::SIGCONT, true);
+            if stop.is_none_or(|stop| stop == changes) {
+                send(libc::SIGCONT, true);
+            }
         }
     }
 }
