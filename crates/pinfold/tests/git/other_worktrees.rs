@@ -149,3 +149,24 @@ fn a_worktree_that_cannot_be_removed_whole_is_not_removed_in_part() {
     world.inside("rm .git/worktrees/a/gitdir").is_denied();
     world.outside("git -C trees/a status -s && git worktree remove trees/a").prints("");
 }
+
+#[test]
+fn a_worktree_that_cannot_be_found_is_not_claimed_to_be_guarded() {
+    let world = crate::kit::Layout::Plain.world();
+    world.outside("git worktree add -q trees/a").succeeds();
+    for (path, mode) in [(".git/worktrees", "100"), (".git/worktrees/a/gitdir", "0")] {
+        world.inside("true").succeeds().is_quiet();
+        world.outside(&format!("chmod {mode} {path}")).succeeds();
+        if rustix::process::geteuid().is_root() {
+            // Root reads it all the same.
+            world.inside("echo > trees/a/.git").is_denied();
+        } else {
+            world.inside("true").succeeds().says_once(&[
+                "`git` guarantee is partial",
+                path,
+                "cannot be read",
+            ]);
+        }
+        world.outside(&format!("chmod u+rw {path}")).succeeds();
+    }
+}

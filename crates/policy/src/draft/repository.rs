@@ -1,5 +1,6 @@
 //! Opens the project's git dir, and guards each checkout that the run can write.
 
+use std::io;
 use std::path::Path;
 
 use super::Draft;
@@ -178,11 +179,7 @@ impl Draft<'_> {
             self.repository_settings = Some((dirs.own.clone(), settings));
         }
         pending.extend(layout::declared_submodules(self.resolver.host, root));
-        for admin_dir in layout::admin_dirs(self.resolver.host, &dirs.common).unwrap_or_default() {
-            let tree = layout::back_pointer(self.resolver.host, &admin_dir)
-                .ok()
-                .and_then(|pointer| pointer.folder());
-            let Some(tree) = tree else { continue };
+        for tree in self.find_worktrees(&dirs.common) {
             let grant = self.policy.grants.governing(&tree);
             // People keep worktrees in their bare repository, and the others are no part of what was earned.
             if grant.origin == Origin::GitDir {
@@ -198,6 +195,32 @@ impl Draft<'_> {
             }
         }
         Ok(())
+    }
+
+    /// The repository's linked worktrees. One that cannot be found cannot be guarded, and that is said.
+    fn find_worktrees(&mut self, common: &RealPath) -> Vec<RealPath> {
+        let mut fall_short = |path: RealPath, error: io::Error| {
+            let reason = format!(
+                "{path} cannot be read, so a worktree's .git may be left writable: {error}; check its permissions"
+            );
+            self.policy.guarantees.lower(Guarantee::Git, Level::Partial, reason);
+        };
+        let admin_dirs = layout::admin_dirs(self.resolver.host, common).unwrap_or_else(|error| {
+            fall_short(common.child("worktrees"), error);
+            Vec::new()
+        });
+        let mut trees = Vec::new();
+        for admin_dir in admin_dirs {
+            match layout::back_pointer(self.resolver.host, &admin_dir) {
+                Ok(pointer) => trees.extend(pointer.folder()),
+                Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+                    fall_short(admin_dir.child("gitdir"), error)
+                }
+                // Git takes such an admin dir for no worktree's, and prunes it.
+                Err(_) => {}
+            }
+        }
+        trees
     }
 
     fn is_folder(&self, path: &RealPath) -> bool {
