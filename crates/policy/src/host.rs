@@ -66,6 +66,8 @@ pub struct OwnFolders {
     /// Each may be a symlink to somewhere else.
     pub config_files: Vec<PathBuf>,
     pub state: Vec<PathBuf>,
+    /// pinfold itself, unless its file is gone.
+    pub program: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug)]

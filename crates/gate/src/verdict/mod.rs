@@ -1,0 +1,311 @@
+//! The verdict on one call. `docs/gate.md` gives the order, in which the first match wins.
+
+mod built_in;
+mod paths;
+
+use pinfold_policy::text::shown;
+use pinfold_policy::{Config, Facts, Host};
+
+use self::paths::Touch;
+use crate::risk::{self, Effect};
+use crate::rule::{Invocation, Match, Subject};
+use crate::scene::{Run, Scene, Trouble};
+use crate::shell::{self, Command, Line, Problem, Role};
+use crate::{Call, Decision, Question, Rule, Rules, Tool, Verdict, excerpt};
+
+/// What is saved, and where the call would run.
+pub struct Gate<'a> {
+    pub rules: &'a Rules,
+    pub config: &'a Config,
+    pub facts: &'a Facts,
+    /// The files as the call would see them.
+    pub host: &'a dyn Host,
+    pub run: Option<&'a Run>,
+}
+
+struct Case<'a> {
+    call: &'a Call,
+    rules: &'a Rules,
+    scene: &'a Scene<'a>,
+    line: &'a Line,
+    /// One for each of the line's commands.
+    invocations: Vec<Invocation<'a>>,
+    touches: Vec<Touch>,
+}
+
+/// A rule, and what in the call it matched.
+struct Catch<'a> {
+    rule: &'a Rule,
+    what: String,
+}
+
+fn decision(verdict: Verdict, reason: impl AsRef<str>, rule: Option<&Rule>, is_binding: bool) -> Decision {
+    let (reason, rule) = (shown(reason.as_ref()).to_string(), rule.map(|rule| rule.text().to_owned()));
+    Decision { verdict, reason, rule, danger: None, is_binding }
+}
+
+fn find(
+    rules: &[Rule],
+    matches: impl Fn(&Subject) -> Result<bool, Trouble>,
+) -> Result<Option<&Rule>, Trouble> {
+    rules
+        .iter()
+        .find_map(|rule| matches(&rule.subject).map(|found| found.then_some(rule)).transpose())
+        .transpose()
+}
+
+fn spelt(command: &Command) -> String {
+    let words: Vec<_> = command.words.iter().take(32).map(ToString::to_string).collect();
+    match words.is_empty() {
+        true => "a redirection or an assignment".to_owned(),
+        false => format!("`{}`", excerpt(&words.join(" "))),
+    }
+}
+
+impl Gate<'_> {
+    pub fn decide(&self, question: &Question) -> Decision {
+        let (call, rules) = (&question.call, self.rules);
+        let scene = Scene::new(question, self.facts, self.host, self.run);
+        let line =
+            call.line.as_deref().map(shell::parse).unwrap_or(Line { commands: Vec::new(), problem: None });
+        let home = self.facts.home.to_string_lossy();
+        let invocations =
+            line.commands.iter().map(|command| Invocation::new(&command.assignments, &command.words, &home));
+        let with_reads =
+            rules.deny.iter().chain(&rules.ask).any(|rule| matches!(rule.subject, Subject::Read(_)));
+        let judged = paths::touched(call, &line.commands, &scene, with_reads).and_then(|touches| {
+            let case =
+                Case { call, rules, scene: &scene, line: &line, invocations: invocations.collect(), touches };
+            case.judge(
+                question.plan_mode || self.config.plan_mode,
+                question.auto_approve || self.config.auto_approve,
+            )
+        });
+        let mut decision = judged.unwrap_or_else(|trouble| {
+            Decision::failure(format_args!("the call cannot be judged: {trouble}"))
+        });
+        decision.danger =
+            decision.danger.or_else(|| risk::danger(&line.commands).map(|(label, _)| label.into()));
+        decision
+    }
+}
+
+impl<'a> Case<'a> {
+    fn judge(&self, is_plan_mode: bool, is_auto_approved: bool) -> Result<Decision, Trouble> {
+        if let Some(Catch { rule, what }) = self.caught(&self.rules.deny)? {
+            let reason = format!("the user's deny rule {} forbids {what}", excerpt(rule.text()));
+            return Ok(decision(Verdict::Deny, reason, Some(rule), true));
+        }
+        if let Some((reason, danger)) = self.built_in_deny()? {
+            return Ok(Decision {
+                danger: danger.map(Into::into),
+                ..decision(Verdict::Deny, reason, None, true)
+            });
+        }
+        if is_plan_mode && let Some(what) = self.first_change() {
+            let reason = format!(
+                "plan mode is on, and {what} is not plainly read-only; the user approves the plan with \
+                 `pinfold config set plan_mode false`, outside the agent"
+            );
+            return Ok(decision(Verdict::Deny, reason, None, true));
+        }
+        if let Some(Catch { rule, what }) = self.caught(&self.rules.ask)? {
+            let reason = format!("the user's ask rule {} wants their yes for {what}", excerpt(rule.text()));
+            return Ok(decision(Verdict::Confirm, reason, Some(rule), true));
+        }
+        if let Some(doubt) = self.doubt() {
+            return Ok(doubt);
+        }
+        if is_auto_approved {
+            return Ok(decision(Verdict::Safe, "auto-approve is on, and no rule objects", None, false));
+        }
+        if let Some((label, command)) = risk::danger(&self.line.commands) {
+            return Ok(decision(
+                Verdict::Confirm,
+                format!("{} is destructive: {label}", spelt(command)),
+                None,
+                false,
+            ));
+        }
+        Ok(match self.approval()? {
+            Ok(Some(rule)) => decision(
+                Verdict::Safe,
+                format!("the allow rule {} covers it", excerpt(rule.text())),
+                Some(rule),
+                false,
+            ),
+            Ok(None) => decision(Verdict::Safe, "it is plainly read-only", None, false),
+            Err(why) => decision(Verdict::Confirm, why, None, false),
+        })
+    }
+
+    fn named(&self, rules: &'a [Rule], generously: bool) -> Option<&'a Rule> {
+        let agent = self.scene.question.agent;
+        let changes_files = generously && !self.call.writes.is_empty();
+        rules.iter().find(|rule| {
+            matches!(&rule.subject, Subject::Tool(name)
+                if name.matches(&self.call.name, agent, generously) || changes_files && name.tool == Some(Tool::Write))
+        })
+    }
+
+    fn by_command(&self, rules: &'a [Rule], wanted: Match) -> Option<Catch<'a>> {
+        self.line.commands.iter().zip(&self.invocations).find_map(|(command, invocation)| {
+            let catches =
+                |rule: &&Rule| rule.command().is_some_and(|pattern| pattern.catches(invocation) == wanted);
+            Some(Catch { rule: rules.iter().find(catches)?, what: spelt(command) })
+        })
+    }
+
+    /// The first of these deny or ask rules that matches anything in the call.
+    fn caught(&self, rules: &'a [Rule]) -> Result<Option<Catch<'a>>, Trouble> {
+        let by_name = self
+            .named(rules, true)
+            .map(|rule| Catch { rule, what: format!("the tool {}", excerpt(&self.call.name)) });
+        let by_host = || {
+            self.call.hosts.iter().find_map(|host| {
+                Some(Catch {
+                    rule: rules.iter().find(|rule| rule.covers_host(host))?,
+                    what: format!("fetching from {}", excerpt(host)),
+                })
+            })
+        };
+        if let Some(catch) = self.by_command(rules, Match::Certain).or(by_name).or_else(by_host) {
+            return Ok(Some(catch));
+        }
+        for touch in self.touches.iter().filter(|touch| touch.effect != Effect::Unknown) {
+            let is_read = touch.effect == Effect::Read;
+            let catches = |subject: &Subject| match (subject, is_read) {
+                (Subject::Read(pattern), true) | (Subject::Edit(pattern), false) => {
+                    pattern.catches(&touch.place, self.scene)
+                }
+                _ => Ok(false),
+            };
+            if let Some(rule) = find(rules, catches)? {
+                let what = format!("{} {}", if is_read { "reading" } else { "changing" }, touch.place.spelt);
+                return Ok(Some(Catch { rule, what }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The verdict on a line that may hide something from the rules.
+    fn doubt(&self) -> Option<Decision> {
+        let Rules { ask, deny, .. } = self.rules;
+        let needs_the_hook = !deny.is_empty() && !self.scene.run.is_some_and(|run| run.checks_execs);
+        if let Some(problem) = &self.line.problem {
+            // A shell refuses a syntax error too, but it would run a line that is only too large.
+            let is_binding = needs_the_hook
+                || ask.iter().any(|rule| rule.command().is_some())
+                || !matches!(problem, Problem::Syntax(_));
+            let reason = format!(
+                "the line cannot be parsed, so the rules cannot be applied: {problem}; write it more plainly"
+            );
+            return Some(decision(Verdict::Confirm, reason, None, is_binding));
+        }
+        let by_ask = self.by_command(ask, Match::Possible).map(|catch| (catch, "ask", true));
+        let by_deny = || {
+            self.by_command(deny, Match::Possible).map(|catch| {
+                let is_binding = needs_the_hook || !catch.rule.applies_at_exec();
+                (catch, "deny", is_binding)
+            })
+        };
+        let (Catch { rule, what }, list, is_binding) = by_ask.or_else(by_deny)?;
+        let reason = format!(
+            "{what} has a word that is known only at run time, and could match the {list} rule {}; spell it out",
+            excerpt(rule.text())
+        );
+        Some(decision(Verdict::Confirm, reason, Some(rule), is_binding))
+    }
+
+    /// The first thing in the call that is not plainly read-only.
+    fn first_change(&self) -> Option<String> {
+        let is_plain = |command: &&Command| {
+            command.redirects.iter().all(risk::is_harmless_redirect)
+                && command.assignments.iter().all(risk::is_harmless_assignment)
+                && (command.role == Role::Wrapper || risk::is_read_only(&command.words))
+        };
+        match &self.call.line {
+            Some(_) if self.line.problem.is_some() => Some("a line that cannot be parsed".into()),
+            Some(_) if self.call.writes.is_empty() => {
+                self.line.commands.iter().find(|command| !is_plain(command)).map(spelt)
+            }
+            None if self.call.tool().is_some_and(Tool::is_read_only) => None,
+            _ => Some(format!("the tool {}", excerpt(&self.call.name))),
+        }
+    }
+
+    /// The first allow rule that the call needs, if all of it is allowed or read-only. Otherwise, why not.
+    fn approval(&self) -> Result<Result<Option<&'a Rule>, String>, Trouble> {
+        let allow = &self.rules.allow;
+        let by_name = self.named(allow, false);
+        let mut needed = Vec::new();
+        for (command, invocation) in self.line.commands.iter().zip(&self.invocations) {
+            match self.approve_command(command, invocation, by_name) {
+                Ok(rule) => needed.extend(rule),
+                Err(why) => return Ok(Err(why)),
+            }
+        }
+        if self.call.line.is_none() && self.first_change().is_some() && by_name.is_some() {
+            return Ok(Ok(by_name));
+        }
+        for touch in self.touches.iter().filter(|touch| touch.is_by_tool && touch.effect == Effect::Write) {
+            let allows = |subject: &Subject| match subject {
+                Subject::Edit(pattern) => pattern.allows(&touch.place, self.scene),
+                _ => Ok(false),
+            };
+            match find(allow, allows)? {
+                Some(rule) => needed.push(rule),
+                None => return Ok(Err(format!("no rule allows changing {}", touch.place.spelt))),
+            }
+        }
+        for host in &self.call.hosts {
+            match allow.iter().find(|rule| rule.covers_host(host)) {
+                Some(rule) => needed.push(rule),
+                None => return Ok(Err(format!("no rule allows fetching from {}", excerpt(host)))),
+            }
+        }
+        Ok(match self.first_change() {
+            Some(what) if needed.is_empty() => Err(format!("no rule allows {what}")),
+            _ => Ok(needed.first().copied()),
+        })
+    }
+
+    fn approve_command(
+        &self,
+        command: &Command,
+        invocation: &Invocation<'_>,
+        by_name: Option<&'a Rule>,
+    ) -> Result<Option<&'a Rule>, String> {
+        if let Some(redirect) =
+            command.redirects.iter().find(|redirect| !risk::is_harmless_redirect(redirect))
+        {
+            let way = if redirect.writes { "to" } else { "from" };
+            return Err(format!("the line redirects {way} {}", excerpt(&redirect.target.to_string())));
+        }
+        let is_plain = command.role != Role::Program || risk::is_read_only(&command.words);
+        let mut steering =
+            command.assignments.iter().filter(|assignment| !risk::is_harmless_assignment(assignment));
+        if is_plain && steering.clone().next().is_none() {
+            return Ok(None);
+        }
+        if risk::may_be_dangerous(command) {
+            return Err(format!(
+                "{} has a word that is known only at run time, and could be destructive",
+                spelt(command)
+            ));
+        }
+        let allows = |rule: &&Rule| {
+            rule.command().is_some_and(|pattern| {
+                pattern.allows(invocation) && steering.clone().all(|set| pattern.names(set))
+            })
+        };
+        match (self.rules.allow.iter().find(allows).or(by_name), steering.next()) {
+            (Some(rule), _) => Ok(Some(rule)),
+            (None, Some(set)) => Err(format!(
+                "the line sets {}, which can change what a program does",
+                excerpt(set.name.as_deref().unwrap_or("a variable"))
+            )),
+            (None, None) => Err(format!("no rule allows {}", spelt(command))),
+        }
+    }
+}
