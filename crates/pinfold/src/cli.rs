@@ -17,6 +17,12 @@ pub struct Cli {
 
 impl Cli {
     pub fn parse_words(mut words: Vec<OsString>) -> Result<Command, clap::Error> {
+        // An agent waits for a check at each call, and building the parser would be a fifth of that.
+        if let [_, name, rest @ ..] = words.as_slice()
+            && let Some(check) = (name == "check").then(|| Check::plain(rest)).flatten()
+        {
+            return Ok(Command::Check(check));
+        }
         // A run with no flags has nothing to parse, and building the parser would be a twentieth of its launch.
         let command_starts = match words.as_slice() {
             [_, run, dashes, _, ..] if run == "run" && dashes == "--" => 3,
@@ -37,6 +43,11 @@ pub enum Command {
     Audit(Audit),
     /// Delete the project's private caches and private home
     Clean(Clean),
+    /// Judge a command line or a tool call by the saved rules; exit 0 safe, 1 confirm, 2 deny
+    Check(Check),
+    /// List or change the saved rules
+    #[command(subcommand)]
+    Rules(Rules),
     /// Read or change config.toml
     #[command(subcommand)]
     Config(Config),
@@ -160,6 +171,87 @@ pub struct Clean {
     pub project: ProjectFlag,
 }
 
+#[derive(Args, Debug, Default, PartialEq)]
+pub struct Check {
+    /// Auto-approve: take as safe whatever no deny or ask rule stops
+    #[arg(long, overrides_with = "yes")]
+    pub yes: bool,
+    /// Plan mode: deny whatever is not plainly read-only
+    #[arg(long, overrides_with = "plan")]
+    pub plan: bool,
+    /// Print the verdict as JSON
+    #[arg(long, overrides_with = "json")]
+    pub json: bool,
+    /// Judge a call of this tool, under any agent's name for it
+    #[arg(long, value_name = "NAME", conflicts_with = "line")]
+    pub tool: Option<String>,
+    /// The tool's arguments, as a JSON object
+    #[arg(long, value_name = "JSON", requires = "tool", conflicts_with = "line")]
+    pub args: Option<String>,
+    /// The shell line, as one argument after `--`
+    #[arg(value_name = "LINE", last = true, required_unless_present = "tool")]
+    pub line: Vec<OsString>,
+}
+
+impl Check {
+    /// `None` for anything but switches, `--` and one line.
+    fn plain(words: &[OsString]) -> Option<Self> {
+        let [switches @ .., dashes, line] = words else { return None };
+        let mut check = Self { line: vec![line.clone()], ..Self::default() };
+        for switch in switches {
+            *match switch.to_str()? {
+                "--yes" => &mut check.yes,
+                "--plan" => &mut check.plan,
+                "--json" => &mut check.json,
+                _ => return None,
+            } = true;
+        }
+        (dashes == "--").then_some(check)
+    }
+}
+
+#[derive(Subcommand)]
+pub enum Rules {
+    /// Let matching calls run without a question
+    Allow {
+        /// Such as 'Bash(cargo test)' or 'Edit(~/notes/**)'
+        #[arg(value_name = "RULE", required = true)]
+        rules: Vec<String>,
+    },
+    /// Have matching calls wait for a person's yes, even with auto-approve on
+    Ask {
+        /// Such as 'Bash(git commit)' or WebFetch
+        #[arg(value_name = "RULE", required = true)]
+        rules: Vec<String>,
+    },
+    /// Never let matching calls run
+    Deny {
+        /// Such as 'Bash(git push)' or 'Read(.env)'
+        #[arg(value_name = "RULE", required = true)]
+        rules: Vec<String>,
+    },
+    /// Take rules out of every list
+    Remove {
+        /// As `pinfold rules list` shows it
+        #[arg(value_name = "RULE", required = true)]
+        rules: Vec<String>,
+    },
+    /// Print the rules, and warn of those that may not mean what they seem to
+    List {
+        /// Print them as JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Add the rules in a file of apodex or Claude Code
+    Import {
+        /// Such as ~/.claude/settings.json
+        #[arg(value_hint = ValueHint::FilePath)]
+        file: PathBuf,
+    },
+    /// Go back to the last good save, show the difference, and keep the damaged file
+    Repair,
+}
+
 #[derive(Subcommand)]
 pub enum Config {
     /// Print a key's value; exit 1 if it is not set
@@ -201,6 +293,25 @@ mod tests {
                 ["pinfold", "run"].into_iter().chain(tail.take(1 + number % 4)).map(OsString::from).collect();
             let parsed = Cli::try_parse_from(&words).map(|cli| cli.command);
             assert_eq!(run(Cli::parse_words(words.clone())), run(parsed), "{words:?}");
+        }
+    }
+
+    #[test]
+    fn the_short_cut_reads_a_check_as_the_parser_does() {
+        let check = |command| match command {
+            Ok(Command::Check(check)) => Some(check),
+            _ => None,
+        };
+        let choices = ["--", "--yes", "--plan", "--json", "--tool", "ls", ""];
+        for number in 0..choices.len().pow(4) {
+            let tail = (0..4).map(|place| choices[number / choices.len().pow(place) % choices.len()]);
+            let words: Vec<_> = ["pinfold", "check"]
+                .into_iter()
+                .chain(tail.take(1 + number % 4))
+                .map(OsString::from)
+                .collect();
+            let parsed = Cli::try_parse_from(&words).map(|cli| cli.command);
+            assert_eq!(check(Cli::parse_words(words.clone())), check(parsed), "{words:?}");
         }
     }
 }

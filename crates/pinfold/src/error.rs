@@ -10,6 +10,20 @@ pub enum Error {
     Store(#[from] pinfold_store::Error),
     #[error(transparent)]
     Sandbox(#[from] pinfold_sandbox::Error),
+    #[error("{0}; nothing was changed")]
+    BadRule(#[from] pinfold_gate::BadRule),
+    #[error("`{0}` is not saved, and nothing was changed; `pinfold rules list` shows what is")]
+    NoSuchRule(pinfold_gate::Rule),
+    #[error(transparent)]
+    BadCall(#[from] pinfold_gate::BadCall),
+    #[error("--args is not a JSON object: {0}")]
+    BadArguments(serde_json::Error),
+    #[error(
+        "the line came as several words, and has lost its quotes; pass it as one: pinfold check -- 'LINE'"
+    )]
+    SplitLine,
+    #[error("cannot {0} from inside a run; only the user can, in a terminal of their own")]
+    Inside(&'static str),
     #[error("cannot open /dev/null for a closed standard stream: {0}")]
     Start(io::Error),
     #[error("cannot write to standard output: {0}")]

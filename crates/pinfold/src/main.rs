@@ -5,6 +5,7 @@
 mod cli;
 mod commands;
 mod error;
+mod gate;
 mod output;
 #[allow(unsafe_code)]
 mod sys;
@@ -18,20 +19,26 @@ use crate::error::Error;
 const RUN_FAILED: i32 = 125;
 /// 1 says that it found something.
 const AUDIT_FAILED: i32 = 2;
+/// 1 would say that a person's yes is enough.
+const DENIED: i32 = 2;
 const FAILED: i32 = 1;
 const BAD_USAGE: i32 = 2;
 
 fn start() -> i32 {
     let words: Vec<_> = std::env::args_os().collect();
-    let is_run = words.get(1).is_some_and(|word| word == "run");
-    let is_audit = words.get(1).is_some_and(|word| word == "audit");
+    let on_failure = match words.get(1).and_then(|word| word.to_str()) {
+        Some("run") => Some(RUN_FAILED),
+        Some("audit") => Some(AUDIT_FAILED),
+        Some("check") => Some(DENIED),
+        _ => None,
+    };
     let dispatch = || {
         let inherited = Inherited::take_over().map_err(Error::Start)?;
         let command = match Cli::parse_words(words) {
             Ok(command) => command,
             Err(usage) if usage.use_stderr() => {
                 output::usage(&usage);
-                return Ok(if is_run { RUN_FAILED } else { BAD_USAGE });
+                return Ok(on_failure.unwrap_or(BAD_USAGE));
             }
             Err(help) => return output::print(help.render()).map(|()| 0),
         };
@@ -40,16 +47,14 @@ fn start() -> i32 {
             Command::Review(arguments) => commands::review::run(&arguments),
             Command::Audit(arguments) => commands::audit::run(&arguments),
             Command::Clean(arguments) => commands::clean::run(&arguments),
+            Command::Check(arguments) => commands::check::run(&arguments),
+            Command::Rules(action) => commands::rules::run(&action),
             Command::Config(action) => commands::config::run(&action),
             Command::Completions(arguments) => commands::completions::run(&arguments),
         }
     };
     dispatch().unwrap_or_else(|error| {
         output::say(error);
-        match (is_run, is_audit) {
-            (true, _) => RUN_FAILED,
-            (_, true) => AUDIT_FAILED,
-            _ => FAILED,
-        }
+        on_failure.unwrap_or(FAILED)
     })
 }

@@ -23,6 +23,8 @@ pub struct Policy {
     pub environment: Variables,
     /// What is wrong with the command's program, if the policy itself hides it.
     pub hidden_program: Option<crate::Refusal>,
+    /// Each program is to be checked against the deny rules as it starts.
+    pub denies_programs: bool,
     pub watches: Vec<Watch>,
     /// What holds at best. A backend lowers it further.
     pub guarantees: Guarantees,

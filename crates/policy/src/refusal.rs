@@ -33,6 +33,10 @@ pub enum Cause {
     Included,
     /// The subject lies in a git dir, and was to be changed.
     Git(Objection),
+    /// The subject was to be started, and this deny rule forbids that.
+    Rule(String),
+    /// The subject was to be started, and could not be checked against the deny rules.
+    Unchecked,
 }
 
 impl Refusal {
@@ -69,6 +73,14 @@ impl fmt::Display for Refusal {
                 "git goes without the repository's settings in {subject}, which is hidden; add {mend}"
             ),
             Cause::Git(objection) => write!(f, "refused a change to {subject}: {objection}; {mend}"),
+            Cause::Rule(rule) => write!(
+                f,
+                "refused to run {subject}: the user's deny rule {rule} forbids this use of it; only the user can \
+                 lift that, outside, with {mend}"
+            ),
+            Cause::Unchecked => {
+                write!(f, "refused to run {subject}, since the deny rules cannot be applied: {mend}")
+            }
         }
     }
 }

@@ -109,6 +109,7 @@ fn policy(files: &Files, flags: &Settings) -> Result<Policy, Error> {
         variables: variables.map(|(name, value)| (name.into(), value.into())).into(),
         mounts: Vec::new(),
         own: OwnFolders {
+            program: None,
             config: vec!["/home/me/.config/pinfold".into()],
             config_files: vec![CONFIG.into()],
             state: vec!["/home/me/.local/state/pinfold".into()],
@@ -121,7 +122,7 @@ fn policy(files: &Files, flags: &Settings) -> Result<Policy, Error> {
         profile: None,
         program: "sh".as_ref(),
         config,
-        has_deny_rules: false,
+        denies_programs: false,
         can_filter_git: flags.write.len().is_multiple_of(2),
     };
     decide(&request, &facts, files)

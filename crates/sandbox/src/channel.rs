@@ -31,6 +31,8 @@ pub enum Order {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Event {
+    /// The command runs, and the control socket listens.
+    Started,
     /// `number` counts the command's stops and continuations.
     Stopped {
         signal: i32,

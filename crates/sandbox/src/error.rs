@@ -35,6 +35,11 @@ pub enum Error {
     SetUp(#[from] Failure),
     #[error("the sandbox's init was killed, and the command with it; start the run again")]
     InitKilled,
+    #[error("this is inside a run, and its supervisor gave no answer: {0}; try again, or start a new run")]
+    NoAnswer(io::Error),
+    /// The supervisor's own words.
+    #[error("{0}")]
+    Answered(String),
 }
 
 /// A step that the kernel refused. It crosses from init to the supervisor.

@@ -32,6 +32,20 @@ impl Files {
     pub(crate) fn new(store: &Store) -> Self {
         Self { store: store.clone(), ids: (geteuid().as_raw(), getegid().as_raw()) }
     }
+
+    pub(crate) fn describe(&self, found: rustix::io::Result<fs::Stat>) -> io::Result<Option<Entry>> {
+        match found {
+            Ok(stat) => Ok(kind(FileType::from_raw_mode(stat.st_mode)).map(|kind| Entry {
+                kind,
+                executable: stat.st_mode & 0o111 != 0,
+                owned: stat.st_uid == self.ids.0,
+                changed: (stat.st_ctime, stat.st_ctime_nsec as i64),
+                own_group: stat.st_gid == self.ids.1,
+            })),
+            Err(Errno::NOENT | Errno::NOTDIR) => Ok(None),
+            Err(error) => Err(error.into()),
+        }
+    }
 }
 
 /// `HOME`, or else the account's own.
@@ -45,24 +59,35 @@ pub fn home_directory(variables: &Variables) -> Result<PathBuf, Error> {
 
 impl Machine {
     pub fn observe() -> Result<Self, Error> {
+        let mut machine = Self::glance(working_directory()?)?;
+        machine.facts.mounts = read_mount_table().map_err(Error::NoMountTable)?;
+        machine.facts.account = account::look_up().map_err(Error::NoAccount)?;
+        Ok(machine)
+    }
+
+    /// Enough for the gate. It leaves out the mounts and the account, which a run's policy cannot do without.
+    pub fn glance(working_directory: RealPath) -> Result<Self, Error> {
         let mut variables: Variables = std::env::vars_os().collect();
         let home = home_directory(&variables)?;
         variables.insert("HOME".into(), home.clone().into());
         let store = Store::locate(&home, &variables);
-        let mounts = read_mount_table().map_err(Error::NoMountTable)?;
         let files = Files::new(&store);
         let facts = Facts {
             home,
-            account: account::look_up().map_err(Error::NoAccount)?,
+            account: None,
             is_root: files.ids.0 == 0,
             process_id: std::process::id(),
-            working_directory: RealPath::assume(std::env::current_dir().map_err(Error::NoWorkingDirectory)?),
+            working_directory,
             variables,
-            mounts,
+            mounts: Vec::new(),
             own: store.own_folders(),
         };
         Ok(Self { facts, store, files })
     }
+}
+
+pub fn working_directory() -> Result<RealPath, Error> {
+    std::env::current_dir().map(RealPath::assume).map_err(Error::NoWorkingDirectory)
 }
 
 fn read_mount_table() -> io::Result<Vec<pinfold_policy::MountEntry>> {
@@ -87,17 +112,7 @@ fn kind(file_type: FileType) -> Option<Kind> {
 
 impl Disk for Files {
     fn entry(&self, path: &Path) -> io::Result<Option<Entry>> {
-        match fs::lstat(path) {
-            Ok(stat) => Ok(kind(FileType::from_raw_mode(stat.st_mode)).map(|kind| Entry {
-                kind,
-                executable: stat.st_mode & 0o111 != 0,
-                owned: stat.st_uid == self.ids.0,
-                changed: (stat.st_ctime, stat.st_ctime_nsec as i64),
-                own_group: stat.st_gid == self.ids.1,
-            })),
-            Err(Errno::NOENT | Errno::NOTDIR) => Ok(None),
-            Err(error) => Err(error.into()),
-        }
+        self.describe(fs::lstat(path))
     }
 
     fn link_text(&self, path: &Path) -> io::Result<PathBuf> {

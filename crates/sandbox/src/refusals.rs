@@ -76,6 +76,15 @@ impl Sink {
         inner.last = Some((thread, refusal));
     }
 
+    /// For the end of the run, where init is in no state to pass it on.
+    pub fn keep(&self, refusal: Refusal) {
+        let untold = &mut self.0.lock().unwrap_or_else(PoisonError::into_inner).untold;
+        // A search of PATH can meet one rule in several folders.
+        if !untold.iter().any(|kept| kept.origin == refusal.origin) {
+            untold.push(refusal);
+        }
+    }
+
     pub fn take_untold(&self) -> Refusals {
         std::mem::take(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner).untold)
     }

@@ -2,24 +2,24 @@
 
 use std::ffi::OsString;
 use std::io;
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use pinfold_policy::{Access, Origin, Policy, Refusals};
-use pinfold_store::{Store, create_private_folder};
+use pinfold_policy::{Access, Facts, Origin, Policy, Refusals};
+use pinfold_store::{LiveRules, Store, create_private_folder};
 use rustix::event::{PollFlags, Timespec};
 use rustix::process::{DumpableBehavior, WaitOptions, set_dumpable_behavior, waitpid};
 
 use crate::channel::{Channel, Event, Last, Order, wait_for};
 use crate::error::Stage;
 use crate::job_control::{Job, handled_signals, raise_by_default};
-use crate::native::{self, Plan};
+use crate::native::{self, Lines, Plan};
 use crate::refusals::{Answer, Sink, Tell};
 use crate::settle::{Settled, baseline, settle};
 use crate::sys::signal::SignalQueue;
-use crate::{Error, Inherited, git};
+use crate::{Error, Inherited, control, dispatch, git};
 
 /// A run that takes longer than this has time for what a short one puts off.
 const MOMENT: Duration = Duration::from_millis(50);
@@ -27,7 +27,9 @@ const MOMENT: Duration = Duration::from_millis(50);
 pub struct Launch<'a> {
     pub policy: &'a Policy,
     pub plan: &'a Plan,
+    pub facts: &'a Facts,
     pub store: &'a Store,
+    pub rules: &'a Arc<Mutex<LiveRules>>,
     /// `None` tries the whole set-up, and starts nothing.
     pub command: Option<&'a [OsString]>,
     pub inherited: Inherited,
@@ -76,13 +78,14 @@ pub fn run(launch: &Launch<'_>) -> Result<Report, Error> {
 
     let signals = handled_signals();
     let caller_mask = signals.mask(libc::SIG_BLOCK).map_err(Stage::Supervise.failed())?;
-    let (init, (channel, services)) = match native::fork_init(&mut prepared, job.grouping, caller_mask) {
-        Ok(started) => started,
-        Err(failure) => {
-            record_file.remove()?;
-            return Err(failure.into());
-        }
-    };
+    let (init, Lines { channel, services, dispatcher, control }) =
+        match native::fork_init(&mut prepared, job.grouping, caller_mask) {
+            Ok(started) => started,
+            Err(failure) => {
+                record_file.remove()?;
+                return Err(failure.into());
+            }
+        };
 
     // Init makes its mounts meanwhile, and waits for the word before it needs any of this.
     let started = Instant::now();
@@ -111,9 +114,13 @@ pub fn run(launch: &Launch<'_>) -> Result<Report, Error> {
         if !devices.is_empty() {
             git::serve(launch, devices, record_file.journal()?, sink).map_err(Stage::Supervise.failed())?;
         }
+        if let Some(line) = dispatcher {
+            dispatch::serve(launch, init, line, sink).map_err(Stage::Supervise.failed())?;
+        }
         let chores = prepared.hand_over();
-        let last =
-            SignalQueue::new(&signals).and_then(|signals| follow(&channel, &signals, &mut job, chores));
+        let serve = || control::serve(launch, init, &control);
+        let last = SignalQueue::new(&signals)
+            .and_then(|signals| follow(&channel, &signals, &mut job, chores, (control.as_fd(), serve)));
         last.map_err(Stage::Supervise.failed())?.ok_or(Error::InitKilled)
     })();
 
@@ -158,18 +165,24 @@ fn receive_devices(services: &Channel<Tell, Answer>, count: usize) -> io::Result
 
 /// Passes signals down and stops up, until the run ends. `None` if init went without a word.
 ///
-/// `chores` are done once the run has been quiet for a moment.
+/// `chores` are done once the run has been quiet for a moment. Most runs never ask anything on the control socket,
+/// so its service is started by the first question.
 fn follow(
     channel: &Channel<Order, Event>,
     signals: &SignalQueue,
     job: &mut Job,
     chores: impl FnOnce(),
+    (control, serve): (BorrowedFd<'_>, impl Fn() -> io::Result<()>),
 ) -> io::Result<Option<Last>> {
     let moment = Timespec { tv_sec: 0, tv_nsec: MOMENT.subsec_nanos().into() };
-    let mut chores = Some(chores);
+    let (mut chores, mut unserved) = (Some(chores), None);
     loop {
-        let sources = [channel.as_fd(), signals.as_fd()].map(|fd| (fd, PollFlags::IN));
-        let [has_event, has_signal] = wait_for(sources, chores.is_some().then_some(&moment))?;
+        let sources = [channel.as_fd(), signals.as_fd(), unserved.unwrap_or(channel.as_fd())];
+        let [has_event, has_signal, has_question] =
+            wait_for(sources.map(|fd| (fd, PollFlags::IN)), chores.is_some().then_some(&moment))?;
+        if unserved.take_if(|_| has_question).is_some() {
+            serve()?;
+        }
         if let Some(chores) = chores.take_if(|_| !has_event && !has_signal) {
             chores();
         }
@@ -179,6 +192,7 @@ fn follow(
         if has_event {
             match channel.receive()? {
                 None => return Ok(None),
+                Some(Event::Started) => unserved = Some(control),
                 Some(Event::Stopped { signal, number }) => job.on_stop(signal, number, channel)?,
                 Some(Event::Continued) => job.on_continue(),
                 Some(Event::Ended(last)) => return Ok(Some(last)),

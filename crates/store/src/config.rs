@@ -67,7 +67,7 @@ impl Store {
 
         self.config_document()?;
         create_private_folder(&self.config)?;
-        let _lock = file::lock_folder(&self.config)?;
+        let _lock = file::lock_file(&self.config_file())?;
         let mut document = self.config_document()?;
         place(&mut document, &names, value);
         let text = document.to_string();
@@ -103,7 +103,7 @@ fn understand(text: &str) -> Result<Config, (Option<usize>, String)> {
 }
 
 /// Adds the nearest name to serde's "unknown field `a`, expected one of `b`, `c`".
-fn explain(message: &str) -> String {
+pub(crate) fn explain(message: &str) -> String {
     let message = message.replacen("unknown field", UNKNOWN_KEY, 1);
     let mut names = message.split('`').skip(1).step_by(2);
     let nearest = names.next().filter(|_| message.starts_with("unknown")).and_then(|given| {

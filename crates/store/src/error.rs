@@ -15,6 +15,18 @@ pub enum Error {
         shown(.path), .line.map_or(String::new(), |line| format!(", line {line}")), shown(.problem)
     )]
     NotUnderstood { path: PathBuf, line: Option<usize>, problem: String },
+    #[error(
+        "{}{}: {}; mend the file, or run `pinfold rules repair` to go back to the last good save",
+        shown(.path), .line.map_or(String::new(), |line| format!(", line {line}")), shown(.problem)
+    )]
+    DamagedRules { path: PathBuf, line: Option<usize>, problem: String },
+    #[error(
+        "cannot repair {}: {}; mend the file by hand, or move it away to start with no rules",
+        shown(.path), shown(.why)
+    )]
+    NoGoodCopy { path: PathBuf, why: String },
+    #[error("cannot import {}{}: {}; nothing was changed", shown(.path), .line.map_or(String::new(), |line| format!(", line {line}")), shown(.problem))]
+    BadImport { path: PathBuf, line: Option<usize>, problem: String },
     #[error("{} is in format {version}, which only a newer pinfold reads; upgrade pinfold", shown(.path))]
     NewerFormat { path: PathBuf, version: u32 },
     #[error("{} is no key of config.toml: {}; keys look like run.read_only", quoted(.key), shown(.problem))]

@@ -1,11 +1,14 @@
 //! Reading a file that must not be mistaken for an empty one, and saving it whole or not at all.
 
+use std::ffi::OsString;
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::os::unix::fs::{MetadataExt, fchown};
+use std::path::{Path, PathBuf};
 
 use pinfold_policy::text::decode;
 use rustix::fs::{Mode, OFlags};
+use tempfile::NamedTempFile;
 
 use crate::Error;
 
@@ -59,21 +62,69 @@ pub(crate) fn read_policy(path: &Path) -> Result<Option<String>, Error> {
 
 /// Replaces the file that `path` leads to, keeping its mode. The caller holds the lock on it.
 pub(crate) fn save(path: &Path, bytes: &[u8]) -> Result<(), Error> {
-    let write = || {
-        let (target, permissions) = match fs::canonicalize(path) {
-            Ok(target) => (target, Some(fs::metadata(path)?.permissions())),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => (path.to_owned(), None),
-            Err(error) => return Err(error),
+    Staged::new(path, bytes)?.commit()
+}
+
+/// The regular file that `path` leads to, or else the name itself: a link to a device is replaced, and not the device.
+pub(crate) fn target_of(path: &Path) -> (PathBuf, Option<Metadata>) {
+    let regular = fs::metadata(path).ok().filter(Metadata::is_file);
+    let real = regular.as_ref().and_then(|_| fs::canonicalize(path).ok());
+    (real.unwrap_or_else(|| path.to_owned()), regular)
+}
+
+/// A file's next contents, on disk beside it. They are deleted again unless they are committed.
+pub(crate) struct Staged {
+    pub target: PathBuf,
+    pub temporary: NamedTempFile,
+}
+
+impl Staged {
+    pub fn new(path: &Path, bytes: &[u8]) -> Result<Self, Error> {
+        let write = || {
+            if bytes.len() as u64 > MOST_BYTES {
+                return Err(io::Error::other("it would be larger than 4 MiB"));
+            }
+            let (target, old) = target_of(path);
+            let (folder, name) =
+                target.parent().zip(target.file_name()).ok_or(io::ErrorKind::IsADirectory)?;
+            // The name is always the same, so that the next save clears what a kill left.
+            let name = OsString::from_iter([".".as_ref(), name, ".pinfold-new".as_ref()]);
+            match fs::remove_file(folder.join(&name)) {
+                Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+                _ => {}
+            }
+            let mut temporary = tempfile::Builder::new().prefix(&name).rand_bytes(0).tempfile_in(folder)?;
+            temporary.as_file_mut().write_all(bytes)?;
+            if let Some(old) = old {
+                // After `sudo`, the user must still be able to read it.
+                if rustix::process::geteuid().is_root() && old.uid() != 0 {
+                    fchown(temporary.as_file(), Some(old.uid()), Some(old.gid()))?;
+                }
+                temporary.as_file().set_permissions(old.permissions())?;
+            }
+            temporary.as_file().sync_all()?;
+            Ok(Self { target, temporary })
         };
-        let folder = target.parent().ok_or(io::ErrorKind::IsADirectory)?;
-        let mut temporary = tempfile::NamedTempFile::new_in(folder)?;
-        temporary.write_all(bytes)?;
-        permissions.map_or(Ok(()), |permissions| temporary.as_file().set_permissions(permissions))?;
-        temporary.as_file().sync_all()?;
-        temporary.persist(&target)?;
-        File::open(folder)?.sync_all()
-    };
-    write().map_err(Error::io("save", path))
+        write().map_err(Error::io("save", path))
+    }
+
+    pub fn commit(self) -> Result<(), Error> {
+        let Self { target, temporary } = self;
+        temporary.persist(&target).map_err(|failed| Error::io("save", &target)(failed.error))?;
+        sync_folder_of(&target)
+    }
+}
+
+pub(crate) fn sync_folder_of(path: &Path) -> Result<(), Error> {
+    File::open(path.parent().unwrap_or(path))
+        .and_then(|folder| folder.sync_all())
+        .map_err(Error::io("save", path))
+}
+
+/// Locks the folder that a file really lies in, which is the same whichever link leads to it.
+pub(crate) fn lock_file(path: &Path) -> Result<File, Error> {
+    let (target, _) = target_of(path);
+    lock_folder(target.parent().unwrap_or(&target))
 }
 
 /// Waits for the lock on a folder, which is held until the result is dropped.

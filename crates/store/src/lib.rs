@@ -10,6 +10,7 @@ mod history;
 mod index_cache;
 mod journal;
 mod leftovers;
+mod live_rules;
 mod placeholders;
 mod project;
 mod records;
@@ -26,10 +27,12 @@ pub use file::{open_regular, read_regular};
 pub use folder::Folder;
 pub use journal::{Journal, Note};
 pub use leftovers::Leftover;
+pub use live_rules::LiveRules;
 use pinfold_policy::{OwnFolders, Variables};
 pub use placeholders::{Placeholder, Shape};
 pub use project::{ProjectLock, ProjectState, SetAside};
 pub use records::{Identity, OpenRecord, Record, Watched};
+pub use rules::{Repair, read_import};
 
 /// Where pinfold keeps its config and its state.
 #[derive(Clone, Debug)]
@@ -66,6 +69,7 @@ impl Store {
             config_files: config.iter().flat_map(files).collect(),
             config,
             state: both(&self.state, &self.defaults[1]),
+            program: std::env::current_exe().ok(),
         }
     }
 

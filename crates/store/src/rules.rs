@@ -1,30 +1,135 @@
-//! `permissions.json`.
+//! `permissions.json`, and the copy of it that is kept at each good save.
 
-use serde::Deserialize;
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
 
-use crate::{Error, Store, file};
+use pinfold_gate::{BadFile, Import, Rules};
+use pinfold_policy::text::decode;
+use rustix::fs::{CWD, RenameFlags};
+
+use crate::config::explain;
+use crate::file::{self, Staged};
+use crate::{Error, Store, create_private_folder};
 
 pub(crate) const FILE: &str = "permissions.json";
+const GOOD_COPY: &str = "permissions.json.last-good";
 
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Rules {
-    allow: Vec<String>,
-    ask: Vec<String>,
-    deny: Vec<String>,
+/// What `rules repair` did.
+pub struct Repair {
+    /// Where the damaged file lies now, unless there was none.
+    pub kept: Option<PathBuf>,
+    /// As much of it as is text.
+    pub damaged: String,
+    pub restored: String,
+}
+
+/// The rules and their text. `None` only if the file is really missing.
+fn read(path: &Path) -> Result<Option<(Rules, String)>, Error> {
+    let Some(text) = file::read_policy(path)? else { return Ok(None) };
+    match Rules::parse(&text) {
+        Ok(rules) => Ok(Some((rules, text))),
+        Err(BadFile { line, problem }) => {
+            Err(Error::NotUnderstood { path: path.to_owned(), line: Some(line), problem: explain(&problem) })
+        }
+    }
+}
+
+/// Reads the rules in a file of apodex or Claude Code.
+pub fn read_import(path: &Path, home: &Path) -> Result<Import, Error> {
+    let refuse = |line, problem| Error::BadImport { path: path.to_owned(), line, problem };
+    let text = match file::read_policy(path) {
+        Err(Error::NotUnderstood { line, problem, .. }) => return Err(refuse(line, problem)),
+        other => other?.ok_or_else(|| refuse(None, "there is no such file".into()))?,
+    };
+    let absolute = std::path::absolute(path).map_err(Error::io("find", path))?;
+    pinfold_gate::import(&text, &absolute, home).map_err(|bad| refuse(Some(bad.line), explain(&bad.problem)))
 }
 
 impl Store {
-    /// Whether any saved rule denies something. A file that is not understood is an error.
-    pub fn has_deny_rules(&self) -> Result<bool, Error> {
-        let path = self.config.join(FILE);
-        let Some(text) = file::read_policy(&path)? else { return Ok(false) };
-        let refuse = |problem| Error::NotUnderstood { path: path.clone(), line: None, problem };
-        // serde would also read `[]` as a struct, with every list left out.
-        if !text.trim_start().starts_with('{') {
-            return Err(refuse("it is not a JSON object".into()));
-        }
-        let rules: Rules = serde_json::from_str(&text).map_err(|error| refuse(error.to_string()))?;
-        Ok(!rules.deny.is_empty())
+    pub fn rules_file(&self) -> PathBuf {
+        self.config.join(FILE)
     }
+
+    pub fn load_rules(&self) -> Result<Rules, Error> {
+        match read(&self.rules_file()) {
+            Err(Error::NotUnderstood { path, line, problem }) => {
+                Err(Error::DamagedRules { path, line, problem })
+            }
+            other => Ok(other?.map(|(rules, _)| rules).unwrap_or_default()),
+        }
+    }
+
+    /// Saves the rules as `change` leaves them, unless it fails.
+    pub fn change_rules<T, E: From<Error>>(
+        &self,
+        change: impl FnOnce(&mut Rules) -> Result<T, E>,
+    ) -> Result<T, E> {
+        // A folder that is a dangling link is reported as that, and not as one that cannot be made.
+        self.load_rules()?;
+        create_private_folder(&self.config)?;
+        let _lock = file::lock_file(&self.rules_file())?;
+        let mut rules = self.load_rules()?;
+        let result = change(&mut rules)?;
+        let text = format!("{:#}\n", rules.to_json());
+        // Both are on disk before either counts, so a full disk changes nothing.
+        let staged =
+            [self.rules_file(), self.config.join(GOOD_COPY)].map(|path| Staged::new(&path, text.as_bytes()));
+        staged.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().try_for_each(Staged::commit)?;
+        Ok(result)
+    }
+
+    /// `None` if there is nothing to repair. At no moment is the file missing, which would be a first run.
+    pub fn repair_rules(&self) -> Result<Option<Repair>, Error> {
+        let path = self.rules_file();
+        let _lock = self.config.is_dir().then(|| file::lock_file(&path)).transpose()?;
+        let is_missing = match read(&path) {
+            Ok(Some(_)) => return Ok(None),
+            other => other.is_ok(),
+        };
+        let restored = match read(&self.config.join(GOOD_COPY)) {
+            Ok(Some((_, text))) => text,
+            Ok(None) if is_missing => return Ok(None),
+            Ok(None) => {
+                return Err(Error::NoGoodCopy {
+                    path,
+                    why: "pinfold has never saved it, so it has no copy".into(),
+                });
+            }
+            Err(Error::NotUnderstood { problem, .. }) => {
+                return Err(Error::NoGoodCopy { path, why: format!("{GOOD_COPY} is no better: {problem}") });
+            }
+            Err(error) => return Err(error),
+        };
+        let bytes = file::read_regular(&path).unwrap_or_default();
+        let damaged = decode(&bytes).unwrap_or_else(|| String::from_utf8_lossy(&bytes)).into_owned();
+
+        let staged = Staged::new(&path, restored.as_bytes())?;
+        // Its mode may be all that was wrong with it.
+        let new = staged.temporary.as_file();
+        let mode = new.metadata().map(|found| Permissions::from_mode(found.permissions().mode() | 0o400));
+        mode.and_then(|mode| new.set_permissions(mode)).map_err(Error::io("save", &path))?;
+        let kept =
+            if is_missing { staged.commit().map(|()| None) } else { replace_and_keep(staged).map(Some) }?;
+        Ok(Some(Repair { kept, damaged, restored }))
+    }
+}
+
+/// Returns the new name of what was replaced.
+fn replace_and_keep(staged: Staged) -> Result<PathBuf, Error> {
+    let target = staged.target.clone();
+    let named = |number: u32| {
+        let mut name = target.clone().into_os_string();
+        name.push(format!(".damaged-{number}"));
+        PathBuf::from(name)
+    };
+    let kept = named((1..u32::MAX).find(|number| fs::symlink_metadata(named(*number)).is_err()).unwrap_or(0));
+    if fs::hard_link(&target, &kept).is_ok() {
+        return staged.commit().map(|()| kept);
+    }
+    // A folder, or another user's file, takes no second name. An exchange would do for all, but NFS has none.
+    staged.temporary.persist_noclobber(&kept).map_err(|failed| Error::io("save", &kept)(failed.error))?;
+    rustix::fs::renameat_with(CWD, &kept, CWD, &target, RenameFlags::EXCHANGE)
+        .map_err(Error::io("replace", &target))?;
+    file::sync_folder_of(&target).map(|()| kept)
 }

@@ -1,16 +1,16 @@
 //! `pinfold config`
 
-use pinfold_sandbox::{home_directory, settle_abandoned};
-use pinfold_store::Store;
-
 use crate::cli::Config;
 use crate::error::Error;
-use crate::output;
+use crate::{gate, output};
 
 pub fn run(action: &Config) -> Result<i32, Error> {
-    let variables = std::env::vars_os().collect();
-    let store = Store::locate(&home_directory(&variables)?, &variables);
-    output::report(&settle_abandoned(&store)?);
+    match action {
+        Config::Path => {}
+        Config::Get { .. } => gate::refuse_inside("read the config")?,
+        Config::Set { .. } => gate::refuse_inside("change the config")?,
+    }
+    let (store, _) = super::begin_with_store()?;
     match action {
         Config::Path => output::print(format_args!("{}\n", store.config_file().display()))?,
         Config::Set { key, value } => store.set_config_value(key, value)?,

@@ -1,18 +1,20 @@
 //! One file for each subcommand.
 
 pub mod audit;
+pub mod check;
 pub mod clean;
 pub mod completions;
 pub mod config;
 mod plan;
 pub mod review;
+pub mod rules;
 pub mod run;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use pinfold_policy::{RealPath, Resolver, find_project};
-use pinfold_sandbox::{Machine, settle_abandoned};
-use pinfold_store::ProjectState;
+use pinfold_sandbox::{Machine, home_directory, settle_abandoned};
+use pinfold_store::{ProjectState, Store};
 
 use crate::cli::ProjectFlag;
 use crate::error::Error;
@@ -23,6 +25,15 @@ fn begin() -> Result<Machine, Error> {
     let machine = Machine::observe()?;
     output::report(&settle_abandoned(&machine.store)?);
     Ok(machine)
+}
+
+/// The same for a command that needs only the store and home.
+fn begin_with_store() -> Result<(Store, PathBuf), Error> {
+    let variables = std::env::vars_os().collect();
+    let home = home_directory(&variables)?;
+    let store = Store::locate(&home, &variables);
+    output::report(&settle_abandoned(&store)?);
+    Ok((store, home))
 }
 
 fn project_state(machine: &Machine, flag: &ProjectFlag) -> Result<ProjectState, Error> {

@@ -2,11 +2,13 @@
 
 use std::ffi::OsStr;
 use std::io;
+use std::sync::{Arc, Mutex};
 
 use pinfold_policy::text::shown;
 use pinfold_policy::{Guarantee, Level, Policy, Refusals, Request, decide};
 use pinfold_sandbox::native::{Kernel, Plan, has_fuse};
 use pinfold_sandbox::{Ending, Inherited, Launch};
+use pinfold_store::LiveRules;
 
 use crate::cli::Run;
 use crate::error::Error;
@@ -19,30 +21,39 @@ pub fn run(arguments: Run, inherited: Inherited) -> Result<i32, Error> {
     let machine = super::begin()?;
     let (facts, store) = (&machine.facts, &machine.store);
     let program = arguments.command.first().map_or(OsStr::new(""), |word| word);
+    let rules = LiveRules::load(store)?;
     let mut request = Request {
         flags: &arguments.flags.settings(),
         project: arguments.flags.project.folder.as_deref(),
         profile: arguments.flags.profile.as_deref(),
         program,
         config: &store.load_config()?,
-        has_deny_rules: store.has_deny_rules()?,
+        denies_programs: rules.get().is_ok_and(|rules| rules.denied_programs().next().is_some()),
         can_filter_git: has_fuse(),
     };
+    let rules = &Arc::new(Mutex::new(rules));
     store.create_state(&facts.home)?;
     let command = (!arguments.dry_run).then_some(arguments.command.as_slice());
     let mut said = Vec::new();
     let (policy, plan, state, report) = loop {
         let policy = decide(&request, facts, &machine.files)?;
         let state = store.project(policy.project.identity());
-        let plan = Plan::new(&policy, facts, &Kernel::observe(facts)?, &state);
+        let plan = Plan::new(&policy, facts, &Kernel::observe(facts, &policy)?, &state);
         for line in announcements(&policy, &plan, arguments.dry_run)? {
             if !said.contains(&line) {
                 say(&line);
                 said.push(line);
             }
         }
-        let report =
-            pinfold_sandbox::run(&Launch { policy: &policy, plan: &plan, store, command, inherited })?;
+        let report = pinfold_sandbox::run(&Launch {
+            policy: &policy,
+            plan: &plan,
+            facts,
+            store,
+            rules,
+            command,
+            inherited,
+        })?;
         if !report.ending.as_ref().is_err_and(pinfold_sandbox::Error::is_for_lack_of_fuse) {
             break (policy, plan, state, report);
         }
@@ -62,6 +73,8 @@ pub fn run(arguments: Run, inherited: Inherited) -> Result<i32, Error> {
             super::plan::print(&policy, &plan, &state, arguments.json).map(|()| 0)?
         }
         Ending::Exited(status) => status,
+        // Only the check at the exec can have refused anything by then, and that has been said.
+        Ending::NotStarted(_) if report.refusals.iter().next().is_some() => NOT_EXECUTABLE,
         Ending::NotStarted(cause) => explain_failed_start(program, &cause, &policy),
         ending @ Ending::Killed { signal, .. } => {
             // If pinfold cannot die of the signal, as when it is a container's process 1, it says so as a shell would.
@@ -70,7 +83,7 @@ pub fn run(arguments: Run, inherited: Inherited) -> Result<i32, Error> {
         }
     };
     // The process ends next, and freeing these would only add to the time of each launch.
-    std::mem::forget((policy, plan, machine));
+    std::mem::forget((policy, plan, rules.clone(), machine));
     Ok(status)
 }
 

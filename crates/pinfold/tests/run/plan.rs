@@ -42,19 +42,6 @@ fn an_older_landlock_holds_the_rest_and_says_what_it_lacks() {
     World::new().set("PINFOLD_TEST_LANDLOCK_ABI", "1").inside("echo ran").is_refused("Linux 5.19");
 }
 
-#[test]
-fn deny_rules_that_are_not_enforced_are_said_to_be_so() {
-    let world = World::new();
-    world.write("~/.config/pinfold/permissions.json", r#"{"deny": ["Bash(git push)"]}"#);
-    assert_eq!(world.plan(&[])["guarantees"]["commands"], "none");
-    world.inside("echo ran").prints("ran").says("`commands` guarantee is none");
-    for damaged in ["", r#"{"deny": ["Bash(git"#, "[]", r#"{"denny": []}"#, r#"{"deny": ["a"], "deny": []}"#]
-    {
-        world.write("~/.config/pinfold/permissions.json", damaged);
-        world.inside("echo ran").is_refused("permissions.json");
-    }
-}
-
 /// What the plan says of a path is what the kernel does, for seeded mixes of flags.
 #[test]
 fn the_plan_agrees_with_the_real_sandbox() {

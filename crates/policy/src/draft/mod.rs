@@ -24,8 +24,8 @@ pub(crate) use places::Places;
 use crate::git::syntax::Setting;
 use crate::layers::Layers;
 use crate::{
-    Access, Config, Error, Facts, Guarantee, Guarantees, Host, Kind, Level, Link, Origin, Policy, RealPath,
-    Refusals, Resolver, Response, Seed, Settings, Watch, environment, project,
+    Access, Config, Error, Facts, Guarantees, Host, Kind, Link, Origin, Policy, RealPath, Refusals, Resolver,
+    Response, Seed, Settings, Watch, environment, project,
 };
 
 /// One `pinfold run`, as asked for.
@@ -35,8 +35,8 @@ pub struct Request<'a> {
     pub profile: Option<&'a str>,
     pub program: &'a OsStr,
     pub config: &'a Config,
-    /// Whether any saved rule denies something.
-    pub has_deny_rules: bool,
+    /// Whether any saved deny rule names a program.
+    pub denies_programs: bool,
     /// Whether the backend can have each write to a git dir judged.
     pub can_filter_git: bool,
 }
@@ -76,6 +76,7 @@ pub fn decide(request: &Request<'_>, facts: &Facts, host: &dyn Host) -> Result<P
         git_scopes: Vec::new(),
         environment: environment::listed(&facts.variables),
         hidden_program: None,
+        denies_programs: request.denies_programs,
         watches: Vec::new(),
         guarantees: Guarantees::default(),
         acknowledged: layers.list(|set| &set.acknowledge).map(|(_, name)| *name).collect(),
@@ -104,6 +105,7 @@ pub fn decide(request: &Request<'_>, facts: &Facts, host: &dyn Host) -> Result<P
     draft.close_project_parent();
     draft.open_toolchains()?;
     draft.open_programs(&layers, request.program)?;
+    draft.open_own_program();
     draft.open_system_files()?;
     draft.open_git_settings()?;
     draft.open_git_dir()?;
@@ -122,10 +124,6 @@ pub fn decide(request: &Request<'_>, facts: &Facts, host: &dyn Host) -> Result<P
         environment::apply(rule, &facts.variables, &mut draft.policy.environment);
     }
     draft.switch_signing_off();
-    if request.has_deny_rules {
-        let reason = "this version does not check programs against the deny rules in permissions.json";
-        draft.policy.guarantees.lower(Guarantee::Commands, Level::None, reason);
-    }
     Ok(draft.finish())
 }
 

@@ -31,6 +31,13 @@ impl Draft<'_> {
         Ok(Own { config, state: resolve(&self.facts.own.state)? })
     }
 
+    /// An agent's hook starts it inside.
+    pub(super) fn open_own_program(&mut self) {
+        if let Some(Ok(program)) = self.facts.own.program.as_ref().map(|path| self.resolver.resolve(path)) {
+            self.offer(program, Access::Read, Origin::Program);
+        }
+    }
+
     pub(super) fn guard_own_folders(&mut self, own: &Own) {
         for found in &own.config {
             let governing = self.policy.grants.governing(&found.path);

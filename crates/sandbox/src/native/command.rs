@@ -2,7 +2,7 @@
 
 use std::ffi::{CStr, CString, OsString};
 use std::io;
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
 
@@ -114,7 +114,7 @@ pub fn spawn(start: &Start<'_>, ruleset: OwnedFd, callers: &Callers) -> Result<P
     let launch = start.launch;
     let program = launch.command.map(|words| Program::new(words, launch.policy)).transpose();
     let program = program.map_err(Stage::Execute.failed())?;
-    let filter = seccomp::filter();
+    let filter = seccomp::filter(start.dispatcher.is_some());
     let mut result = Ok(());
     let missed = missed_signals(start.grouping);
     let pid = spawn_sharing_memory(false, &mut || {
@@ -126,7 +126,12 @@ pub fn spawn(start: &Start<'_>, ruleset: OwnedFd, callers: &Callers) -> Result<P
             callers.restore().map_err(Stage::Supervise.failed())?;
             close_the_rest_at_exec().map_err(Stage::Supervise.failed())?;
             landlock_restrict(&ruleset).map_err(Stage::Landlock.failed())?;
-            install_filter(&filter).map_err(Stage::Seccomp.failed())?;
+            let listener =
+                install_filter(&filter, start.dispatcher.is_some()).map_err(Stage::Seccomp.failed())?;
+            // Ours closes here, so that an exec fails, and does not hang, once the supervisor has gone.
+            if let Some((listener, line)) = listener.zip(start.dispatcher.as_ref()) {
+                line.send_with(&(), listener.as_fd()).map_err(Stage::Supervise.failed())?;
+            }
             launch.inherited.restore();
             // Init is suspended until the exec, and could not report a stop before it.
             signal::disarm_until_exec(libc::SIGTSTP);

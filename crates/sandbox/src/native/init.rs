@@ -34,6 +34,10 @@ pub struct Start<'a> {
     pub launch: &'a Launch<'a>,
     pub channel: Channel<Event, Order>,
     pub services: Channel<Answer, Tell>,
+    /// The line on which the command's process hands over the listener, if the run has one.
+    pub dispatcher: Option<Channel<(), ()>>,
+    /// The supervisor has this socket too, and init gives it its name.
+    pub control: OwnedFd,
     pub ids: (Uid, Gid),
     pub grouping: Grouping,
     pub caller_mask: SignalSet,
@@ -79,7 +83,7 @@ fn set_up_and_follow<'a>(
     if start.channel.receive().map_err(At::Supervise.failed())?.is_none() {
         return Ok(None);
     }
-    view.assemble(policy)?;
+    view.assemble(policy, start.control.as_fd())?;
     for (layer, lease) in leases.iter().enumerate() {
         lease
             .iter()
@@ -88,6 +92,7 @@ fn set_up_and_follow<'a>(
     }
     let ruleset = landlock::ruleset(plan, view, &policy.homes).map_err(At::Landlock.failed())?;
     let command = command::spawn(start, ruleset, &callers)?;
+    start.channel.send(&Event::Started).map_err(At::Supervise.failed())?;
     follow(start, command, view)
 }
 

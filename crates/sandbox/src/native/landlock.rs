@@ -15,10 +15,11 @@ use pinfold_policy::{Facts, RealPath};
 use rustix::fs::{self, FileType, Mode, OFlags};
 
 use super::plan::{Plan, Source};
+use super::stage::open_exact;
 use super::view::View;
-use crate::Error;
 use crate::sys::confine::landlock_abi;
 use crate::sys::process::streams;
+use crate::{Error, inside};
 
 /// The newest ABI whose rights pinfold uses.
 const NEWEST_ABI: u32 = 9;
@@ -48,6 +49,7 @@ fn rights(source: &Source) -> BitFlags<AccessFs> {
             WRITE_PRIVATE
         }
         Source::Device(_) => USE_DEVICE,
+        Source::Control => AccessFs::ResolveUnix.into(),
         Source::Terminals | Source::Processes { writable: true } => READ | USE_DEVICE,
         Source::Real { .. } | Source::Empty | Source::Text(_) | Source::Processes { .. } => READ,
         Source::Unreadable { .. } | Source::Link(_) => BitFlags::EMPTY,
@@ -176,6 +178,7 @@ pub fn ruleset(plan: &Plan, view: &View<'_>, homes: &[RealPath]) -> io::Result<O
             allowed[index] = inherited | rights(source);
         }
     }
+    rules.allow(open_exact(fs::CWD, inside::SOCKET.as_ref())?, false, rights(&Source::Control))?;
     rules.allow_streams()?;
     Option::from(rules.ruleset).ok_or_else(|| io::Error::from_raw_os_error(libc::EOPNOTSUPP))
 }

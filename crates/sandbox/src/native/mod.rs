@@ -6,11 +6,14 @@ mod init;
 mod landlock;
 mod layers;
 mod plan;
-mod seccomp;
+pub(crate) mod seccomp;
 mod stage;
 mod streams;
 mod view;
 
+use std::os::fd::OwnedFd;
+
+use rustix::net::{AddressFamily, SocketFlags, SocketType, socket_with};
 use rustix::process::{Pid, getegid, geteuid};
 
 use self::layers::{Lease, Litter};
@@ -54,8 +57,14 @@ impl Prepared<'_> {
     }
 }
 
-/// The supervisor's ends of the lines to init: its own, and the one for its services.
-pub(crate) type Lines = (Channel<Order, Event>, Channel<Tell, Answer>);
+/// The supervisor's ends of the lines to init.
+pub(crate) struct Lines {
+    pub channel: Channel<Order, Event>,
+    pub services: Channel<Tell, Answer>,
+    /// The listener comes on it, if the run has one.
+    pub dispatcher: Option<Channel<(), ()>>,
+    pub control: OwnedFd,
+}
 
 /// Returns in the supervisor only.
 pub(crate) fn fork_init(
@@ -65,14 +74,28 @@ pub(crate) fn fork_init(
 ) -> Result<(Pid, Lines), Failure> {
     let (ours, channel) = channel::pair().map_err(Stage::Supervise.failed())?;
     let (our_services, services) = channel::pair().map_err(Stage::Supervise.failed())?;
+    let dispatcher = prepared.launch.plan.checks_execs.then(channel::pair).transpose();
+    let (our_dispatcher, dispatcher) = dispatcher.map_err(Stage::Supervise.failed())?.unzip();
+    let control = socket_with(AddressFamily::UNIX, SocketType::STREAM, SocketFlags::CLOEXEC, None);
+    let control = control.map_err(Stage::Supervise.failed())?;
     let ids = (geteuid(), getegid());
     let namespaces = libc::CLONE_NEWUSER | libc::CLONE_NEWNS | libc::CLONE_NEWPID | libc::CLONE_NEWIPC;
     match fork_into(namespaces).map_err(Stage::Namespaces.failed())? {
-        Some(init) => Ok((init, (ours, our_services))),
+        Some(init) => {
+            Ok((init, Lines { channel: ours, services: our_services, dispatcher: our_dispatcher, control }))
+        }
         None => {
-            drop((ours, our_services));
-            let start =
-                init::Start { launch: prepared.launch, channel, services, ids, grouping, caller_mask };
+            drop((ours, our_services, our_dispatcher));
+            let start = init::Start {
+                launch: prepared.launch,
+                channel,
+                services,
+                dispatcher,
+                control,
+                ids,
+                grouping,
+                caller_mask,
+            };
             init::main(&start, &mut prepared.leases)
         }
     }

@@ -9,8 +9,8 @@ use pinfold_policy::{
 };
 use pinfold_store::{Placeholder, ProjectState, Shape};
 
-use super::{landlock, streams};
-use crate::Error;
+use super::{landlock, seccomp, streams};
+use crate::{Error, inside};
 
 const DEVICES: [&str; 6] = ["full", "null", "random", "tty", "urandom", "zero"];
 const DEVICE_LINKS: [(&str, &str); 5] = [
@@ -27,11 +27,14 @@ pub struct Kernel {
     pub landlock_abi: u32,
     /// The terminal that a standard stream is on.
     pub terminal: Option<RealPath>,
+    /// Why programs cannot be checked as they start, if the policy wants that.
+    pub no_listener: Option<&'static str>,
 }
 
 impl Kernel {
-    pub fn observe(facts: &Facts) -> Result<Self, Error> {
-        Ok(Self { landlock_abi: landlock::usable_abi(facts)?, terminal: streams::terminal() })
+    pub fn observe(facts: &Facts, policy: &Policy) -> Result<Self, Error> {
+        let no_listener = policy.denies_programs.then(seccomp::obstacle_to_listening).flatten();
+        Ok(Self { landlock_abi: landlock::usable_abi(facts)?, terminal: streams::terminal(), no_listener })
     }
 }
 
@@ -71,6 +74,8 @@ pub enum Source {
     },
     Terminals,
     Link(PathBuf),
+    /// The socket on which the supervisor answers.
+    Control,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -97,6 +102,8 @@ pub struct Plan {
     pub steps: Vec<Step>,
     pub guarantees: Guarantees,
     pub landlock_abi: u32,
+    /// Each exec goes to the supervisor, which applies the deny rules.
+    pub checks_execs: bool,
     /// In path order, so that runs take their locks in the same one.
     pub(super) layers: Vec<Layer>,
     pub(crate) placeholders: Vec<Placeholder>,
@@ -164,8 +171,14 @@ impl Plan {
 
         let mut guarantees = policy.guarantees.clone();
         lower_for_old_landlock(&mut guarantees, kernel.landlock_abi);
+        if let Some(why) = kernel.no_listener {
+            let reason =
+                format!("programs are not checked against the deny rules as they start, since {why}");
+            guarantees.lower(Guarantee::Commands, Level::None, reason);
+        }
+        let checks_execs = policy.denies_programs && kernel.no_listener.is_none();
         let layers = lowers.into_iter().map(|lower| Layer { state: state.layer(&lower), lower }).collect();
-        Self { steps, guarantees, landlock_abi: kernel.landlock_abi, layers, placeholders }
+        Self { steps, guarantees, landlock_abi: kernel.landlock_abi, checks_execs, layers, placeholders }
     }
 }
 
@@ -239,7 +252,12 @@ fn device_steps(dev: &RealPath, kernel: &Kernel) -> impl Iterator<Item = Step> {
     // The host's /dev/pts is hidden, and ttyname(3) finds the terminal here instead.
     let console = kernel.terminal.clone().map(|terminal| (dev.child("console"), Source::Device(terminal)));
     let links = DEVICE_LINKS.iter().map(|(name, text)| (dev.child(name), Source::Link(text.into())));
-    let files = nodes.chain(console).chain(links).map(|(target, source)| Step::new(target, false, source));
+    let control = [(RealPath::assume(inside::SOCKET), Source::Control)];
+    let files = nodes
+        .chain(console)
+        .chain(links)
+        .chain(control)
+        .map(|(target, source)| Step::new(target, false, source));
     files.chain([Step::new(dev.child("pts"), true, Source::Terminals)])
 }
 
@@ -274,6 +292,7 @@ impl fmt::Display for Source {
             Self::Text(_) => f.write_str("read-only copy"),
             Self::Processes { .. } => f.write_str("procfs"),
             Self::Terminals => f.write_str("devpts"),
+            Self::Control => f.write_str("socket"),
             Self::Link(text) => write!(f, "link to {}", shown(text)),
         }
     }

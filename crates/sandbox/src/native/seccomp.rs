@@ -1,19 +1,35 @@
-//! The one seccomp filter. It refuses the few calls that reach past namespaces and Landlock.
+//! The one seccomp filter. It refuses the few calls that reach past namespaces and Landlock, and hands
+//! those that the supervisor must see to the listener.
 //!
 //! It is assembled here because 32-bit programs must keep working on x86-64, and `seccompiler` knows one
 //! system call table at a time.
 
-use libc::{BPF_ABS, BPF_JEQ, BPF_JGE, BPF_JMP, BPF_K, BPF_LD, BPF_RET, BPF_W, c_long, sock_filter};
+use libc::{BPF_ABS, BPF_JEQ, BPF_JGE, BPF_JMP, BPF_K, BPF_LD, BPF_RET, BPF_W, EPERM, c_long, sock_filter};
+use rustix::io::retry_on_intr;
+use rustix::process::{WaitOptions, waitpid};
+use rustix::thread::set_no_new_privs;
+
+use crate::sys::confine::{SIGN_ERRNO, SIGN_OPTION, install_filter, is_filtered};
+use crate::sys::notify::read_memory;
+use crate::sys::process::spawn_sharing_memory;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Watched {
+    Exec,
+    ExecAt,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Rule {
     Allow,
     Fail(i32),
-    /// Fails with EPERM if this argument, as 32 bits, has one of these values.
-    RefuseValues(u32, &'static [u32]),
+    /// Fails with the errno if this argument, as 32 bits, has one of these values.
+    FailValues(i32, u32, &'static [u32]),
+    /// Goes to the listener, where the run has one.
+    Watch(Watched),
 }
 
-const REFUSED: Rule = Rule::Fail(libc::EPERM);
+const REFUSED: Rule = Rule::Fail(EPERM);
 /// Programs take this for an older kernel, and do without.
 const ABSENT: Rule = Rule::Fail(libc::ENOSYS);
 const PRIO_PGRP: u32 = 1;
@@ -21,11 +37,15 @@ const IOPRIO_WHO_PGRP: u32 = 2;
 
 /// Each call's number here and on 32-bit x86, and its rule.
 const RULES: &[(c_long, u32, Rule)] = &[
+    (libc::SYS_execve, 11, Rule::Watch(Watched::Exec)),
+    (libc::SYS_execveat, 358, Rule::Watch(Watched::ExecAt)),
+    // The sign by which pinfold knows that it is inside a run.
+    (libc::SYS_prctl, 172, Rule::FailValues(SIGN_ERRNO, 0, &[SIGN_OPTION])),
     // Typing into the terminal.
-    (libc::SYS_ioctl, 54, Rule::RefuseValues(1, &[libc::TIOCSTI as u32, libc::TIOCLINUX as u32])),
+    (libc::SYS_ioctl, 54, Rule::FailValues(EPERM, 1, &[libc::TIOCSTI as u32, libc::TIOCLINUX as u32])),
     // The process group may be the caller's.
-    (libc::SYS_setpriority, 97, Rule::RefuseValues(0, &[PRIO_PGRP])),
-    (libc::SYS_ioprio_set, 289, Rule::RefuseValues(0, &[IOPRIO_WHO_PGRP])),
+    (libc::SYS_setpriority, 97, Rule::FailValues(EPERM, 0, &[PRIO_PGRP])),
+    (libc::SYS_ioprio_set, 289, Rule::FailValues(EPERM, 0, &[IOPRIO_WHO_PGRP])),
     // The kernel's keyrings hold the user's secrets, and no namespace here hides them.
     (libc::SYS_add_key, 286, ABSENT),
     (libc::SYS_request_key, 287, ABSENT),
@@ -78,8 +98,9 @@ fn emit(rule: Rule) -> Vec<sock_filter> {
     let answer = |action| instruction(BPF_RET | BPF_K, action, 0, 0);
     match rule {
         Rule::Allow => vec![answer(libc::SECCOMP_RET_ALLOW)],
+        Rule::Watch(_) => vec![answer(libc::SECCOMP_RET_USER_NOTIF)],
         Rule::Fail(errno) => vec![answer(libc::SECCOMP_RET_ERRNO | errno as u32)],
-        Rule::RefuseValues(argument, values) => {
+        Rule::FailValues(errno, argument, values) => {
             let compare = |(at, value): (usize, &u32)| {
                 instruction(BPF_JMP | BPF_JEQ | BPF_K, *value, values.len() - at, 0)
             };
@@ -88,7 +109,7 @@ fn emit(rule: Rule) -> Vec<sock_filter> {
                 .into_iter()
                 .chain(tests)
                 .chain(emit(Rule::Allow))
-                .chain(emit(REFUSED))
+                .chain(emit(Rule::Fail(errno)))
                 .collect()
         }
     }
@@ -105,10 +126,15 @@ fn search(ranges: &[(u32, Rule)]) -> Vec<sock_filter> {
     [vec![instruction(BPF_JMP | BPF_JGE | BPF_K, high[0].0, low.len(), 0)], low, search(high)].concat()
 }
 
-fn table(architecture: u32, number: impl Fn(&(c_long, u32, Rule)) -> u32) -> Vec<sock_filter> {
+fn table(
+    architecture: u32,
+    with_listener: bool,
+    number: impl Fn(&(c_long, u32, Rule)) -> u32,
+) -> Vec<sock_filter> {
     let mut ranges = std::collections::BTreeMap::from([(0, Rule::Allow), (FIRST_FOREIGN_NUMBER, ABSENT)]);
-    ranges.extend(RULES.iter().map(|row| (number(row) + 1, Rule::Allow)));
-    ranges.extend(RULES.iter().map(|row| (number(row), row.2)));
+    let rules = RULES.iter().filter(|row| with_listener || !matches!(row.2, Rule::Watch(_)));
+    ranges.extend(rules.clone().map(|row| (number(row) + 1, Rule::Allow)));
+    ranges.extend(rules.map(|row| (number(row), row.2)));
     let mut ranges: Vec<_> = ranges.into_iter().collect();
     ranges.dedup_by_key(|(_, rule)| *rule);
     let body = search(&ranges);
@@ -116,12 +142,46 @@ fn table(architecture: u32, number: impl Fn(&(c_long, u32, Rule)) -> u32) -> Vec
         .concat()
 }
 
-pub fn filter() -> Vec<sock_filter> {
+pub fn filter(with_listener: bool) -> Vec<sock_filter> {
     let mut filter = vec![load(ARCH)];
-    filter.extend(table(ARCHITECTURE, |row| row.0 as u32));
+    filter.extend(table(ARCHITECTURE, with_listener, |row| row.0 as u32));
     if cfg!(target_arch = "x86_64") {
-        filter.extend(table(ARCHITECTURE_X86, |row| row.1));
+        filter.extend(table(ARCHITECTURE_X86, with_listener, |row| row.1));
     }
     filter.push(instruction(BPF_RET | BPF_K, libc::SECCOMP_RET_KILL_PROCESS, 0, 0));
     filter
+}
+
+/// Which call has come to the listener, and the size of its process's pointers.
+pub fn identify(call: &libc::seccomp_data) -> Option<(Watched, usize)> {
+    let is_x86 = call.arch == ARCHITECTURE_X86;
+    match RULES.iter().find(|row| call.nr as u32 == if is_x86 { row.1 } else { row.0 as u32 })?.2 {
+        Rule::Watch(watched) => Some((watched, if is_x86 { 4 } else { 8 })),
+        _ => None,
+    }
+}
+
+/// Why the supervisor could not watch a run's calls on this host. The process must have one thread.
+pub fn obstacle_to_listening() -> Option<&'static str> {
+    if std::fs::read("/proc/sys/kernel/yama/ptrace_scope").is_ok_and(|scope| scope.starts_with(b"3")) {
+        return Some("the sysctl kernel.yama.ptrace_scope is 3");
+    }
+    // Only another filter can stand in the way, so most launches need no trial.
+    if !is_filtered() {
+        return None;
+    }
+    let (mut outcome, allow) = (Ok(()), emit(Rule::Allow));
+    let child = spawn_sharing_memory(false, &mut || {
+        outcome = (|| {
+            set_no_new_privs(true)?;
+            install_filter(&allow, true)?;
+            read_memory(std::process::id(), allow.as_ptr() as u64, &mut [0])
+        })();
+    });
+    // Without a child the run itself cannot start, and says why.
+    let _ = child.map(|child| retry_on_intr(|| waitpid(Some(child), WaitOptions::empty())));
+    outcome.err().map(|error: std::io::Error| match error.raw_os_error() {
+        Some(libc::EBUSY) => "an enclosing sandbox, or WSL, has taken the one seccomp listener",
+        _ => "an enclosing sandbox forbids a seccomp listener, or reading a process's memory",
+    })
 }

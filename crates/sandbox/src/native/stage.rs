@@ -110,7 +110,7 @@ impl Stage {
         Ok(mount::open_tree(&self.root, name, CLONE)?)
     }
 
-    /// The mount for `step`, with the source that it came from in the end. `None` for a link.
+    /// The mount for `step`, with the source that it came from in the end. `None` for a link or a socket.
     ///
     /// Those that later steps put things in are still writable.
     pub fn supply<'p>(
@@ -123,7 +123,7 @@ impl Stage {
             set_flags(&mount, flags, MountAttrFlags::empty()).map(|()| mount)
         };
         let mount = match source {
-            Source::Link(_) => return Ok(None),
+            Source::Link(_) | Source::Control => return Ok(None),
             Source::Real { writable, devices } => {
                 let mut flags = NO_SETUID_OR_DEVICES;
                 flags.set(READ_ONLY, !writable);

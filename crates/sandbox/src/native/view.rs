@@ -9,6 +9,7 @@ use pinfold_policy::git::pointer_name;
 use rustix::fs::{self, AtFlags, CWD, Mode, StatxAttributes, StatxFlags};
 use rustix::io::Errno;
 use rustix::mount::{MountAttrFlags, UnmountFlags};
+use rustix::net::{self, SocketAddrUnix};
 use rustix::process::{fchdir, pivot_root};
 
 use super::plan::{Plan, Source, Step};
@@ -51,10 +52,10 @@ impl<'p> View<'p> {
     }
 
     /// Afterwards the working directory is the stage, which is how other runs find the layers on it.
-    pub fn assemble(&mut self, policy: &Policy) -> Result<(), Failure> {
+    pub fn assemble(&mut self, policy: &Policy, control: BorrowedFd<'_>) -> Result<(), Failure> {
         self.prepare_root().map_err(At::Mounts.failed())?;
         for (index, step) in self.plan.steps.iter().enumerate() {
-            self.place(index).map_err(At::Path.failed_at(&step.target))?;
+            self.place(index, control).map_err(At::Path.failed_at(&step.target))?;
         }
         for (mount, source) in self.mounts.iter().flatten() {
             if matches!(source, Source::Empty | Source::Unreadable { .. }) {
@@ -120,7 +121,7 @@ impl<'p> View<'p> {
         Ok(())
     }
 
-    fn place(&self, index: usize) -> io::Result<()> {
+    fn place(&self, index: usize, control: BorrowedFd<'_>) -> io::Result<()> {
         let step = &self.plan.steps[index];
         let Some(ground_index) = step.ground else { return Ok(()) };
         let (ground, ground_source) = self.mount(ground_index)?;
@@ -130,7 +131,7 @@ impl<'p> View<'p> {
         let is_on_stage =
             matches!(ground_source, Source::Empty | Source::Scratch { .. } | Source::Unreadable { .. });
         if is_on_stage {
-            create(ground.as_fd(), inner, step)?;
+            create(ground.as_fd(), inner, step, control)?;
         }
         match &self.mounts[index] {
             None => Ok(()),
@@ -204,7 +205,12 @@ fn find_target(base: impl AsFd, path: &Path) -> rustix::io::Result<Option<(Owned
 }
 
 /// Makes the name that `step` needs in a folder of the stage, and the folders above it.
-fn create(ground: BorrowedFd<'_>, inner: &Path, step: &Step) -> rustix::io::Result<()> {
+fn create(
+    ground: BorrowedFd<'_>,
+    inner: &Path,
+    step: &Step,
+    control: BorrowedFd<'_>,
+) -> rustix::io::Result<()> {
     let folder = |path: &Path| match fs::mkdirat(ground, path, Mode::from_raw_mode(0o755)) {
         Err(Errno::EXIST) => Ok(()),
         other => other,
@@ -213,6 +219,11 @@ fn create(ground: BorrowedFd<'_>, inner: &Path, step: &Step) -> rustix::io::Resu
     above.into_iter().rev().try_for_each(folder)?;
     match &step.source {
         Source::Link(text) => fs::symlinkat(text, ground, inner),
+        Source::Control => {
+            fchdir(ground)?;
+            net::bind(control, &SocketAddrUnix::new(inner)?)?;
+            net::listen(control, libc::SOMAXCONN)
+        }
         _ if step.is_folder => folder(inner),
         _ => create_file(ground, inner, 0),
     }

@@ -1,7 +1,7 @@
 //! The calls with which a process gives up its rights.
 
 use std::io;
-use std::os::fd::{AsFd, AsRawFd};
+use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd};
 
 use super::checked;
 
@@ -20,11 +20,35 @@ pub fn landlock_restrict(ruleset: impl AsFd) -> io::Result<()> {
         .map(drop)
 }
 
-pub fn install_filter(filter: &[libc::sock_filter]) -> io::Result<()> {
+/// Returns the listener, if one is asked for.
+pub fn install_filter(filter: &[libc::sock_filter], with_listener: bool) -> io::Result<Option<OwnedFd>> {
     let len = filter.len().try_into().map_err(|_| io::Error::from_raw_os_error(libc::E2BIG))?;
     let program = libc::sock_fprog { len, filter: filter.as_ptr().cast_mut() };
+    // Once the supervisor has a call in hand, only a fatal signal interrupts it.
+    let listening = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER | libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV;
+    let flags = if with_listener { listening } else { 0 };
     // SAFETY: `program` describes `filter`, which the kernel copies and does not change.
-    checked(unsafe { libc::syscall(libc::SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER, 0, &program) }).map(drop)
+    let fd =
+        checked(unsafe { libc::syscall(libc::SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER, flags, &program) })?;
+    // SAFETY: with that flag the result is a new descriptor, which nothing else owns.
+    Ok(with_listener.then(|| unsafe { OwnedFd::from_raw_fd(fd as i32) }))
+}
+
+/// Whether some filter applies to this process already.
+pub fn is_filtered() -> bool {
+    // SAFETY: this option takes no pointer.
+    unsafe { libc::prctl(libc::PR_GET_SECCOMP, 0usize, 0usize, 0usize, 0usize) != 0 }
+}
+
+/// No kernel knows this option of `prctl`.
+pub const SIGN_OPTION: u32 = u32::from_be_bytes(*b"pinf");
+/// What a run's filter answers it with, and no kernel would.
+pub const SIGN_ERRNO: i32 = libc::EDOTDOT;
+
+pub fn has_sign() -> bool {
+    // SAFETY: an unknown option reads and changes nothing.
+    let answer = checked(unsafe { libc::prctl(SIGN_OPTION as i32, 0usize, 0usize, 0usize, 0usize) });
+    answer.is_err_and(|error| error.raw_os_error() == Some(SIGN_ERRNO))
 }
 
 /// Empties the bounding set, so that not even root gains a capability at exec.

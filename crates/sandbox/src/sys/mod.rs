@@ -3,6 +3,7 @@
 pub mod confine;
 pub mod map;
 pub mod mount;
+pub mod notify;
 pub mod process;
 pub mod signal;
 

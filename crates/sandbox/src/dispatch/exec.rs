@@ -1,0 +1,157 @@
+//! Applies the deny rules to each program as it starts.
+
+use std::ffi::OsString;
+use std::io;
+use std::os::unix::ffi::OsStringExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use pinfold_gate::{Exec, Rules, excerpt};
+use pinfold_policy::text::quoted;
+use pinfold_policy::{Access, Cause, RealPath, Refusal};
+use pinfold_store::LiveRules;
+use rustix::process::Pid;
+
+use super::Outcome;
+use super::caller::Caller;
+use super::program::Program;
+use crate::Launch;
+use crate::run_files::{RunFiles, Viewpoint};
+
+pub struct ExecCheck {
+    rules: Arc<Mutex<LiveRules>>,
+    viewpoint: Viewpoint,
+    home: String,
+    originals: Originals,
+    /// An exec has been let through that should work.
+    pub has_started: bool,
+}
+
+/// The denied programs on `PATH`, to know a copy by.
+struct Originals {
+    folders: Vec<PathBuf>,
+    /// They are looked for once a program starts from where the command can write, which most runs never do.
+    found: Option<Vec<Original>>,
+}
+
+struct Original {
+    name: String,
+    path: RealPath,
+    size: i64,
+}
+
+impl ExecCheck {
+    pub fn new(launch: &Launch<'_>, init: Pid) -> Self {
+        let search_path = launch.policy.environment.get(std::ffi::OsStr::new("PATH"));
+        let folders =
+            search_path.into_iter().flat_map(std::env::split_paths).filter(|folder| folder.is_absolute());
+        Self {
+            rules: launch.rules.clone(),
+            viewpoint: Viewpoint::new(launch, init),
+            home: launch.facts.home.to_string_lossy().into_owned(),
+            originals: Originals { folders: folders.collect(), found: None },
+            has_started: false,
+        }
+    }
+
+    /// `folder`, `path` and `arguments` are the call's own.
+    pub(super) fn judge(&mut self, caller: &Caller, folder: i32, path: u64, arguments: u64) -> Outcome {
+        let unchecked = |subject: &Path, why: String| {
+            Outcome::Refuse(Refusal {
+                subject: RealPath::assume(subject),
+                origin: Cause::Unchecked,
+                mend: why,
+            })
+        };
+        let read =
+            || Ok::<_, io::Error>((caller.path(path)?, caller.strings(arguments)?, self.viewpoint.files()?));
+        let (given, arguments, files) = match read() {
+            Ok((path, arguments, files)) => (PathBuf::from(OsString::from_vec(path)), arguments, files),
+            Err(error) => {
+                return match error.raw_os_error() {
+                    Some(errno @ (libc::EFAULT | libc::E2BIG | libc::ENAMETOOLONG)) => Outcome::Fail(errno),
+                    _ => unchecked(
+                        "/...".as_ref(),
+                        format!("its name cannot be read ({error}); start it from a shell"),
+                    ),
+                };
+            }
+        };
+        let start = match folder {
+            _ if given.is_absolute() => "/".into(),
+            libc::AT_FDCWD => "/proc/self/cwd".into(),
+            _ => PathBuf::from(format!("/proc/self/fd/{folder}")),
+        };
+        let mut names = Vec::from_iter(given.file_name().map(|_| given.to_string_lossy().into_owned()));
+        let program = Program::find(start.join(&given), caller, &files, &mut names);
+        let is_missing = program.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::NotFound);
+        let program = program.ok();
+        let subject = program.as_ref().map_or(&*given, |program| &program.path);
+
+        let mut rules = self.rules.lock().unwrap_or_else(PoisonError::into_inner);
+        if rules.refresh() {
+            self.originals.found = None;
+        }
+        let rules = match rules.get() {
+            Ok(rules) => rules,
+            Err(_) if is_missing => return Outcome::Fail(libc::ENOENT),
+            Err(error) => return unchecked(subject, error.to_string()),
+        };
+        let is_writable = |program: &&Program| {
+            matches!(
+                self.viewpoint.grants.governing(&program.path).access,
+                Access::Write | Access::Private(_)
+            )
+        };
+        if let Some(program) = program.as_ref().filter(is_writable) {
+            names.extend(self.originals.name_of(program, rules, caller, &files));
+        }
+        let interpreter = program.as_ref().map(Program::interpreter).unwrap_or_default();
+        match rules.denies_exec(&Exec { names, arguments, interpreter }, &self.home) {
+            None => {
+                self.has_started |= program.is_some_and(|program| program.is_executable());
+                Outcome::Continue
+            }
+            // A search of PATH goes on, and is refused where the program really is.
+            Some(_) if is_missing => Outcome::Fail(libc::ENOENT),
+            Some(rule) => Outcome::Refuse(Refusal {
+                subject: RealPath::assume(subject),
+                origin: Cause::Rule(excerpt(rule.text())),
+                mend: format!("pinfold rules remove {}", quoted(rule.text())),
+            }),
+        }
+    }
+}
+
+impl Originals {
+    /// The denied program that `program` is a hard link to, or a copy of.
+    fn name_of(
+        &mut self,
+        program: &Program,
+        rules: &Rules,
+        caller: &Caller,
+        files: &RunFiles<'_>,
+    ) -> Option<String> {
+        let find = |path: PathBuf| Program::find(path, caller, files, &mut Vec::new()).ok();
+        let found = self.found.get_or_insert_with(|| {
+            let mut names: Vec<_> = rules.denied_programs().collect();
+            names.sort_unstable();
+            names.dedup();
+            let on_path = |name: &str| {
+                let Program { path, stat, .. } =
+                    self.folders.iter().find_map(|folder| find(folder.join(name)))?;
+                // A link to a file of another name may be one applet of many.
+                path.ends_with(name).then(|| Original { name: name.into(), path, size: stat.st_size })
+            };
+            names.into_iter().filter_map(on_path).collect()
+        });
+        // So may a hard link that lies beside it.
+        let could_be = |original: &&Original| {
+            original.size == program.stat.st_size && original.path.parent() != program.path.parent()
+        };
+        let is = |original: &&Original| {
+            find(original.path.to_path_buf()).is_some_and(|other| program.is_same_as(&other))
+        };
+        found.iter().filter(could_be).find(is).map(|original| original.name.clone())
+    }
+}

@@ -1,0 +1,50 @@
+//! What pinfold does when it is started inside a run: it asks the supervisor, which has the real rules.
+
+use std::io::{self, Read, Write};
+use std::net::Shutdown;
+use std::os::unix::net::UnixStream;
+use std::time::Duration;
+
+use pinfold_gate::{Decision, Question, Rules};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::Error;
+
+/// A run's `/dev` is its own and read-only, whatever was granted.
+pub(crate) const SOCKET: &str = "/dev/pinfold";
+const PATIENCE: Duration = Duration::from_secs(10);
+
+/// One is sent on each connection. The reply is a `Result` with a message for its error.
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Request {
+    Decide(Box<Question>),
+    Rules,
+}
+
+/// The run's seccomp filter gives the sign, so no command can remove it, or forge it outside.
+pub fn is_inside() -> bool {
+    crate::sys::confine::has_sign()
+}
+
+pub fn decide(question: &Question) -> Result<Decision, Error> {
+    ask(&Request::Decide(question.clone().into()))
+}
+
+pub fn rules() -> Result<Rules, Error> {
+    ask(&Request::Rules)
+}
+
+fn ask<Reply: DeserializeOwned>(request: &Request) -> Result<Reply, Error> {
+    let exchange = || -> io::Result<Result<Reply, String>> {
+        let mut stream = UnixStream::connect(SOCKET)?;
+        stream.set_write_timeout(Some(PATIENCE))?;
+        stream.set_read_timeout(Some(PATIENCE))?;
+        stream.write_all(&serde_json::to_vec(request)?)?;
+        stream.shutdown(Shutdown::Write)?;
+        let mut reply = Vec::new();
+        stream.read_to_end(&mut reply)?;
+        Ok(serde_json::from_slice(&reply)?)
+    };
+    exchange().map_err(Error::NoAnswer)?.map_err(Error::Answered)
+}
