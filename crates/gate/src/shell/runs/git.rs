@@ -1,0 +1,122 @@
+//! The commands that git is told to run on its own command line.
+
+use super::options::Syntax;
+use super::{Launch, Runs, lists, split};
+use crate::shell::{GIT_VALUED_OPTIONS, Role, Word};
+
+/// Settings whose value is a command, by section and key.
+const COMMAND_SETTINGS: &str = "core.pager core.editor core.sshcommand core.fsmonitor core.askpass \
+    sequence.editor diff.external diff.command diff.textconv difftool.cmd mergetool.cmd merge.driver \
+    filter.clean filter.smudge filter.process gpg.program credential.helper remote.uploadpack \
+    remote.receivepack interactive.difffilter";
+
+pub fn git(words: &[Word]) -> Runs {
+    let mut settings = Vec::new();
+    let mut at = 1;
+    while let Some(option) = words.get(at).filter(|word| word.prefix().starts_with('-')) {
+        let takes_value = option.text().is_some_and(|option| GIT_VALUED_OPTIONS.contains(&option));
+        let end = (at + 1 + usize::from(takes_value)).min(words.len());
+        settings.extend(Setting::read(&words[at..end], at));
+        at = end;
+    }
+    let mut launches: Vec<Launch> = settings.iter().filter_map(Setting::command).collect();
+    if let Some((subcommand, arguments)) = words[at..].split_first() {
+        let name = subcommand.text().unwrap_or_default();
+        let key = format!("alias.{}", name.to_ascii_lowercase());
+        if let Some(alias) = settings.iter().rfind(|setting| setting.key == key) {
+            launches.push(alias.expand(&words[..at], arguments));
+        }
+        launches.extend(of_subcommand(name, arguments));
+    }
+    Runs::new(Role::Program, launches)
+}
+
+/// `git-push`, as it lies in git's own folder.
+pub fn dashed(subcommand: &str, arguments: &[Word]) -> Runs {
+    let words = [&[Word::literal("git"), Word::literal(subcommand)], arguments].concat();
+    Runs::new(Role::Program, [Launch::command(words).implied()])
+}
+
+struct Setting {
+    key: String,
+    value: Word,
+    /// Where its option stands among the command's words.
+    place: std::ops::Range<usize>,
+}
+
+impl Setting {
+    fn read(option: &[Word], at: usize) -> Option<Self> {
+        let (text, is_indirect) = match option {
+            [name, setting] if name.text() == Some("-c") => (setting.prefix(), false),
+            [name, setting] if name.text() == Some("--config-env") => (setting.prefix(), true),
+            [joined] => (joined.prefix().strip_prefix("--config-env=")?, true),
+            _ => return None,
+        };
+        let (key, _) = text.split_once('=')?;
+        let value = if is_indirect { Word::unknown_words() } else { option[1].after(key.len() + 1) };
+        Some(Self { key: key.to_ascii_lowercase(), value, place: at..at + option.len() })
+    }
+
+    fn command(&self) -> Option<Launch> {
+        let (section, key) = (self.key.split('.').next()?, self.key.rsplit('.').next()?);
+        let is_command = section == "pager" || lists(COMMAND_SETTINGS, &format!("{section}.{key}"));
+        let code = self.value.after(usize::from(self.value.prefix().starts_with('!')));
+        is_command.then(|| Launch::code(&code).in_sh().implied().without_input())
+    }
+
+    fn expand(&self, start: &[Word], arguments: &[Word]) -> Launch {
+        if self.value.prefix().starts_with('!') {
+            return Launch::code_with_arguments(&self.value.after(1), arguments).in_sh();
+        }
+        match split::into_words(&self.value) {
+            // The alias itself is left out, so that one which names itself ends.
+            Some(words) if !self.value.prefix().is_empty() => {
+                let words =
+                    [&start[..self.place.start], &start[self.place.end..], &words, arguments].concat();
+                Launch::command(words).implied()
+            }
+            _ => Launch::unknown(),
+        }
+    }
+}
+
+fn of_subcommand(name: &str, arguments: &[Word]) -> Vec<Launch> {
+    let (code_options, other_valued) = match name {
+        "submodule" => return submodule_foreach(arguments).into_iter().collect(),
+        "bisect" => {
+            return match arguments {
+                [verb, words @ ..] if verb.text() == Some("run") && !words.is_empty() => {
+                    vec![Launch::command(words)]
+                }
+                _ => Vec::new(),
+            };
+        }
+        "for-each-repo" => {
+            let (_, words) = Syntax { valued: &["--config"], optional: "" }.read(arguments);
+            let git = Launch::command([&[Word::literal("git")], words].concat());
+            return vec![Launch { folder: Some(Word::unknown()), ..git }];
+        }
+        "rebase" => ("-x --exec", "-s -X -C --onto --strategy --strategy-option"),
+        "difftool" => ("-x --extcmd", "-t"),
+        "filter-branch" => (
+            "--setup --env-filter --tree-filter --index-filter --parent-filter --msg-filter --commit-filter \
+            --tag-name-filter",
+            "",
+        ),
+        "clone" => ("-u --upload-pack", "-b -c -o -j"),
+        "fetch" | "pull" | "ls-remote" => ("--upload-pack", ""),
+        "push" | "archive" => ("--receive-pack --exec", ""),
+        _ => return Vec::new(),
+    };
+    let (options, _) =
+        Syntax { valued: &[code_options, other_valued], optional: "" }.read_anywhere(arguments);
+    let code = options.into_iter().filter(|option| option.is(code_options)).filter_map(|option| option.value);
+    code.map(|code| Launch::code(&code).in_sh()).collect()
+}
+
+fn submodule_foreach(arguments: &[Word]) -> Option<Launch> {
+    let flags = Syntax { valued: &[], optional: "" };
+    let (verb, rest) = flags.read(arguments).1.split_first()?;
+    let (code, arguments) = flags.read(rest).1.split_first().filter(|_| verb.text() == Some("foreach"))?;
+    Some(Launch { folder: Some(Word::unknown()), ..Launch::code_with_arguments(code, arguments).in_sh() })
+}
