@@ -21,13 +21,13 @@ pub fn run(arguments: Run, inherited: Inherited) -> Result<i32, Error> {
     let machine = super::begin()?;
     let (facts, store) = (&machine.facts, &machine.store);
     let program = arguments.command.first().map_or(OsStr::new(""), |word| word);
-    let rules = LiveRules::load(store)?;
+    let (config, rules) = (store.load_config()?, LiveRules::load(store)?);
     let mut request = Request {
         flags: &arguments.flags.settings(),
         project: arguments.flags.project.folder.as_deref(),
         profile: arguments.flags.profile.as_deref(),
         program,
-        config: &store.load_config()?,
+        config: &config,
         denies_programs: rules.get().is_ok_and(|rules| rules.denied_programs().next().is_some()),
         can_filter_git: has_fuse(),
     };

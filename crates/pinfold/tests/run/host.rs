@@ -98,7 +98,7 @@ fn only_harmless_devices_exist_until_one_is_granted() {
     let mut world = World::new();
     world
         .inside("echo $(ls /dev)")
-        .prints("fd full null ptmx pts random shm stderr stdin stdout tty urandom zero");
+        .prints("fd full null pinfold ptmx pts random shm stderr stdin stdout tty urandom zero");
     world.inside("head -c1 /dev/urandom /dev/zero > /dev/null").succeeds();
     // The same mode, so that nothing changes should this get through.
     world.inside("chmod 666 /dev/null || chmod 666 /dev/stdin").is_denied();

@@ -3,6 +3,8 @@
 #![allow(dead_code)]
 
 #[allow(unsafe_code)]
+mod faults;
+#[allow(unsafe_code)]
 mod probe;
 
 use std::collections::BTreeMap;
@@ -17,6 +19,7 @@ use std::time::{Duration, Instant};
 
 /// What every dummy secret holds.
 pub const SECRET: &str = "DUMMY-SECRET";
+pub const RULES: &str = "~/.config/pinfold/permissions.json";
 const SYSTEM_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 
 /// `scripts/as-user` moves the binary and the tests' folder to where an unprivileged user can reach them.
@@ -163,6 +166,10 @@ impl World {
 
     pub fn config(&self, text: impl AsRef<[u8]>) -> PathBuf {
         self.write("~/.config/pinfold/config.toml", text)
+    }
+
+    pub fn rules(&self, allow: &[&str], ask: &[&str], deny: &[&str]) -> PathBuf {
+        self.write(RULES, serde_json::json!({ "allow": allow, "ask": ask, "deny": deny }).to_string())
     }
 
     /// Any program, unconfined, with this world's environment and nothing else.

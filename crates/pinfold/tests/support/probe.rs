@@ -4,6 +4,7 @@
 
 use std::ffi::CString;
 use std::io::{self, Read, Write};
+use std::os::fd::AsRawFd;
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixDatagram, UnixListener, UnixStream};
 use std::os::unix::process::CommandExt;
@@ -29,7 +30,7 @@ extern "C" fn act_if_probe() {
     std::process::exit(result.map_or_else(|error| (eprintln!("probe: {error}"), 1).1, |()| 0));
 }
 
-fn checked(result: impl Into<c_long>) -> io::Result<c_long> {
+pub(super) fn checked(result: impl Into<c_long>) -> io::Result<c_long> {
     let result = result.into();
     if result == -1 { Err(io::Error::last_os_error()) } else { Ok(result) }
 }
@@ -56,6 +57,23 @@ fn act(words: &[&str]) -> io::Result<()> {
             child.success().then_some(()).ok_or_else(|| io::Error::other("the child could not connect"))
         }
         ["rename", from, to] => std::fs::rename(from, to),
+        ["fault", fault, call, program, ref arguments @ ..] => {
+            super::faults::inject(fault == "kill", number(call), Command::new(program).args(arguments))
+        }
+        // Starts a program that has no path, as `fexecve` does.
+        ["exec-descriptor", program, argument] => {
+            let (file, argument) = (std::fs::File::open(program)?, CString::new(argument)?);
+            let (words, none) = ([c"git".as_ptr(), argument.as_ptr(), std::ptr::null()], [std::ptr::null()]);
+            // SAFETY: both lists hold valid strings, and end with a null pointer.
+            checked(unsafe { libc::fexecve(file.as_raw_fd(), words.as_ptr(), none.as_ptr()) }).map(drop)
+        }
+        // Sends standard input, and prints the reply.
+        ["exchange", with] => {
+            let mut stream = UnixStream::connect(with)?;
+            io::copy(&mut io::stdin(), &mut stream)?;
+            stream.shutdown(std::net::Shutdown::Write)?;
+            io::copy(&mut stream, &mut io::stdout()).map(|_| println!())
+        }
         ["sleep"] => loop {
             std::thread::park();
         },
@@ -178,6 +196,16 @@ fn host(mut changes: &[&str]) -> io::Result<()> {
                     node,
                     MountFlags::BIND | MountFlags::NODEV | MountFlags::NOSUID | MountFlags::NOEXEC,
                     "",
+                )?;
+                rest
+            }
+            ["small-disk", target, ref rest @ ..] => {
+                rustix::mount::mount(
+                    "tmpfs",
+                    target,
+                    "tmpfs",
+                    rustix::mount::MountFlags::empty(),
+                    c"size=64k",
                 )?;
                 rest
             }
