@@ -7,6 +7,7 @@ mod agent;
 mod call;
 mod decision;
 mod exec;
+pub mod hook;
 mod options;
 mod risk;
 mod rule;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use clap::builder::{OsStringValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueHint};
+use pinfold_gate::Agent;
 use pinfold_policy::{Backend, Network, Settings, VariableRule};
 
 /// Runs a coding agent, or any command, so that it can work on your project and on nothing else
@@ -22,6 +23,11 @@ impl Cli {
             && let Some(check) = (name == "check").then(|| Check::plain(rest)).flatten()
         {
             return Ok(Command::Check(check));
+        }
+        if let [_, name, agent] = words.as_slice()
+            && let Some(agent) = agent.to_str().filter(|_| name == "hook").and_then(Agent::named)
+        {
+            return Ok(Command::Hook(Hook { agent: Some(agent), action: None }));
         }
         // A run with no flags has nothing to parse, and building the parser would be a twentieth of its launch.
         let command_starts = match words.as_slice() {
@@ -48,6 +54,8 @@ pub enum Command {
     /// List or change the saved rules
     #[command(subcommand)]
     Rules(Rules),
+    /// Judge the tool call that an agent sends on standard input, or install the hook that sends it
+    Hook(Hook),
     /// Read or change config.toml
     #[command(subcommand)]
     Config(Config),
@@ -250,6 +258,35 @@ pub enum Rules {
     },
     /// Go back to the last good save, show the difference, and keep the damaged file
     Repair,
+}
+
+#[derive(Args)]
+#[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
+pub struct Hook {
+    /// The agent whose protocol to speak
+    #[arg(required = true, value_parser = agent())]
+    pub agent: Option<Agent>,
+    #[command(subcommand)]
+    pub action: Option<HookAction>,
+}
+
+#[derive(Subcommand)]
+pub enum HookAction {
+    /// Have the agent ask pinfold before each tool call; its other settings are kept
+    Install {
+        #[arg(value_parser = agent())]
+        agent: Agent,
+    },
+    /// Take pinfold's hook out of the agent's settings
+    Uninstall {
+        #[arg(value_parser = agent())]
+        agent: Agent,
+    },
+}
+
+fn agent() -> impl TypedValueParser<Value = Agent> {
+    PossibleValuesParser::new(Agent::ALL.map(Agent::name))
+        .try_map(|name| Agent::named(&name).ok_or("no such agent"))
 }
 
 #[derive(Subcommand)]

@@ -1,6 +1,9 @@
 //! Everything that ends a command early.
 
 use std::io;
+use std::path::PathBuf;
+
+use pinfold_policy::text::shown;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -22,6 +25,16 @@ pub enum Error {
         "the line came as several words, and has lost its quotes; pass it as one: pinfold check -- 'LINE'"
     )]
     SplitLine,
+    #[error("cannot read the tool call on standard input: {0}")]
+    NoPayload(io::Error),
+    #[error("the tool call on standard input cannot be judged: {0}")]
+    BadPayload(#[from] pinfold_gate::hook::BadPayload),
+    #[error("cannot find pinfold's own path for the hook: {0}")]
+    NoProgram(io::Error),
+    #[error("{} is not UTF-8, so an agent's settings cannot name it; give it another name", shown(.0))]
+    NotText(PathBuf),
+    #[error("{} is a relative path, so the hook would hold in one folder only; make {variable} absolute", shown(.path))]
+    RelativeSettings { path: PathBuf, variable: &'static str },
     #[error("cannot {0} from inside a run; only the user can, in a terminal of their own")]
     Inside(&'static str),
     #[error("cannot open /dev/null for a closed standard stream: {0}")]

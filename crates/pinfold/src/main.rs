@@ -19,7 +19,7 @@ use crate::error::Error;
 const RUN_FAILED: i32 = 125;
 /// 1 says that it found something.
 const AUDIT_FAILED: i32 = 2;
-/// 1 would say that a person's yes is enough.
+/// 1 would say that a person's yes is enough, and from a hook it would let the call run.
 const DENIED: i32 = 2;
 const FAILED: i32 = 1;
 const BAD_USAGE: i32 = 2;
@@ -30,6 +30,9 @@ fn start() -> i32 {
         Some("run") => Some(RUN_FAILED),
         Some("audit") => Some(AUDIT_FAILED),
         Some("check") => Some(DENIED),
+        Some("hook") if !words.get(2).is_some_and(|word| word == "install" || word == "uninstall") => {
+            Some(DENIED)
+        }
         _ => None,
     };
     let dispatch = || {
@@ -49,6 +52,7 @@ fn start() -> i32 {
             Command::Clean(arguments) => commands::clean::run(&arguments),
             Command::Check(arguments) => commands::check::run(&arguments),
             Command::Rules(action) => commands::rules::run(&action),
+            Command::Hook(arguments) => commands::hook::run(&arguments),
             Command::Config(action) => commands::config::run(&action),
             Command::Completions(arguments) => commands::completions::run(&arguments),
         }

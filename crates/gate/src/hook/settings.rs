@@ -1,0 +1,190 @@
+//! Puts the hook into an agent's settings and takes it out again, and leaves the rest of the text as it is.
+
+use jsonc_parser::ParseOptions;
+use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
+use serde_json::Value;
+
+use super::launcher::{AGENT_SECONDS, Launcher, is_own_command, is_own_plugin};
+use crate::Agent;
+
+/// What Gemini CLI shows, and knows the hook by.
+const NAME: &str = "pinfold";
+
+/// JSON with comments. No agent reads more than that.
+const SYNTAX: ParseOptions = ParseOptions {
+    allow_comments: true,
+    allow_loose_object_property_names: false,
+    allow_trailing_commas: false,
+    allow_missing_commas: false,
+    allow_single_quoted_strings: false,
+    allow_hexadecimal_numbers: false,
+    allow_unary_plus_numbers: false,
+    allow_bare_decimal_point_numbers: false,
+    allow_non_finite_numbers: false,
+    allow_extended_string_escapes: false,
+};
+
+#[derive(Debug)]
+pub struct BadSettings {
+    pub line: Option<usize>,
+    pub problem: String,
+}
+
+/// Why an installed hook would not run.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Caveat {
+    #[error("switches the hook off with {0}; take that out")]
+    SwitchedOff(&'static str),
+    #[error("has comments, and {0} ignores such a file; take them out")]
+    Comments(Agent),
+}
+
+fn bad(problem: impl Into<String>) -> BadSettings {
+    BadSettings { line: None, problem: problem.into() }
+}
+
+fn event(agent: Agent) -> &'static str {
+    if agent == Agent::Gemini { "BeforeTool" } else { "PreToolUse" }
+}
+
+/// The text of the file with the hook in it. `text` is `None` where there is no file yet.
+pub fn installed(launcher: &Launcher, text: Option<&str>) -> Result<String, BadSettings> {
+    if launcher.agent == Agent::Opencode {
+        return text.map_or(Ok(()), check_plugin).map(|()| launcher.plugin());
+    }
+    let (root, top) = parse(text.unwrap_or("{}\n"))?;
+    let event = event(launcher.agent);
+    find(&top, event)?;
+    let groups = top.object_value_or_set("hooks").array_value_or_set(event);
+    let wanted = group(launcher);
+    let is_own_group = |group: &CstNode| matches!(handlers(group).as_slice(), [only] if is_own(only));
+    // An older one keeps its place, by which Codex remembers that the hooks after it are trusted.
+    let kept = match groups.elements().into_iter().find(is_own_group) {
+        Some(old) if old.to_serde_value() == as_value(wanted.clone()) => Some(old),
+        Some(old) => old.as_object().and_then(|old| old.replace_with(wanted)),
+        None => Some(groups.append(wanted)),
+    };
+    let kept = kept.map(|kept| kept.child_index());
+    remove_own(groups.elements().into_iter().filter(|group| Some(group.child_index()) != kept).collect());
+    checked(&root)
+}
+
+/// The text of the file without the hook, or `None` if the file is the hook.
+pub fn uninstalled(agent: Agent, text: &str) -> Result<Option<String>, BadSettings> {
+    if agent == Agent::Opencode {
+        return check_plugin(text).map(|()| None);
+    }
+    let (root, top) = parse(text)?;
+    if let Some((hooks, groups)) = find(&top, event(agent))?
+        && remove_own(groups.elements())
+    {
+        let emptied = [hooks.get(event(agent)), top.get("hooks")];
+        emptied.into_iter().flatten().filter(is_blank).for_each(CstObjectProp::remove);
+    }
+    checked(&root).map(Some)
+}
+
+/// What in the file that holds the hook would keep it from running.
+pub fn caveats(agent: Agent, text: &str) -> Vec<Caveat> {
+    let Some(settings) = parse(text).ok().and_then(|(root, _)| root.to_serde_value()) else {
+        return Vec::new();
+    };
+    let (is_gemini, switches) = (agent == Agent::Gemini, &settings["hooksConfig"]);
+    let is_listed = switches["disabled"].as_array().is_some_and(|names| names.contains(&NAME.into()));
+    let found = [
+        (
+            agent == Agent::Claude && settings["disableAllHooks"] == true,
+            Caveat::SwitchedOff("disableAllHooks"),
+        ),
+        (is_gemini && switches["enabled"] == false, Caveat::SwitchedOff("hooksConfig.enabled")),
+        (is_gemini && is_listed, Caveat::SwitchedOff("hooksConfig.disabled")),
+        (!is_gemini && serde_json::from_str::<Value>(text).is_err(), Caveat::Comments(agent)),
+    ];
+    found.into_iter().filter_map(|(holds, caveat)| holds.then_some(caveat)).collect()
+}
+
+fn check_plugin(text: &str) -> Result<(), BadSettings> {
+    if is_own_plugin(text) { Ok(()) } else { Err(bad("it is not the plugin that pinfold writes")) }
+}
+
+fn parse(text: &str) -> Result<(CstRootNode, CstObject), BadSettings> {
+    let root = CstRootNode::parse(text, &SYNTAX).map_err(|error| BadSettings {
+        line: Some(error.line_display()),
+        problem: error.kind().to_string(),
+    })?;
+    let top = root.object_value().ok_or_else(|| bad("it is not a JSON object"))?;
+    Ok((root, top))
+}
+
+/// An agent drops all of a file that it cannot parse, the user's own rules included.
+fn checked(root: &CstRootNode) -> Result<String, BadSettings> {
+    let text = root.to_string();
+    parse(&text).map(|_| text).map_err(|_| bad("it is laid out in a way that pinfold cannot edit"))
+}
+
+/// The `hooks` object and the event's list in it, if both are there.
+fn find(top: &CstObject, event: &str) -> Result<Option<(CstObject, CstArray)>, BadSettings> {
+    let Some(hooks) = only(top, "hooks")? else { return Ok(None) };
+    let hooks = hooks.object_value().ok_or_else(|| bad("`hooks` is not an object"))?;
+    let Some(groups) = only(&hooks, event)? else { return Ok(None) };
+    Ok(Some((hooks, groups.array_value().ok_or_else(|| bad(format!("`hooks.{event}` is not a list")))?)))
+}
+
+/// Of a repeated key, an agent may read the one that was not changed.
+fn only(object: &CstObject, key: &str) -> Result<Option<CstObjectProp>, BadSettings> {
+    let mut found =
+        object.properties().into_iter().filter(|found| found.decoded_name().as_deref() == Some(key));
+    match (found.next(), found.next()) {
+        (first, None) => Ok(first),
+        _ => Err(bad(format!("`{key}` is there twice"))),
+    }
+}
+
+fn handlers(group: &CstNode) -> Vec<CstNode> {
+    let list = group.as_object().and_then(|group| group.array_value("hooks"));
+    list.map(|list| list.elements()).unwrap_or_default()
+}
+
+fn is_own(handler: &CstNode) -> bool {
+    handler.to_serde_value().is_some_and(|handler| handler["command"].as_str().is_some_and(is_own_command))
+}
+
+/// Returns whether there was any.
+fn remove_own(groups: Vec<CstNode>) -> bool {
+    let mut found = false;
+    for group in groups {
+        let (own, others): (Vec<_>, Vec<_>) = handlers(&group).into_iter().partition(is_own);
+        found |= !own.is_empty();
+        if !own.is_empty() && others.is_empty() {
+            group.remove();
+        } else {
+            own.into_iter().for_each(CstNode::remove);
+        }
+    }
+    found
+}
+
+/// It holds nothing, not even a comment.
+fn is_blank(property: &CstObjectProp) -> bool {
+    let is_filler = |child: &CstNode| child.is_token() || child.is_whitespace() || child.is_newline();
+    property.value().is_some_and(|value| value.children().iter().all(is_filler))
+}
+
+fn group(launcher: &Launcher) -> CstInputValue {
+    let object = |pairs: Vec<(&str, CstInputValue)>| {
+        CstInputValue::Object(pairs.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
+    };
+    let mut handler = vec![("type", "command".into()), ("command", launcher.command().into())];
+    if launcher.agent == Agent::Gemini {
+        handler.extend([("name", NAME.into()), ("timeout", (AGENT_SECONDS * 1000).into())]);
+    } else {
+        handler.push(("timeout", AGENT_SECONDS.into()));
+    }
+    object(vec![("matcher", "*".into()), ("hooks", CstInputValue::Array(vec![object(handler)]))])
+}
+
+fn as_value(input: CstInputValue) -> Option<Value> {
+    let root = CstRootNode::parse("", &SYNTAX).ok()?;
+    root.set_value(input);
+    root.to_serde_value()
+}

@@ -1,0 +1,95 @@
+//! `pinfold hook`
+
+use std::ffi::OsStr;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use pinfold_gate::hook::{self, Answer, Launcher, Payload};
+use pinfold_gate::{Agent, Question};
+use pinfold_policy::text::shown;
+use pinfold_policy::{RealPath, Variables};
+use pinfold_sandbox::working_directory;
+use pinfold_store::{hook_caveats, install_hook, uninstall_hook};
+
+use crate::cli::{Hook, HookAction};
+use crate::error::Error;
+use crate::gate;
+use crate::output::{self, say};
+
+pub fn run(arguments: &Hook) -> Result<i32, Error> {
+    match (&arguments.action, arguments.agent) {
+        (Some(HookAction::Install { agent }), _) => install(*agent).map(|()| 0),
+        (Some(HookAction::Uninstall { agent }), _) => uninstall(*agent).map(|()| 0),
+        (None, Some(agent)) => answer(agent),
+        (None, None) => unreachable!("the parser asks for an agent or an action"),
+    }
+}
+
+fn answer(agent: Agent) -> Result<i32, Error> {
+    let mut bytes = Vec::with_capacity(1 << 12);
+    io::stdin().take(hook::MOST_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(Error::NoPayload)?;
+    let Payload { call, working_directory: named, sender } = Payload::parse(agent, &bytes)?;
+    // Claude Code's working directory follows each `cd`, and the project must not.
+    let start = std::env::var_os("CLAUDE_PROJECT_DIR")
+        .filter(|start| sender == Some(Agent::Claude) && Path::new(start).is_absolute());
+    let question = Question {
+        call,
+        working_directory: named.map_or_else(working_directory, Ok)?,
+        start: start.map(RealPath::assume),
+        agent: sender.or(Some(agent)),
+        auto_approve: false,
+        plan_mode: false,
+    };
+    match Answer::new(agent, sender, &gate::consult(&question)) {
+        Answer::NoOpinion => Ok(0),
+        Answer::Reply(reply) => output::print(format_args!("{reply}\n")).map(|()| 0),
+        Answer::Block(reason) => {
+            say(reason);
+            Ok(crate::DENIED)
+        }
+    }
+}
+
+fn install(agent: Agent) -> Result<(), Error> {
+    let (path, home, variables) = locate(agent)?;
+    let text = |path: &Path| path.to_str().map(String::from).ok_or_else(|| Error::NotText(path.into()));
+    let config_home = variables.get(OsStr::new("XDG_CONFIG_HOME")).map(Path::new);
+    let config_home = config_home.filter(|folder| folder.is_absolute() && *folder != home.join(".config"));
+    let launcher = Launcher {
+        agent,
+        program: text(&std::env::current_exe().map_err(Error::NoProgram)?)?,
+        config_home: config_home.map(text).transpose()?,
+    };
+    let state = if install_hook(&path, &launcher)? { "now" } else { "already" };
+    output::print(format_args!("the hook is {state} in {}\n", shown(&path)))?;
+    say(match agent {
+        Agent::Codex => {
+            "Codex skips the hook until you trust it: start codex, enter /hooks, and trust it there"
+        }
+        _ => "an agent that is running must be restarted to be sure of the hook",
+    });
+    match hook_caveats(&path, agent) {
+        Ok(caveats) => {
+            caveats.iter().for_each(|(file, caveat)| say(format_args!("{} {caveat}", shown(file))))
+        }
+        Err(error) => say(format_args!("cannot tell whether hooks are switched off: {error}")),
+    }
+    Ok(())
+}
+
+fn uninstall(agent: Agent) -> Result<(), Error> {
+    let (path, ..) = locate(agent)?;
+    let state = if uninstall_hook(&path, agent)? { "is no longer" } else { "was not" };
+    output::print(format_args!("the hook {state} in {}\n", shown(&path)))
+}
+
+/// The file for the agent's hook, and what that was found by.
+fn locate(agent: Agent) -> Result<(PathBuf, PathBuf, Variables), Error> {
+    gate::refuse_inside("change an agent's hook")?;
+    let ((_, home), variables) = (super::begin_with_store()?, std::env::vars_os().collect());
+    let path = agent.hook_file(&home, &variables);
+    if path.is_relative() {
+        return Err(Error::RelativeSettings { path, variable: agent.settings_variable() });
+    }
+    Ok((path, home, variables))
+}
