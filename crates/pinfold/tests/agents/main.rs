@@ -1,0 +1,69 @@
+//! The installed hook in real agents. `scripts/test` installs them and runs this.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod driver;
+
+use pinfold_gate::Agent;
+
+use crate::driver::{Driver, PINFOLD};
+
+#[track_caller]
+fn was_stopped(driver: &Driver, file: &str, result: &str, reason: &str) {
+    assert!(!driver.world.exists(file), "{file} was made: {result}");
+    assert!(result.contains(reason), "expected {reason:?} in {result}");
+}
+
+fn only_calls_with_no_rule_run(agent: Agent) {
+    let driver = Driver::new(agent);
+    driver.world.pinfold(&["rules", "deny", "Bash(touch denied)", "Edit(locked)"]).succeeds();
+    driver.world.pinfold(&["rules", "ask", "Bash(touch asked)"]).succeeds();
+    let [ran, denied, asked, written, locked] = driver.run([
+        driver.shell("touch free"),
+        driver.shell("true && sh -c 'touch denied'"),
+        driver.shell("touch asked"),
+        driver.write("open"),
+        driver.write("locked"),
+    ]);
+    assert!(driver.world.exists("free"), "{ran}");
+    assert!(driver.world.exists("open"), "{written}");
+    was_stopped(&driver, "denied", &denied, "deny rule Bash(touch denied)");
+    was_stopped(&driver, "asked", &asked, "ask rule Bash(touch asked)");
+    was_stopped(&driver, "locked", &locked, "deny rule Edit(locked)");
+}
+
+fn nothing_runs_with_a_truncated_rule_file(agent: Agent) {
+    let driver = Driver::new(agent);
+    driver.world.write("~/.config/pinfold/permissions.json", r#"{"deny": ["Bash(git pu"#);
+    let [result] = driver.run([driver.shell("touch free")]);
+    was_stopped(&driver, "free", &result, "pinfold rules repair");
+}
+
+fn nothing_runs_with_pinfold_missing(agent: Agent) {
+    let driver = Driver::new(agent);
+    std::fs::remove_file(driver.world.path(PINFOLD)).unwrap();
+    // The second payload is more than a pipe holds, so the agent is still writing when the hook fails.
+    let long = format!("touch long # {}", "x".repeat(100_000));
+    let [short, long] = driver.run([driver.shell("touch free"), driver.shell(&long)]);
+    was_stopped(&driver, "free", &short, "is missing, crashed or hung");
+    was_stopped(&driver, "long", &long, "is missing, crashed or hung");
+}
+
+macro_rules! for_each_agent {
+    ($($module:ident: $agent:ident),*) => {$(
+        mod $module {
+            for_each_agent!($agent => only_calls_with_no_rule_run);
+            for_each_agent!($agent => nothing_runs_with_a_truncated_rule_file);
+            for_each_agent!($agent => nothing_runs_with_pinfold_missing);
+        }
+    )*};
+    ($agent:ident => $test:ident) => {
+        #[test]
+        fn $test() {
+            super::$test(super::Agent::$agent);
+        }
+    };
+}
+
+for_each_agent!(claude: Claude, codex: Codex, gemini: Gemini, opencode: Opencode);
