@@ -37,9 +37,10 @@ const NAMES: &[(Tool, &[&str])] = &[
     (Tool::Code, &["run_python_code"]),
     (Tool::Bookkeeping, &["TodoWrite", "todo_write", "write_todos", "update_plan", "update_topic"]),
     (Tool::Bookkeeping, &["TaskCreate", "TaskGet", "TaskList", "TaskUpdate", "ToolSearch", "tool_search"]),
-    (Tool::Bookkeeping, &["AskUserQuestion", "ask_user", "question", "request_user_input"]),
+    (Tool::Bookkeeping, &["AskUserQuestion", "ask_user", "question", "request_user_input", "message_user"]),
     (Tool::Bookkeeping, &["EnterPlanMode", "ExitPlanMode", "enter_plan_mode", "exit_plan_mode"]),
-    (Tool::Bookkeeping, &["Agent", "Task", "spawn_agent", "wait_agent", "invoke_agent", "complete_task"]),
+    (Tool::Bookkeeping, &["Agent", "Task", "invoke_agent", "complete_task"]),
+    (Tool::Bookkeeping, &["spawn_agent", "send_input", "wait_agent", "resume_agent", "close_agent"]),
 ];
 
 impl Tool {

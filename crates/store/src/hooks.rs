@@ -8,14 +8,30 @@ use pinfold_gate::hook::{self, BadSettings, Caveat, Launcher};
 
 use crate::{Error, create_private_folder, file};
 
+enum Change {
+    Save(String),
+    Remove,
+}
+
 /// Returns whether the file had to be changed.
 pub fn install_hook(path: &Path, launcher: &Launcher) -> Result<bool, Error> {
-    change(path, |text| hook::installed(launcher, text).map(Some))
+    change(path, |text| {
+        let new = hook::installed(launcher, text)?;
+        // By its bytes, since Codex and Gemini CLI cannot read a file that has a byte order mark.
+        let is_there = file::read_regular(path).is_ok_and(|old| old == new.as_bytes());
+        Ok((!is_there).then_some(Change::Save(new)))
+    })
 }
 
 /// Returns whether there was one.
 pub fn uninstall_hook(path: &Path, agent: Agent) -> Result<bool, Error> {
-    change(path, |text| text.map_or(Ok(None), |text| hook::uninstalled(agent, text)))
+    change(path, |text| {
+        let Some(old) = text else { return Ok(None) };
+        Ok(match hook::uninstalled(agent, old)? {
+            Some(new) => (new != old).then_some(Change::Save(new)),
+            None => Some(Change::Remove),
+        })
+    })
 }
 
 /// What in the user's settings would keep the hook in `path` from running, and in which file.
@@ -41,19 +57,18 @@ pub fn hook_caveats(path: &Path, agent: Agent) -> Result<Vec<(PathBuf, Caveat)>,
     Ok(found)
 }
 
-/// `edit` maps the file's text to its next, where `None` is no file.
+/// `edit` gets the file's text, if there is a file.
 fn change(
     path: &Path,
-    edit: impl Fn(Option<&str>) -> Result<Option<String>, BadSettings>,
+    edit: impl Fn(Option<&str>) -> Result<Option<Change>, BadSettings>,
 ) -> Result<bool, Error> {
     let draft = || {
         let old = file::read_policy(path)?;
-        let new = edit(old.as_deref()).map_err(|BadSettings { line, problem }| Error::NotUnderstood {
+        edit(old.as_deref()).map_err(|BadSettings { line, problem }| Error::NotUnderstood {
             path: path.into(),
             line,
             problem,
-        })?;
-        Ok::<_, Error>((new != old).then_some(new))
+        })
     };
     // Where there is nothing to do, no folder is made, and a read-only one is no error.
     if draft()?.is_none() {
@@ -63,8 +78,8 @@ fn change(
     let _lock = file::lock_file(path)?;
     match draft()? {
         None => return Ok(false),
-        Some(Some(text)) => file::save(path, text.as_bytes())?,
-        Some(None) => fs::remove_file(path).map_err(Error::io("remove", path))?,
+        Some(Change::Save(text)) => file::save(path, text.as_bytes())?,
+        Some(Change::Remove) => fs::remove_file(path).map_err(Error::io("remove", path))?,
     }
     Ok(true)
 }

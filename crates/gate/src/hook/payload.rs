@@ -13,6 +13,8 @@ pub const MOST_BYTES: usize = 32 << 20;
 pub struct Payload {
     pub call: Call,
     pub working_directory: Option<RealPath>,
+    /// The agent's own folder, where it tells that apart from the call's.
+    pub start: Option<RealPath>,
     /// `None` for another program that loads an agent's hooks, as Cursor and Copilot load Claude Code's.
     pub sender: Option<Agent>,
 }
@@ -31,7 +33,7 @@ pub enum BadPayload {
     OtherEvent(String),
     #[error("it names no tool")]
     NoTool,
-    #[error("its `cwd` is not an absolute path")]
+    #[error("its working directory is not an absolute path")]
     BadFolder,
     #[error(transparent)]
     Call(#[from] BadCall),
@@ -64,7 +66,9 @@ impl Payload {
             Some(_) => Call::new(name, input),
             None => Call::guessed(name, input),
         }?;
-        Ok(Self { call, working_directory: working_directory(&payload)?, sender })
+        // Cursor may leave `cwd` empty.
+        let working_directory = folder(&payload["cwd"])?.or(folder(&payload["workspace_roots"][0])?);
+        Ok(Self { call, working_directory, start: folder(&payload["workspace_cwd"])?, sender })
     }
 }
 
@@ -92,12 +96,10 @@ fn gemini_name(name: &str, context: &Value) -> String {
     }
 }
 
-fn working_directory(payload: &Value) -> Result<Option<RealPath>, BadPayload> {
-    // Cursor may leave `cwd` empty.
-    let folders = [&payload["cwd"], &payload["workspace_roots"][0]];
-    let Some(folder) = folders.into_iter().find(|folder| !folder.is_null() && *folder != "") else {
-        return Ok(None);
-    };
-    let folder = folder.as_str().filter(|folder| folder.starts_with('/')).ok_or(BadPayload::BadFolder)?;
-    Ok(Some(RealPath::assume(folder)))
+fn folder(value: &Value) -> Result<Option<RealPath>, BadPayload> {
+    match value.as_str() {
+        Some(path) if path.starts_with('/') => Ok(Some(RealPath::assume(path))),
+        _ if value.is_null() || value == "" => Ok(None),
+        _ => Err(BadPayload::BadFolder),
+    }
 }

@@ -178,7 +178,8 @@ fn group(launcher: &Launcher) -> CstInputValue {
     if launcher.agent == Agent::Gemini {
         handler.extend([("name", NAME.into()), ("timeout", (AGENT_SECONDS * 1000).into())]);
     } else {
-        handler.push(("timeout", AGENT_SECONDS.into()));
+        // `onFailure` covers what the script cannot: a shell that does not start.
+        handler.extend([("timeout", AGENT_SECONDS.into()), ("onFailure", "block".into())]);
     }
     object(vec![("matcher", "*".into()), ("hooks", CstInputValue::Array(vec![object(handler)]))])
 }

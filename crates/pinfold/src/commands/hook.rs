@@ -28,14 +28,19 @@ pub fn run(arguments: &Hook) -> Result<i32, Error> {
 fn answer(agent: Agent) -> Result<i32, Error> {
     let mut bytes = Vec::with_capacity(1 << 12);
     io::stdin().take(hook::MOST_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(Error::NoPayload)?;
-    let Payload { call, working_directory: named, sender } = Payload::parse(agent, &bytes)?;
-    // Claude Code's working directory follows each `cd`, and the project must not.
-    let start = std::env::var_os("CLAUDE_PROJECT_DIR")
-        .filter(|start| sender == Some(Agent::Claude) && Path::new(start).is_absolute());
+    let Payload { call, working_directory: named, start, sender } = Payload::parse(agent, &bytes)?;
+    // The payload's folder follows Claude Code's `cd` and Codex's `workdir`, and the project must not.
+    let start = match sender {
+        Some(Agent::Claude) => std::env::var_os("CLAUDE_PROJECT_DIR")
+            .filter(|start| Path::new(start).is_absolute())
+            .map(RealPath::assume),
+        Some(Agent::Codex) if start.is_none() && call.line.is_some() => Some(working_directory()?),
+        _ => start,
+    };
     let question = Question {
         call,
         working_directory: named.map_or_else(working_directory, Ok)?,
-        start: start.map(RealPath::assume),
+        start,
         agent: sender.or(Some(agent)),
         auto_approve: false,
         plan_mode: false,

@@ -6,6 +6,7 @@ mod support;
 mod driver;
 
 use pinfold_gate::Agent;
+use serde_json::json;
 
 use crate::driver::{Driver, PINFOLD};
 
@@ -48,6 +49,18 @@ fn nothing_runs_with_pinfold_missing(agent: Agent) {
     let [short, long] = driver.run([driver.shell("touch free"), driver.shell(&long)]);
     was_stopped(&driver, "free", &short, "is missing, crashed or hung");
     was_stopped(&driver, "long", &long, "is missing, crashed or hung");
+}
+
+#[test]
+fn the_folder_of_a_codex_call_does_not_move_the_project() {
+    let driver = Driver::new(Agent::Codex);
+    driver.world.pinfold(&["rules", "deny", "Edit(locked)"]).succeeds();
+    let elsewhere = driver.world.folder("~/code/other");
+    let touch =
+        |name| json!(["exec_command", { "cmd": format!("touch ../app/{name}"), "workdir": elsewhere }]);
+    let [ran, locked] = driver.run([touch("free"), touch("locked")]);
+    assert!(driver.world.exists("free"), "{ran}");
+    was_stopped(&driver, "locked", &locked, "deny rule Edit(locked)");
 }
 
 macro_rules! for_each_agent {

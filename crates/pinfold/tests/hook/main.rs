@@ -1,0 +1,10 @@
+//! `pinfold hook`, fed with what the agents were seen to send. `tests/agents` runs the agents themselves.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod answers;
+mod bad_payloads;
+mod install;
+mod kit;
+mod launcher;
