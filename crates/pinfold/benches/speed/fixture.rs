@@ -81,8 +81,16 @@ impl Fixture {
         command
     }
 
+    pub fn rules_file(&self) -> PathBuf {
+        self.home.join(".config/pinfold/permissions.json")
+    }
+
+    pub fn pinfold_itself(&self) -> Command {
+        self.command(&[self.root.path().join("pinfold")])
+    }
+
     fn pinfold_run(&self) -> Command {
-        let mut command = self.command(&[self.root.path().join("pinfold")]);
+        let mut command = self.pinfold_itself();
         command.arg("run");
         command
     }

@@ -1,8 +1,9 @@
 //! `cargo bench --bench speed`: times pinfold and its baseline in turns, and prints ratios. `docs/benchmark.md` has the method.
 //!
-//! Adding `-- launch` runs one part; the others are `git`, `memory` and `build`.
+//! Adding `-- launch` runs one part; the others are `gate`, `git`, `memory` and `build`.
 
 mod fixture;
+mod gate;
 mod git;
 mod memory;
 mod repositories;
@@ -20,12 +21,12 @@ const IN_A_ROW: usize = 20;
 
 fn main() {
     let parts: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with("--")).collect();
-    let known = ["launch", "git", "memory", "build"];
+    let known = ["launch", "gate", "git", "memory", "build"];
     assert!(parts.iter().all(|part| known.contains(&part.as_str())), "the parts are {known:?}");
     let wanted = |part: &str| parts.is_empty() || parts.iter().any(|chosen| chosen == part);
     let fixture = Fixture::new(wanted("build"));
 
-    println!("{:44} {:>12} {:>12} {:>7}  quartiles", "", "pinfold", "baseline", "ratio");
+    println!("{:46} {:>12} {:>12} {:>7}  quartiles", "", "pinfold", "baseline", "ratio");
     if wanted("launch") {
         let [mut plain, mut in_repository] = [&fixture.project, &fixture.repository].map(|folder| {
             let mut command = fixture.pinfold(&["/bin/true"]);
@@ -49,6 +50,9 @@ fn main() {
             in_a_row,
         );
     }
+    if wanted("gate") {
+        gate::measure(&fixture);
+    }
     if wanted("git") {
         git::measure(&fixture);
     }
@@ -61,6 +65,7 @@ fn main() {
             seconds
         };
         compare("cargo build, over unconfined", BUILD_PAIRS, [&mut confined, &mut unconfined], from_scratch);
+        gate::over_unchecked(&fixture, "cargo build, over no exec check", BUILD_PAIRS, &build, from_scratch);
     }
     if wanted("memory") {
         for (place, folder) in [("", &fixture.project), (" in a repository", &fixture.repository)] {

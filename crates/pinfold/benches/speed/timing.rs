@@ -50,5 +50,5 @@ pub fn compare<T>(name: &str, pairs: usize, mut contenders: [&mut T; 2], measure
     let [ours, theirs] =
         [quartiles(|pair| pair[0])[1], quartiles(|pair| pair[1])[1]].map(|seconds| seconds * 1e3);
     let [low, median, high] = quartiles(|pair| pair[0] / pair[1]);
-    println!("{name:44} {ours:9.2} ms {theirs:9.2} ms {median:7.3}  {low:.3} to {high:.3}");
+    println!("{name:46} {ours:9.2} ms {theirs:9.2} ms {median:7.3}  {low:.3} to {high:.3}");
 }

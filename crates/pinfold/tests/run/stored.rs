@@ -2,7 +2,7 @@
 
 use pinfold_policy::RealPath;
 
-use crate::support::World;
+use crate::support::{RULES, World};
 
 fn state_of(world: &World) -> String {
     format!("~/.local/state/pinfold/projects/{}", RealPath::assume(&world.project).key())
@@ -131,4 +131,18 @@ fn state_from_a_newer_version_is_left_whole() {
     let index = world.write(format!("{}/index/project.json", state_of(&world)), newer);
     world.inside("echo ran").is_refused("upgrade pinfold");
     assert_eq!([world.read(record), world.read(index)], [newer; 2]);
+}
+
+#[test]
+fn a_rule_file_with_each_form_of_rule_opens_and_is_saved_whole() {
+    let world = World::new();
+    let text = r#"{
+        "allow": ["Bash(npm test)", "Bash(npm run:*)", "Bash(git * main)", "Bash(make $)", "Bash(CI=1 go *)", "Write"],
+        "ask": ["Bash(*)", "Edit(//etc/**)", "Edit(~/notes/*.{md,txt})", "WebFetch(domain:*.a.test)", "mcp__a__b"],
+        "deny": ["Read(.env)", "Read(/keys/[a-z]?)", "Bash(rm '\\*')", "run_python_code", "mcp__c", "SomeNewTool"]
+    }"#;
+    world.write(RULES, text);
+    world.pinfold(&["rules", "deny", "mcp__c"]).succeeds();
+    let [saved, sample] = [&world.read(RULES), text].map(serde_json::from_str::<serde_json::Value>);
+    assert_eq!(saved.unwrap(), sample.unwrap());
 }

@@ -5,6 +5,7 @@ mod support;
 
 mod c;
 mod cargo;
+mod gate;
 mod git;
 mod go;
 mod installed;
