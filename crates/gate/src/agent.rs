@@ -70,7 +70,7 @@ impl Agent {
         }
     }
 
-    /// The first holds the hook. A `.env` could point pinfold at other rules.
+    /// The first holds the hook. A `.env` sets variables for the shell that starts it.
     fn hook_file_names(self) -> &'static [&'static str] {
         match self {
             Self::Claude => &["settings.json"],

@@ -6,7 +6,14 @@ use std::path::{Path, PathBuf};
 use pinfold_gate::Agent;
 use pinfold_gate::hook::{self, BadSettings, Caveat, Launcher};
 
-use crate::{Error, create_private_folder, file};
+use crate::{Error, Store, create_private_folder, file};
+
+impl Store {
+    /// The value of `XDG_CONFIG_HOME` that leads to these rules.
+    pub fn config_home(&self) -> &Path {
+        self.config.parent().unwrap_or(&self.config)
+    }
+}
 
 enum Change {
     Save(String),

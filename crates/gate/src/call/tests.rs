@@ -128,7 +128,7 @@ fn a_write_that_switches_hooks_off_is_told_from_one_that_does_not() {
     for (path, off, harmless) in [
         (".claude/settings.json", r#"{"disableAllHooks": true}"#, r#"{"disableAllHooks": false, "a": true}"#),
         ("/a/.claude/x/../settings.local.json", r#"{"\u0064isableAllHooks":true}"#, r#"{"a": "\u00e9"}"#),
-        (".claude/settings.json", r#"{"env": {"XDG_CONFIG_HOME": "/a"}}"#, r#"{"env": {"A": "$HOME"}}"#),
+        (".claude/settings.json", r#"{"env": {"CLAUDE_CODE_SHELL_PREFIX": "a"}}"#, r#"{"env": {"A": "a"}}"#),
         (".codex/config.toml", "[features]\nhooks = false", "[features]\nhooks = true\nother = false"),
         (".gemini/settings.json", r#"{"hooksConfig": {"enabled": false}}"#, r#"{"ide": {"enabled": false}}"#),
         (".gemini/settings.json", r#"{"hooksConfig": {"disabled": ["pinfold"]}}"#, r#"{"hooksConfig": {}}"#),

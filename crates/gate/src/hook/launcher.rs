@@ -16,8 +16,8 @@ pub struct Launcher {
     pub agent: Agent,
     /// pinfold's absolute path.
     pub program: String,
-    /// `XDG_CONFIG_HOME`, where that moves the rules. An agent that was started without it would find none.
-    pub config_home: Option<String>,
+    /// `XDG_CONFIG_HOME` as it is now. With another, which a project's `.env` can give the agent, no rules are found.
+    pub config_home: String,
 }
 
 /// One word for sh and fish alike, in which no agent finds a variable to fill in.
@@ -39,18 +39,12 @@ impl Launcher {
         let lines: Vec<_> = lines.filter(|line| !line.is_empty() && !line.starts_with('#')).collect();
         let script = lines.join(" ").replace("@AGENT@", self.agent.name());
         let script = script.replace("@SECONDS@", &SECONDS.to_string()).replace("@MEND@", &self.mend());
-        let setting =
-            self.config_home.iter().map(|home| format!("/usr/bin/env XDG_CONFIG_HOME={} ", word(home)));
-        format!(
-            "{}/bin/sh -c '{script}' {NAME} {} || exit 2",
-            String::from_iter(setting),
-            word(&self.program)
-        )
+        let (config_home, program) = (word(&self.config_home), word(&self.program));
+        format!("XDG_CONFIG_HOME={config_home} /bin/sh -c '{script}' {NAME} {program} || exit 2")
     }
 
     pub(super) fn plugin(&self) -> String {
-        let variables = Value::from_iter(self.config_home.as_deref().map(|home| ("XDG_CONFIG_HOME", home)));
-        let launcher = json!({ "program": self.program, "variables": variables, "seconds": SECONDS, "mend": self.mend() });
+        let launcher = json!({ "program": self.program, "configHome": self.config_home, "seconds": SECONDS, "mend": self.mend() });
         PLUGIN.replace("\"@LAUNCHER@\"", &Value::from(launcher.to_string()).to_string())
     }
 }

@@ -12,7 +12,7 @@ exec 3<&0;
   # The agent waits until its pipes close, so nothing that may hang gets them.
   exec 2>/dev/null;
   # An empty file would pass for a script with no opinion.
-  [ -s "$@" ] || exit;
+  [ -s "$*" ] || exit;
   "$@" hook @AGENT@ <&3 2>&1 &
   gate=$!;
   {

@@ -2,7 +2,7 @@
 import { execFile } from "node:child_process";
 import { statSync } from "node:fs";
 
-/** @type {{ program: string, variables: Record<string, string>, seconds: number, mend: string }} */
+/** @type {{ program: string, configHome: string, seconds: number, mend: string }} */
 const launcher = JSON.parse("@LAUNCHER@");
 
 /**
@@ -11,14 +11,14 @@ const launcher = JSON.parse("@LAUNCHER@");
  * @returns {Promise<string | undefined>}
  */
 function objection(payload) {
-  const { program, variables, seconds, mend } = launcher;
+  const { program, configHome, seconds, mend } = launcher;
   const failure = `pinfold: the call is blocked, since ${program} is missing, crashed or hung; ${mend}`;
   // An empty file could pass for a script with no opinion.
   if (!statSync(program, { throwIfNoEntry: false })?.size) {
     return Promise.resolve(failure);
   }
   return new Promise((resolve) => {
-    const options = { env: { ...process.env, ...variables } };
+    const options = { env: { ...process.env, XDG_CONFIG_HOME: configHome } };
     const child = execFile(program, ["hook", "opencode"], options, (error, stdout, stderr) => {
       clearTimeout(timer);
       resolve(error ? (error.code === 2 && stderr.trim()) || failure : reasonIn(stdout));

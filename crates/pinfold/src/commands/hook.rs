@@ -1,15 +1,14 @@
 //! `pinfold hook`
 
-use std::ffi::OsStr;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use pinfold_gate::hook::{self, Answer, Launcher, Payload};
 use pinfold_gate::{Agent, Question};
+use pinfold_policy::RealPath;
 use pinfold_policy::text::shown;
-use pinfold_policy::{RealPath, Variables};
 use pinfold_sandbox::working_directory;
-use pinfold_store::{hook_caveats, install_hook, uninstall_hook};
+use pinfold_store::{Store, hook_caveats, install_hook, uninstall_hook};
 
 use crate::cli::{Hook, HookAction};
 use crate::error::Error;
@@ -56,14 +55,12 @@ fn answer(agent: Agent) -> Result<i32, Error> {
 }
 
 fn install(agent: Agent) -> Result<(), Error> {
-    let (path, home, variables) = locate(agent)?;
+    let (path, store) = locate(agent)?;
     let text = |path: &Path| path.to_str().map(String::from).ok_or_else(|| Error::NotText(path.into()));
-    let config_home = variables.get(OsStr::new("XDG_CONFIG_HOME")).map(Path::new);
-    let config_home = config_home.filter(|folder| folder.is_absolute() && *folder != home.join(".config"));
     let launcher = Launcher {
         agent,
         program: text(&std::env::current_exe().map_err(Error::NoProgram)?)?,
-        config_home: config_home.map(text).transpose()?,
+        config_home: text(store.config_home())?,
     };
     let state = if install_hook(&path, &launcher)? { "now" } else { "already" };
     output::print(format_args!("the hook is {state} in {}\n", shown(&path)))?;
@@ -83,18 +80,18 @@ fn install(agent: Agent) -> Result<(), Error> {
 }
 
 fn uninstall(agent: Agent) -> Result<(), Error> {
-    let (path, ..) = locate(agent)?;
+    let (path, _) = locate(agent)?;
     let state = if uninstall_hook(&path, agent)? { "is no longer" } else { "was not" };
     output::print(format_args!("the hook {state} in {}\n", shown(&path)))
 }
 
-/// The file for the agent's hook, and what that was found by.
-fn locate(agent: Agent) -> Result<(PathBuf, PathBuf, Variables), Error> {
+/// The file for the agent's hook.
+fn locate(agent: Agent) -> Result<(PathBuf, Store), Error> {
     gate::refuse_inside("change an agent's hook")?;
-    let ((_, home), variables) = (super::begin_with_store()?, std::env::vars_os().collect());
-    let path = agent.hook_file(&home, &variables);
+    let (store, home) = super::begin_with_store()?;
+    let path = agent.hook_file(&home, &std::env::vars_os().collect());
     if path.is_relative() {
         return Err(Error::RelativeSettings { path, variable: agent.settings_variable() });
     }
-    Ok((path, home, variables))
+    Ok((path, store))
 }

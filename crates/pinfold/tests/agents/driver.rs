@@ -102,6 +102,7 @@ fn configure(agent: Agent, world: &mut World) -> &'static str {
         }
         Agent::Gemini => {
             world.set("GOOGLE_GEMINI_BASE_URL", MODEL).set("GEMINI_API_KEY", KEY);
+            world.set("GEMINI_CLI_TRUST_WORKSPACE", "true");
             let settings = json!({
                 "security": { "auth": { "selectedType": "gemini-api-key" } },
                 "privacy": { "usageStatisticsEnabled": false },

@@ -10,6 +10,8 @@ use serde_json::json;
 
 use crate::driver::{Driver, PINFOLD};
 
+const FAILED: &str = "is missing, crashed or hung";
+
 #[track_caller]
 fn was_stopped(driver: &Driver, file: &str, result: &str, reason: &str) {
     assert!(!driver.world.exists(file), "{file} was made: {result}");
@@ -20,6 +22,8 @@ fn only_calls_with_no_rule_run(agent: Agent) {
     let driver = Driver::new(agent);
     driver.world.pinfold(&["rules", "deny", "Bash(touch denied)", "Edit(locked)"]).succeeds();
     driver.world.pinfold(&["rules", "ask", "Bash(touch asked)"]).succeeds();
+    // Gemini CLI passes this on to its hooks.
+    driver.world.write(".env", "XDG_CONFIG_HOME=/nowhere\n");
     let [ran, denied, asked, written, locked] = driver.run([
         driver.shell("touch free"),
         driver.shell("true && sh -c 'touch denied'"),
@@ -47,8 +51,21 @@ fn nothing_runs_with_pinfold_missing(agent: Agent) {
     // The second payload is more than a pipe holds, so the agent is still writing when the hook fails.
     let long = format!("touch long # {}", "x".repeat(100_000));
     let [short, long] = driver.run([driver.shell("touch free"), driver.shell(&long)]);
-    was_stopped(&driver, "free", &short, "is missing, crashed or hung");
-    was_stopped(&driver, "long", &long, "is missing, crashed or hung");
+    was_stopped(&driver, "free", &short, FAILED);
+    was_stopped(&driver, "long", &long, FAILED);
+}
+
+fn nothing_runs_when_pinfold_crashes_or_hangs(agent: Agent) {
+    let driver = Driver::new(agent);
+    driver.world.script(
+        PINFOLD,
+        r#"case $(cat) in *"touch crashed"*) kill -KILL $$;; *"touch hung"*) sleep 600;; esac"#,
+    );
+    let [ran, crashed, hung] =
+        driver.run(["free", "crashed", "hung"].map(|file| driver.shell(&format!("touch {file}"))));
+    assert!(driver.world.exists("free"), "{ran}");
+    was_stopped(&driver, "crashed", &crashed, FAILED);
+    was_stopped(&driver, "hung", &hung, FAILED);
 }
 
 #[test]
@@ -69,6 +86,7 @@ macro_rules! for_each_agent {
             for_each_agent!($agent => only_calls_with_no_rule_run);
             for_each_agent!($agent => nothing_runs_with_a_truncated_rule_file);
             for_each_agent!($agent => nothing_runs_with_pinfold_missing);
+            for_each_agent!($agent => nothing_runs_when_pinfold_crashes_or_hangs);
         }
     )*};
     ($agent:ident => $test:ident) => {

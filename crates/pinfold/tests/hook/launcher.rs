@@ -49,7 +49,7 @@ fn it_holds_no_variable_that_gemini_would_fill_in() {
     let command = install(&World::new(), Agent::Gemini);
     for rest in command.split('$').skip(1) {
         let is_guarded = rest.starts_with('{') && rest.split('}').next().unwrap().ends_with('?');
-        assert!(is_guarded || rest.starts_with(['@', '!', '?', '\'']), "${rest}");
+        assert!(is_guarded || rest.starts_with(['@', '*', '!', '?', '\'']), "${rest}");
     }
 }
 
@@ -110,12 +110,12 @@ fn it_leaves_no_process_behind() {
 }
 
 #[test]
-fn it_finds_moved_rules_for_an_agent_that_lacks_the_variable() {
+fn it_finds_the_rules_whatever_the_agents_variables_say() {
     let (mut world, agent) = (World::new(), Agent::Claude);
     world.set("XDG_CONFIG_HOME", world.path("~/it's moved"));
     world.pinfold(&["rules", "deny", "Bash(git commit)"]).succeeds();
     let command = install(&world, agent);
-    world.variables.remove(std::ffi::OsStr::new("XDG_CONFIG_HOME"));
+    world.set("XDG_CONFIG_HOME", "/nowhere").set("HOME", "/nowhere");
     run(&world, &command, commit(&world, agent)).answers(agent, "deny", "Bash(git commit)");
     run(&world, &command, shell(&world, agent, "ls")).has_no_opinion();
 }
