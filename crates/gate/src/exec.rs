@@ -1,7 +1,7 @@
 //! The deny rules, applied to one program as it is started.
 
 use crate::options::{is_interpreter, is_option};
-use crate::rule::{Invocation, Match};
+use crate::rule::{Invocation, Match, spellings};
 use crate::shell::Word;
 use crate::{Rule, Rules};
 
@@ -63,7 +63,7 @@ impl Rules {
             let catches = |rule: &&Rule| {
                 rule.command().is_some_and(|pattern| pattern.catches(&invocation) == Match::Certain)
             };
-            self.deny.iter().filter(|rule| rule.applies_at_exec()).find(catches)
+            spellings(&self.deny).filter(|rule| rule.applies_at_exec()).find(catches)
         })
     }
 }

@@ -17,6 +17,7 @@ pub use path::PathPattern;
 use pinfold_policy::text::shown;
 use serde::{Deserialize, Serialize};
 pub use set::{BadFile, List, Rules};
+use unicode_normalization::UnicodeNormalization;
 pub use wildcard::{Unknowns, spells_word};
 
 use crate::Tool;
@@ -28,6 +29,8 @@ pub const MOST_BYTES: usize = 16 << 10;
 pub struct Rule {
     text: String,
     pub(crate) subject: Subject,
+    /// The same rule with its accents composed, or decomposed, where that is another spelling.
+    twins: Box<[Rule]>,
 }
 
 #[derive(Clone, Debug)]
@@ -77,10 +80,25 @@ impl TryFrom<String> for Rule {
 
     fn try_from(text: String) -> Result<Self, BadRule> {
         match subject(text.trim()) {
-            Ok(subject) => Ok(Self { text, subject }),
+            Ok(subject) => Ok(Self { twins: twins(&text), text, subject }),
             Err(problem) => Err(BadRule { text, problem }),
         }
     }
+}
+
+/// A file's name may be typed in one form and stored in the other, and macOS takes both for the same file.
+fn twins(text: &str) -> Box<[Rule]> {
+    if text.is_ascii() {
+        return Box::default();
+    }
+    let forms = [text.nfc().collect::<String>(), text.nfd().collect()];
+    let subjects = forms.iter().filter(|form| *form != text).filter_map(|form| subject(form.trim()).ok());
+    subjects.map(|subject| Rule { text: text.into(), subject, twins: Box::default() }).collect()
+}
+
+/// Each of these deny or ask rules, under each of its spellings.
+pub(crate) fn spellings(rules: &[Rule]) -> impl Iterator<Item = &Rule> {
+    rules.iter().flat_map(|rule| std::iter::once(rule).chain(&rule.twins))
 }
 
 /// The tool's name, and what stands in the parentheses after it.

@@ -42,8 +42,12 @@ impl fmt::Display for List {
 
 /// Reads a JSON object. serde alone would also take `[]` for a struct with every field left out.
 pub(super) fn from_object<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, BadFile> {
+    let is_comment = |line: &str| ["//", "/*", "#"].iter().any(|mark| line.trim_start().starts_with(mark));
+    if let Some(index) = text.lines().position(is_comment) {
+        return Err(BadFile { line: index + 1, problem: "JSON has no comments".into() });
+    }
     if !text.trim_start().starts_with('{') {
-        return Err(BadFile { line: 1, problem: "it is not a JSON object".into() });
+        return Err(BadFile { line: 1, problem: "it is not a JSON object, which starts with `{`".into() });
     }
     serde_json::from_str(text).map_err(|error| {
         let (message, place) =

@@ -8,7 +8,7 @@ use pinfold_policy::{Config, Facts, Host};
 
 use self::paths::Touch;
 use crate::risk::{self, Effect};
-use crate::rule::{Invocation, Match, Subject};
+use crate::rule::{Invocation, Match, Subject, spellings};
 use crate::scene::{Run, Scene, Trouble};
 use crate::shell::{self, Command, Line, Problem, Role};
 use crate::{Call, Decision, Question, Rule, Rules, Tool, Verdict, excerpt};
@@ -44,12 +44,12 @@ fn decision(verdict: Verdict, reason: impl AsRef<str>, rule: Option<&Rule>, is_b
     Decision { verdict, reason, rule, danger: None, is_binding }
 }
 
-fn find(
-    rules: &[Rule],
+fn find<'a>(
+    rules: impl IntoIterator<Item = &'a Rule>,
     matches: impl Fn(&Subject) -> Result<bool, Trouble>,
-) -> Result<Option<&Rule>, Trouble> {
+) -> Result<Option<&'a Rule>, Trouble> {
     rules
-        .iter()
+        .into_iter()
         .find_map(|rule| matches(&rule.subject).map(|found| found.then_some(rule)).transpose())
         .transpose()
 }
@@ -152,7 +152,7 @@ impl<'a> Case<'a> {
         self.line.commands.iter().zip(&self.invocations).find_map(|(command, invocation)| {
             let catches =
                 |rule: &&Rule| rule.command().is_some_and(|pattern| pattern.catches(invocation) == wanted);
-            Some(Catch { rule: rules.iter().find(catches)?, what: spelt(command) })
+            Some(Catch { rule: spellings(rules).find(catches)?, what: spelt(command) })
         })
     }
 
@@ -180,7 +180,7 @@ impl<'a> Case<'a> {
                 }
                 _ => Ok(false),
             };
-            if let Some(rule) = find(rules, catches)? {
+            if let Some(rule) = find(spellings(rules), catches)? {
                 let what = format!("{} {}", if is_read { "reading" } else { "changing" }, touch.place.spelt);
                 return Ok(Some(Catch { rule, what }));
             }

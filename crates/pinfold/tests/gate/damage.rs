@@ -9,13 +9,14 @@ use crate::kit::{PUSH, assert_reason};
 use crate::support::{RULES, World};
 
 /// Each is run in the config folder, after a good save.
-const DAMAGE: [(&str, &str); 19] = [
+const DAMAGE: [(&str, &str); 20] = [
     (": > $F", "empty"),
     ("printf ' \\n' > $F", "empty"),
     ("truncate -s -9 $F", "ends too early"),
     ("head -c 64 /dev/zero > $F", "not a JSON object"),
     ("echo '[]' > $F", "not a JSON object"),
     ("echo null > $F", "not a JSON object"),
+    ("sed -i '2i // mine' $F", "line 2: JSON has no comments"),
     ("echo '{} {}' > $F", "trailing characters"),
     (r#"echo '{"deny": null}' > $F"#, "line 1"),
     (r#"echo '{"deny": "Bash"}' > $F"#, "line 1"),

@@ -73,3 +73,17 @@ fn a_path_that_cannot_be_followed_is_never_safe() {
     world.link("loop", "loop");
     world.judges_paths(&["--yes"], "Write", "deny", &["loop/a", &"a/".repeat(3000)]);
 }
+
+#[test]
+fn a_deny_rule_matches_whether_an_accent_is_composed_or_not() {
+    let world = World::new();
+    let names = ["caf\u{e9}", "cafe\u{301}"];
+    for name in names {
+        world.rules(&[], &[], &[&format!("Read({name})"), &format!("Bash(touch {name})")]);
+        world.judges_paths(&[], "Read", "deny", &names).judges_paths(&[], "Read", "safe", &["cafe"]);
+        for name in names {
+            world.judges(&["--yes"], "deny", &[&format!("touch {name}")]);
+            world.inside(&format!("touch cafe && touch {name}")).is_denied().says("deny rule");
+        }
+    }
+}
