@@ -12,8 +12,8 @@ const SETTINGS: &[(Agent, &str, &str)] = &[
     (Agent::Gemini, ".gemini", "settings.json"),
 ];
 
-/// Claude Code's settings can set variables, and with these the hook is skipped or wrapped.
-const VARIABLES: &[&str] = &["CLAUDE_CODE_SHELL_PREFIX", "CLAUDE_CODE_SIMPLE"];
+/// Claude Code's settings can set this variable, and the program that it names is then run in the hook's place.
+const SHELL_PREFIX: &str = "CLAUDE_CODE_SHELL_PREFIX";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Extent {
@@ -63,7 +63,7 @@ fn says_off(agent: Agent, text: &str, extent: Extent) -> bool {
                 let is_not_false = |at: usize| words.get(at + 1) != Some(&"false");
                 words.iter().enumerate().any(|(at, word)| *word == "disableAllHooks" && is_not_false(at))
                     || starts_with("true")
-                    || VARIABLES.iter().any(|name| words.contains(name))
+                    || words.contains(&SHELL_PREFIX)
             }
             Agent::Codex => sets("hooks", "false") || sets("codex_hooks", "false") || starts_with("false"),
             Agent::Gemini => {

@@ -58,14 +58,15 @@ pub fn installed(launcher: &Launcher, text: Option<&str>) -> Result<String, BadS
     let groups = top.object_value_or_set("hooks").array_value_or_set(event);
     let wanted = group(launcher);
     let is_own_group = |group: &CstNode| matches!(handlers(group).as_slice(), [only] if is_own(only));
-    // An older one keeps its place, by which Codex remembers that the hooks after it are trusted.
-    let kept = match groups.elements().into_iter().find(is_own_group) {
-        Some(old) if old.to_serde_value() == as_value(wanted.clone()) => Some(old),
-        Some(old) => old.as_object().and_then(|old| old.replace_with(wanted)),
-        None => Some(groups.append(wanted)),
+    // It takes an older one's place, by which Codex remembers that the hooks after it are trusted.
+    let kept = match groups.elements().into_iter().enumerate().find(|(_, group)| is_own_group(group)) {
+        Some((_, old)) if old.to_serde_value() == as_value(wanted.clone()) => old,
+        Some((index, _)) => groups.insert(index, wanted),
+        None => groups.append(wanted),
     };
-    let kept = kept.map(|kept| kept.child_index());
-    remove_own(groups.elements().into_iter().filter(|group| Some(group.child_index()) != kept).collect());
+    remove_own(
+        groups.elements().into_iter().filter(|group| group.child_index() != kept.child_index()).collect(),
+    );
     checked(&root)
 }
 

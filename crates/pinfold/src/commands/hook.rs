@@ -68,7 +68,7 @@ fn install(agent: Agent) -> Result<(), Error> {
         Agent::Codex => {
             "Codex skips the hook until you trust it: start codex, enter /hooks, and trust it there"
         }
-        _ => "an agent that is running must be restarted to be sure of the hook",
+        _ => "restart the agent if it is running, so that it loads the hook",
     });
     match hook_caveats(&path, agent) {
         Ok(caveats) => {

@@ -91,7 +91,11 @@ fn a_file_with_a_byte_order_mark_is_saved_as_the_agents_can_read_it() {
 fn an_older_hook_is_replaced_in_its_place() {
     let (world, agent) = (World::new(), Agent::Claude);
     install(&world, agent).succeeds();
-    let current = last_group(&world, agent);
+    let (current, text) = (last_group(&world, agent), world.read(hook_file(agent)));
+    world.write(hook_file(agent), text.replace(binary().to_str().unwrap(), "/gone"));
+    install(&world, agent).succeeds();
+    assert_eq!(world.read(hook_file(agent)), text);
+
     let old = json!({ "type": "command", "command": "/bin/sh -c 'old' pinfold-hook '/gone'" });
     let theirs = json!({ "type": "command", "command": "lint" });
     let settings = |groups: Value| json!({ "hooks": { "PreToolUse": groups } });
