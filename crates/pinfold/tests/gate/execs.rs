@@ -38,6 +38,7 @@ fn a_denied_program_starts_by_no_route() {
         "./copy version",
         "ln copy link && ./link version && rm link",
         "./probe exec-descriptor real version",
+        "./probe undumpable ./real version",
         "exec 3< real; /proc/self/fd/3 version",
     ] {
         world.rules(&[], &[], &["Bash(git gc)"]);

@@ -67,6 +67,11 @@ fn act(words: &[&str]) -> io::Result<()> {
             // SAFETY: both lists hold valid strings, and end with a null pointer.
             checked(unsafe { libc::fexecve(file.as_raw_fd(), words.as_ptr(), none.as_ptr()) }).map(drop)
         }
+        // As programs that hold keys do, and Codex.
+        ["undumpable", program, argument] => {
+            process::set_dumpable_behavior(process::DumpableBehavior::NotDumpable)?;
+            Err(Command::new(program).arg(argument).exec())
+        }
         // Sends standard input, and prints the reply.
         ["exchange", with] => {
             let mut stream = UnixStream::connect(with)?;
