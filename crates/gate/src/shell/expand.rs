@@ -42,6 +42,12 @@ pub fn looks_like_assignment(pieces: &[Piece]) -> bool {
     !name.is_empty() && (rest.starts_with('=') || rest.starts_with("+="))
 }
 
+/// To zsh, `*(e:'code':)` and `*(+program)` run something for each file.
+pub fn is_code_to_zsh(pieces: &[Piece]) -> bool {
+    let runs = |glob: &str| glob.ends_with(')') && glob.trim_start_matches('+').contains(['\'', '"', '\\', ' ', '+']);
+    pieces.iter().any(|piece| matches!(piece, Piece::Expansion(Part::Glob(glob)) if runs(glob)))
+}
+
 fn field(pieces: Vec<Piece>) -> Word {
     let tildes = if looks_like_assignment(&pieces) { Tildes::InAssignment } else { Tildes::AtStart };
     let pieces = expand_tildes(pieces, tildes);
@@ -75,7 +81,6 @@ fn push_globs(mut text: &str, closes_later: bool, word: &mut Word) -> bool {
         let length =
             if text.starts_with('[') { may_close.then(|| bracket_length(text)).flatten() } else { Some(1) };
         match length {
-            Some(length) if text[..length].contains(UNKNOWN) => word.push(Part::Unknown { splits: true }),
             Some(length) => word.push(Part::Glob(text[..length].into())),
             None if closes_later => {
                 word.push(Part::Unknown { splits: false });
@@ -161,6 +166,7 @@ impl Word {
     pub(super) fn push(&mut self, part: Part) {
         match part {
             Part::Text(text) => self.push_text(&text),
+            Part::Glob(glob) if glob.contains(UNKNOWN) => self.push(Part::Unknown { splits: true }),
             part => push_sparingly(&mut self.parts, part),
         }
     }

@@ -3,16 +3,22 @@
 use super::budget::Budget;
 use super::escapes::{self, Escapes};
 use super::{Part, Word};
+use crate::options::system_program;
 
 /// It has an unknown part wherever the output is not certain.
 pub fn printed_by(words: &[Word], budget: &mut Budget) -> Option<Word> {
     let (program, arguments) = words.split_first()?;
     budget.spend_on_copy(words).then_some(())?;
-    match program.text()? {
-        "echo" | "/bin/echo" | "/usr/bin/echo" => Some(echo(arguments)),
-        "printf" | "/bin/printf" | "/usr/bin/printf" => printf(arguments, budget),
+    match system_program(program)? {
+        "echo" => Some(echo(arguments)),
+        "printf" => printf(arguments, budget),
         _ => None,
     }
+}
+
+pub fn copies_input(words: &[Word]) -> bool {
+    let Some((program, files)) = words.split_first() else { return false };
+    system_program(program) == Some("cat") && files.iter().all(|file| file.text() == Some("-"))
 }
 
 fn echo(arguments: &[Word]) -> Word {

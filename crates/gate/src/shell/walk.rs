@@ -115,6 +115,9 @@ impl Walker {
 
     fn arguments(&mut self, word: RawWord, context: &Context, words: &mut Vec<Word>) {
         self.nodes(word.effects, context);
+        if expand::is_code_to_zsh(&word.pieces) {
+            self.unknown_code(context);
+        }
         expand::argument(word.pieces, &mut self.shared.budget, words);
     }
 
@@ -140,11 +143,7 @@ impl Walker {
         }
         context.shares_input |= self.commands.len() > found_before;
         (context, command.redirects) = self.redirections(simple.redirections, &context);
-        let copies_input = match command.words.as_slice() {
-            [program] => program.text() == Some("cat"),
-            [program, file] => program.text() == Some("cat") && file.text() == Some("-"),
-            _ => false,
-        };
+        let copies_input = output::copies_input(&command.words);
         let index = self.commands.len();
         self.command(command, &context);
         match self.redefines_printers {

@@ -1,11 +1,9 @@
 //! The shell's own commands that run code or set variables.
 
-use super::options::{Found, Syntax};
+use super::options::{FLAGS, Syntax, values};
 use super::variables::{in_subscripts, named_by, split_assignment};
 use super::{Launch, Runs, Started};
-use crate::shell::{Assignment, Role, Word};
-
-const FLAGS: Syntax = Syntax { valued: &[], optional: "" };
+use crate::shell::{Assignment, Part, Role, Word};
 
 pub fn inspect(name: &str, arguments: &[Word]) -> Option<Runs> {
     let read = |valued| Syntax { valued: &[valued], optional: "" }.read(arguments);
@@ -56,10 +54,6 @@ pub fn inspect(name: &str, arguments: &[Word]) -> Option<Runs> {
     })
 }
 
-fn values<'a>(options: &'a [Found], name: &'a str) -> impl Iterator<Item = &'a Word> {
-    options.iter().filter(move |option| option.is(name)).filter_map(|option| option.value.as_ref())
-}
-
 fn to_unknown_value(name: &Word) -> Assignment {
     Assignment { name: named_by(name), value: Word::unknown() }
 }
@@ -103,8 +97,10 @@ fn declare(arguments: &[Word], has_references: bool) -> Runs {
     // Without a name, or with `-p`, it prints variables.
     let prints = operands.is_empty() || has_option('p');
     let mut runs = Runs::new(if prints { Role::Program } else { Role::Wrapper }, []);
+    let makes_references = has_references && has_option('n');
+    let may_make_arrays = has_references || has_option('a') || has_option('A');
     for operand in operands {
-        if has_references && has_option('n') {
+        if makes_references {
             // Whatever is assigned to a reference later goes to another variable.
             runs.assignments.push(Assignment { name: None, value: Word::unknown() });
         }
@@ -115,7 +111,7 @@ fn declare(arguments: &[Word], has_references: bool) -> Runs {
         if target.as_ref().is_none_or(|target| target.contains('[')) {
             runs.launches.extend(in_subscripts(operand));
         }
-        if value.prefix().starts_with('(') && (has_references || has_option('a') || has_option('A')) {
+        if value.prefix().starts_with('(') && may_make_arrays {
             let mut array = Word::literal("array=");
             array.append(&value);
             let has_code =
@@ -123,7 +119,7 @@ fn declare(arguments: &[Word], has_references: bool) -> Runs {
             runs.launches.extend(has_code.then(|| Launch::code(&array)));
         }
         if target.is_some_and(|target| target.ends_with('+')) {
-            value.parts.insert(0, crate::shell::Part::Unknown { splits: false });
+            value.parts.insert(0, Part::Unknown { splits: false });
         }
         runs.assignments.push(Assignment { name: named_by(operand), value });
     }

@@ -25,9 +25,11 @@ pub fn find(mut rest: &[Word]) -> Runs {
                     let folder = action.ends_with("dir").then(Word::unknown);
                     launches.push(Launch { folder, ..Launch::command(words) });
                 }
-                rest = &rest[end..];
+                rest = rest.get(end + 1..).unwrap_or_default();
             }
             Some(test) if lists(VALUED_TESTS, test) => _ = rest.split_off_first(),
+            // It ends an action whose name is known only at run time.
+            Some(";") => launches.push(Launch::unknown()),
             _ => {}
         }
     }

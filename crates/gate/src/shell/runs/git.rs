@@ -1,6 +1,6 @@
 //! The commands that git is told to run on its own command line.
 
-use super::options::Syntax;
+use super::options::{FLAGS, Syntax, values};
 use super::{Launch, Runs, lists, split};
 use crate::shell::{GIT_VALUED_OPTIONS, Role, Word};
 
@@ -110,13 +110,11 @@ fn of_subcommand(name: &str, arguments: &[Word]) -> Vec<Launch> {
     };
     let (options, _) =
         Syntax { valued: &[code_options, other_valued], optional: "" }.read_anywhere(arguments);
-    let code = options.into_iter().filter(|option| option.is(code_options)).filter_map(|option| option.value);
-    code.map(|code| Launch::code(&code).in_sh()).collect()
+    values(&options, code_options).map(|code| Launch::code(code).in_sh()).collect()
 }
 
 fn submodule_foreach(arguments: &[Word]) -> Option<Launch> {
-    let flags = Syntax { valued: &[], optional: "" };
-    let (verb, rest) = flags.read(arguments).1.split_first()?;
-    let (code, arguments) = flags.read(rest).1.split_first().filter(|_| verb.text() == Some("foreach"))?;
+    let (verb, rest) = FLAGS.read(arguments).1.split_first()?;
+    let (code, arguments) = FLAGS.read(rest).1.split_first().filter(|_| verb.text() == Some("foreach"))?;
     Some(Launch { folder: Some(Word::unknown()), ..Launch::code_with_arguments(code, arguments).in_sh() })
 }

@@ -13,9 +13,8 @@ mod wrapper;
 pub use variables::{in_assignment, in_subscripts};
 
 use super::syntax::Dialect;
-use super::{Assignment, Role, Word};
-
-const SYSTEM_FOLDERS: &[&str] = &["/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin"];
+use super::{Assignment, Part, Role, Word};
+use crate::options::system_program;
 
 #[derive(Default)]
 pub struct Runs {
@@ -75,7 +74,7 @@ impl Launch {
     }
 
     fn code_with_arguments(code: &Word, arguments: &[Word]) -> Self {
-        if !code.parts.iter().any(|part| matches!(part, super::Part::Text(_))) && code.text().is_none() {
+        if !code.parts.iter().any(|part| matches!(part, Part::Text(_))) && code.text().is_none() {
             return Self::unknown();
         }
         let mut text = code.to_code();
@@ -111,6 +110,9 @@ impl Runs {
 pub fn inspect(words: &[Word]) -> Runs {
     let Some((program, arguments)) = words.split_first() else { return Runs::default() };
     let Some(name) = program.file_name() else { return Runs::default() };
+    // On macOS a program is found under any letter case.
+    let name = name.to_ascii_lowercase();
+    let name = name.as_str();
     let mut runs = match name {
         "sh" | "dash" | "ash" | "posh" | "yash" => shells::shell(arguments, Dialect::Posix),
         "bash" | "rbash" | "zsh" | "ksh" | "ksh93" | "mksh" => shells::shell(arguments, Dialect::Bash),
@@ -124,7 +126,7 @@ pub fn inspect(words: &[Word]) -> Runs {
         _ => builtins::inspect(name, arguments).unwrap_or_else(|| wrapper::inspect(name, arguments)),
     };
     // `./env` may be anything.
-    if runs.role == Role::Wrapper && !is_system_program(program) {
+    if runs.role == Role::Wrapper && system_program(program) != Some(name) {
         runs.role = Role::Program;
     }
     runs
@@ -133,11 +135,6 @@ pub fn inspect(words: &[Word]) -> Runs {
 fn is_python(name: &str) -> bool {
     let version = name.strip_prefix("python").or_else(|| name.strip_prefix("pypy"));
     version.is_some_and(|version| version.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.'))
-}
-
-fn is_system_program(program: &Word) -> bool {
-    let path = program.text();
-    path.is_some_and(|path| path.rsplit_once('/').is_none_or(|(folder, _)| SYSTEM_FOLDERS.contains(&folder)))
 }
 
 /// Tables list names in one string, with spaces between them.

@@ -11,6 +11,8 @@ pub struct Syntax<'a> {
     pub optional: &'static str,
 }
 
+pub const FLAGS: Syntax = Syntax { valued: &[], optional: "" };
+
 pub struct Found {
     /// With its dashes, and in full if it was abbreviated.
     pub name: String,
@@ -21,6 +23,10 @@ impl Found {
     pub fn is(&self, list: &str) -> bool {
         lists(list, &self.name)
     }
+}
+
+pub fn values<'a>(options: &'a [Found], names: &'a str) -> impl Iterator<Item = &'a Word> {
+    options.iter().filter(move |option| option.is(names)).filter_map(|option| option.value.as_ref())
 }
 
 impl Syntax<'_> {

@@ -240,7 +240,12 @@ pub fn entries(program: &str) -> &'static [Entry] {
         "sshpass" => &[Entry { valued: "-f -d -p -P", ..PROGRAM }],
         "busybox" | "toybox" | "valgrind" | "prlimit" | "unbuffer" | "chronic" | "eatmydata" | "ccache"
         | "sccache" | "noglob" | "nocorrect" | "dbus-run-session" | "torsocks" => &[PROGRAM],
-        "pinfold" => &[Entry { subcommand: &["run"], valued: "PINFOLD", ..PROGRAM }],
+        "pinfold" => &[Entry {
+            subcommand: &["run"],
+            valued: "-r -w -e --read --write --hide --protect --project --env --profile --net --backend",
+            inert: "-h --dry-run",
+            ..PROGRAM
+        }],
 
         "npx" | "pnpx" | "bunx" => &[NPX],
         "npm" | "bun" => &[Entry { subcommand: &["exec x"], ..NPX }],

@@ -1,7 +1,7 @@
 //! Finds the command in the arguments of a program from the table.
 
 use super::find::fill_path_placeholders;
-use super::options::{Found, Syntax};
+use super::options::{Found, Syntax, values};
 use super::table::{self, Alone, Entry, Kind, Rest};
 use super::variables::split_assignment;
 use super::{Launch, Runs, Started, lists, shells, split};
@@ -33,6 +33,11 @@ fn apply(entry: &Entry, arguments: &[Word]) -> Option<Runs> {
     if options.iter().any(|option| option.is(entry.inert) || option.is("--help --version")) {
         return Some(Runs::default());
     }
+    // In `timeout "$x" 5 make`, the unknown word must be an option.
+    let is_shifted = entry.operands > 0
+        && matches!(rest, [first, second, ..] if first.text().is_none()
+            && second.prefix().starts_with(|it: char| it == '-' || it.is_ascii_digit())
+            && entry.code.is_empty());
     rest = rest.get(entry.operands..).unwrap_or_default();
     if entry.operands > 0 && !entry.code.is_empty() {
         let (more, after) = syntax.read(rest);
@@ -42,8 +47,16 @@ fn apply(entry: &Entry, arguments: &[Word]) -> Option<Runs> {
     let mut runs = Runs::default();
     if entry.takes_assignments {
         rest = &rest[usize::from(rest.first().and_then(Word::text) == Some("-"))..];
-        runs.assignments.extend(rest.iter().map_while(split_assignment));
-        rest = &rest[runs.assignments.len()..];
+        while let Some(assignment) = rest.first().and_then(split_assignment) {
+            runs.assignments.push(assignment);
+            rest = &rest[1..];
+            // Unlike env, sudo takes options between them.
+            if entry.kind == Kind::Program {
+                let (more, after) = syntax.read(rest);
+                options.extend(more);
+                rest = after;
+            }
+        }
     }
     runs.launches.extend(values(&options, entry.code).map(|code| Launch::code(code).in_sh()));
     if !rest.is_empty() {
@@ -52,7 +65,8 @@ fn apply(entry: &Entry, arguments: &[Word]) -> Option<Runs> {
         runs.launches.push(Launch::new(Started::Input));
     }
     // A word that splits may bring the command with it.
-    if entry.kind != Kind::Runner && arguments[..arguments.len() - rest.len()].iter().any(Word::splits) {
+    let own_words = &arguments[..arguments.len() - rest.len()];
+    if entry.kind != Kind::Runner && (is_shifted || own_words.iter().any(Word::splits)) {
         runs.launches.push(Launch::unknown());
     }
     let only_wraps = (!runs.launches.is_empty() || entry.alone == Alone::Idles)
@@ -68,10 +82,6 @@ fn apply(entry: &Entry, arguments: &[Word]) -> Option<Runs> {
         launch.folder = folder.as_mut().map(|folder| std::mem::replace(folder, Word::unknown()));
     }
     Some(runs)
-}
-
-fn values<'a>(options: &'a [Found], names: &'a str) -> impl Iterator<Item = &'a Word> {
-    options.iter().filter(move |option| option.is(names)).filter_map(|option| option.value.as_ref())
 }
 
 fn starts_shell(entry: &Entry, options: &[Found]) -> bool {

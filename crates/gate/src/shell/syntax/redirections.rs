@@ -7,6 +7,7 @@ const OPERATORS: &[&str] = &["<<<", "<<-", "<<", "<&", "<>", "<", ">>", ">&", ">
 
 pub struct UnreadDocument {
     index: usize,
+    depth: usize,
     delimiter: String,
     is_quoted: bool,
     strips_tabs: bool,
@@ -79,7 +80,13 @@ impl Parser<'_> {
         let is_quoted = word.pieces.iter().any(|piece| matches!(piece, Piece::Quoted(_)));
         let index = self.shared.here_documents.len();
         self.shared.here_documents.push(RawWord::default());
-        self.unread_documents.push(UnreadDocument { index, delimiter, is_quoted, strips_tabs });
+        self.unread_documents.push(UnreadDocument {
+            index,
+            depth: self.depth,
+            delimiter,
+            is_quoted,
+            strips_tabs,
+        });
         Target::HereDocument(index)
     }
 
@@ -89,7 +96,8 @@ impl Parser<'_> {
             self.shared.here_documents[document.index] = if document.is_quoted {
                 RawWord { pieces: vec![Piece::Quoted(body)], effects: Vec::new() }
             } else {
-                self.reread(&body).expanded_text()
+                // Its commands nest in the one that it feeds, however much has closed since.
+                Parser { depth: document.depth, ..self.reread(&body) }.expanded_text()
             };
         }
     }
@@ -111,7 +119,9 @@ impl Parser<'_> {
             {
                 let before = &whole_line[..whole_line.len() - after.len()];
                 self.at = start;
-                if !self.eat(before) || !after.trim_start().starts_with(')') {
+                if !self.shared.budget.spend_work(whole_line.len()) {
+                    self.stop();
+                } else if !self.eat(before) || !after.trim_start().starts_with(')') {
                     self.doubt("shells differ on where a here-document ends");
                 }
                 return body;

@@ -1,0 +1,11 @@
+//! The shell parser. Only `differential` runs anything, and that is stubs.
+
+mod arbitrary;
+mod context;
+mod differential;
+mod grammar;
+mod hostile;
+mod invariants;
+mod notation;
+mod words;
+mod wrappers;
