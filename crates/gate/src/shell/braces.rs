@@ -20,7 +20,13 @@ pub fn may_expand(pieces: &[Piece]) -> bool {
     has("{") && has("}") && (has(",") || has(".."))
 }
 
-/// `None` past the limits.
+/// Such a word hides no code, so a loop over `{1..1000000}` need not be expanded.
+pub fn yields_only_names(pieces: &[Piece]) -> bool {
+    let is_tame = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || b"{},./_-".contains(&byte);
+    matches!(pieces, [Piece::Bare(text)] if text.bytes().all(is_tame))
+}
+
+/// `None` past the limits, and where the braces put code together.
 pub fn expand(pieces: &[Piece], budget: &mut Budget) -> Option<Vec<Vec<Piece>>> {
     let mut atoms = Vec::new();
     for (index, piece) in pieces.iter().enumerate() {
@@ -30,6 +36,9 @@ pub fn expand(pieces: &[Piece], budget: &mut Budget) -> Option<Vec<Vec<Piece>>> 
         }
     }
     let words = expand_atoms(&atoms, 0, budget)?;
+    if words.iter().any(|word| makes_code(word)) {
+        return None;
+    }
     let length = |atom: &Atom| match *atom {
         Bare(character) => character.len_utf8(),
         Atom::Piece(index) => match &pieces[index] {
@@ -42,11 +51,22 @@ pub fn expand(pieces: &[Piece], budget: &mut Budget) -> Option<Vec<Vec<Piece>>> 
     budget.spend_bytes(bytes).then(|| words.map(|word| assemble(word, pieces)).collect())
 }
 
+/// Other expansions come later, so `{$,}{x}` is `${x}`, and `{Z..a}` passes a backtick and a backslash.
+fn makes_code(atoms: &[Atom]) -> bool {
+    atoms.windows(2).any(|pair| matches!(pair, [Bare('$'), Bare('{' | '[')] | [Bare('`' | '\\'), _]))
+}
+
+/// Bash's brace expansion takes nested double quotes for the end of the outer ones, and expands what is in them.
+pub fn may_expand_in_nested_quotes(text: &str) -> bool {
+    let Some((_, inside)) = text.split_once('"') else { return false };
+    let opener = inside.match_indices('{').find(|(at, _)| !inside[..*at].ends_with('$'));
+    opener.is_some_and(|(at, _)| inside[at..].contains(',') || inside[at..].contains(".."))
+}
+
 fn assemble(atoms: &[Atom], pieces: &[Piece]) -> Vec<Piece> {
     let mut word = RawWord::default();
     for (at, atom) in atoms.iter().enumerate() {
         match *atom {
-            // Other expansions come later, so `{$,}x` is `$x`, and `{Z..a}` passes a backtick and a backslash.
             Bare('$') if at + 1 < atoms.len() => word.push_unknown(true),
             Bare('`' | '\\') => word.push_unknown(true),
             Bare(character) => word.push_bare(character.encode_utf8(&mut [0; 4])),

@@ -7,15 +7,18 @@ use super::{Part, Word, braces};
 /// Stands for unknown text in code that is parsed again. No line has it.
 const UNKNOWN: char = '\0';
 
-/// Adds the words that a command's argument becomes.
-pub fn argument(pieces: Vec<Piece>, budget: &mut Budget, words: &mut Vec<Word>) {
+/// Adds the words that a command's argument becomes. Returns whether expanding it may run unknown code.
+pub fn argument(pieces: Vec<Piece>, budget: &mut Budget, words: &mut Vec<Word>) -> bool {
+    let is_code = is_code_to_zsh(&pieces);
     if !braces::may_expand(&pieces) {
-        return words.push(field(pieces));
+        words.push(field(pieces));
+    } else if let Some(expanded) = braces::expand(&pieces, budget) {
+        words.extend(expanded.into_iter().map(field));
+    } else {
+        words.push(Word::unknown_words());
+        return true;
     }
-    match braces::expand(&pieces, budget) {
-        Some(expanded) => words.extend(expanded.into_iter().map(field)),
-        None => words.push(Word::unknown_words()),
-    }
+    is_code
 }
 
 /// An assignment's value or a here-string, which is one word whatever it holds.
@@ -43,8 +46,10 @@ pub fn looks_like_assignment(pieces: &[Piece]) -> bool {
 }
 
 /// To zsh, `*(e:'code':)` and `*(+program)` run something for each file.
-pub fn is_code_to_zsh(pieces: &[Piece]) -> bool {
-    let runs = |glob: &str| glob.ends_with(')') && glob.trim_start_matches('+').contains(['\'', '"', '\\', ' ', '+']);
+fn is_code_to_zsh(pieces: &[Piece]) -> bool {
+    let runs = |glob: &str| {
+        glob.ends_with(')') && glob.trim_start_matches('+').contains(['\'', '"', '\\', ' ', '+'])
+    };
     pieces.iter().any(|piece| matches!(piece, Piece::Expansion(Part::Glob(glob)) if runs(glob)))
 }
 

@@ -5,13 +5,13 @@ use std::rc::Rc;
 use super::budget::Budget;
 use super::runs::{self, Launch, Runs, Started};
 use super::syntax::{self, Dialect, Node, Parser, RawWord, Redirection, Shared, Simple, Target};
-use super::{Assignment, Command, Line, Redirect, Role, Word, expand, output};
+use super::{Assignment, Command, Line, Redirect, Role, Word, braces, expand, output};
 
 /// Their `NAME=value` arguments are expanded like assignments.
 const DECLARATIONS: &[&str] = &["alias", "declare", "export", "local", "readonly", "typeset"];
 
 pub fn commands(line: &str, budget: Budget) -> Line {
-    let shared = Shared { budget, here_documents: Vec::new(), saw_bashism: false };
+    let shared = Shared { budget, here_documents: Vec::new(), saw_bashism: false, is_guessing: false };
     let mut walker = Walker { shared, commands: Vec::new(), moved_by: None, redefines_printers: false };
     let tree = Parser::new(line, 0, Dialect::Bash, &mut walker.shared).script();
     walker.node(tree, &Context::default());
@@ -89,6 +89,7 @@ impl Walker {
                 let value = self.value(word, context);
                 self.launch_all(runs::in_subscripts(&value), &Context { depth, ..context.clone() });
             }
+            Node::Item { word, depth } => self.item(word, &Context { depth, ..context.clone() }),
             Node::UnknownCode => self.unknown_code(context),
         }
         Input::Unknown
@@ -115,10 +116,19 @@ impl Walker {
 
     fn arguments(&mut self, word: RawWord, context: &Context, words: &mut Vec<Word>) {
         self.nodes(word.effects, context);
-        if expand::is_code_to_zsh(&word.pieces) {
+        if expand::argument(word.pieces, &mut self.shared.budget, words) {
             self.unknown_code(context);
         }
-        expand::argument(word.pieces, &mut self.shared.budget, words);
+    }
+
+    fn item(&mut self, word: RawWord, context: &Context) {
+        let mut values = Vec::new();
+        if braces::yields_only_names(&word.pieces) {
+            values.push(self.value(word, context));
+        } else {
+            self.arguments(word, context, &mut values);
+        }
+        self.launch_all(values.iter().filter_map(runs::in_subscripts), context);
     }
 
     fn simple(&mut self, simple: Simple, context: &Context) -> Input {
@@ -252,37 +262,43 @@ impl Walker {
             Input::Text(text) => budget.spend_on_copy(std::slice::from_ref(text)).then(|| Word::clone(text)),
             Input::OutputOf(index) => output::printed_by(&self.commands[*index].words, budget),
         };
+        let is_whole = code.as_ref().is_some_and(|code| code.text().is_some());
         if let Some(code) = &code {
-            self.code(&code.to_code(), true, &context.reading(Input::Unknown, false));
+            self.known_code(&code.to_code(), is_whole, &context.reading(Input::Unknown, false));
         }
-        if context.shares_input || code.is_none_or(|code| code.text().is_none()) {
+        if context.shares_input || !is_whole {
             self.unknown_code(context);
         }
     }
 
     fn code(&mut self, text: &str, is_whole: bool, context: &Context) {
         let found_before = self.commands.len();
-        let moved_by = self.moved_by;
-        // `sh` is bash on some systems and dash on others, so a deny rule sees both readings.
-        if self.read_code(text, Dialect::Bash, context) && context.is_in_posix_shell {
-            let moved_by = std::mem::replace(&mut self.moved_by, moved_by);
-            self.read_code(text, Dialect::Posix, &Context { is_implied: true, ..context.clone() });
-            self.moved_by = moved_by;
-        }
-        let is_unknown = |command: &Command| command.words == [Word::unknown_words()];
+        self.known_code(text, is_whole, context);
+        let is_unknown = |it: &Command| it.words == [Word::unknown_words()] && it.role == Role::Program;
         if !is_whole && !self.commands[found_before..].last().is_some_and(is_unknown) {
             self.unknown_code(context);
         }
     }
 
+    fn known_code(&mut self, text: &str, is_whole: bool, context: &Context) {
+        let moved_by = self.moved_by;
+        // `sh` is bash on some systems and dash on others, so a deny rule sees both readings.
+        if self.read_code(text, is_whole, Dialect::Bash, context) && context.is_in_posix_shell {
+            let moved_by = std::mem::replace(&mut self.moved_by, moved_by);
+            self.read_code(text, is_whole, Dialect::Posix, &Context { is_implied: true, ..context.clone() });
+            self.moved_by = moved_by;
+        }
+    }
+
     /// Returns whether the dialect made a difference.
-    fn read_code(&mut self, text: &str, dialect: Dialect, context: &Context) -> bool {
+    fn read_code(&mut self, text: &str, is_whole: bool, dialect: Dialect, context: &Context) -> bool {
         if !self.shared.budget.spend_bytes(text.len()) {
             return false;
         }
-        self.shared.saw_bashism = false;
+        (self.shared.saw_bashism, self.shared.is_guessing) = (false, !is_whole);
         let tree = Parser::new(text, context.depth, dialect, &mut self.shared).script();
         let saw_bashism = self.shared.saw_bashism;
+        self.shared.is_guessing = false;
         self.node(tree, context);
         saw_bashism
     }

@@ -32,6 +32,7 @@ fn braces_expand() {
         ("a {1..3} {c..a} {08..10} {1..7..3}", "a 1 2 3 c b a 08 09 10 1 4 7"),
         (r"a {} {b} '{b,c}' {b\,c} {b..3} HEAD@{1}..b", "a {} {b} {b,c} {b,c} {b..3} HEAD@{1}..b"),
         ("a {$x,\"b c\"}", "a $$x 'b c'"),
+        ("for x in {1..1000000}; do a; done", "x:=? ; a"),
         ("x={a,b} c", "x:={a,b} c"),
     ]);
 }
@@ -50,6 +51,20 @@ fn globs_are_kept_apart_from_text() {
 #[test]
 fn a_glob_that_zsh_takes_for_code_is_unknown_code() {
     assert_finds(&[("a *(e:'b':)", "?? ; a <*(e:'b':)>"), ("a *(+b)", "?? ; a <*(+b)>")]);
+}
+
+#[test]
+fn text_that_bash_expands_twice_is_unknown_code() {
+    assert_finds(&[
+        ("a >&'$(b)'", "?? ; a > '$(b)'"),
+        ("a >&\"$x\"", "?? ; a > $x"),
+        ("a {$,}{x['$(b)']}", "?? ; a ??"),
+        ("a {Y..a..3}'$(b)'", "?? ; a ??"),
+        ("for x in {Y..a..3}'$(b)'; do c; done", "?? ; x:=? ; c"),
+        (r#"a "${x:-"{$,}(b)"}""#, "?? ; a ?"),
+        (r#"a "`b "{$,}(c)"`""#, "?? ; b '{$,}(c)' ; a ?"),
+        (r#"a "${x:-"${y},z"}" b{1,2}$"#, "a ? 'b1$' 'b2$'"),
+    ]);
 }
 
 #[test]

@@ -179,7 +179,10 @@ fn a_shell_runs_what_is_printed_to_it() {
 
 #[test]
 fn sh_is_read_as_dash_too() {
-    assert_starts(Role::Wrapper, &[("sh -c '((a))'", "(a)"), ("bash -c '((a))'", "")]);
+    assert_starts(
+        Role::Wrapper,
+        &[("sh -c '((a))'", "(a)"), ("bash -c '((a))'", ""), ("sh -c 'a {b,c}'", "a b c ; (a {b,c})")],
+    );
 }
 
 #[test]
@@ -208,6 +211,7 @@ fn code_that_is_known_only_at_run_time_is_an_unknown_command() {
         "git -c alias.p=\"$x\" p",
         "a | parallel",
         "sudo -s",
+        "find . -exec a \"$x\" -exec b ';'",
         "timeout \"$x\" 5 a",
         "find . \"$x\" a ';'",
     ];
@@ -219,7 +223,10 @@ fn code_that_is_known_only_at_run_time_is_an_unknown_command() {
 
 #[test]
 fn what_is_known_of_such_code_still_counts() {
-    assert_starts(Role::Wrapper, &[("sh -c \"cd $x && git push\"", "cd $$x ; git push ; ??")]);
+    assert_starts(
+        Role::Wrapper,
+        &[("sh -c \"cd $x && git push\"", "cd $$x ; git push ; ??"), ("eval \"a; $x=(1)\"", "a ; $$x= ; ??")],
+    );
 }
 
 #[test]

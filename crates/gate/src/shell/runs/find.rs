@@ -3,6 +3,7 @@
 use super::{Launch, Runs, lists};
 use crate::shell::{Role, Word};
 
+const ACTIONS: &str = "-exec -execdir -ok -okdir";
 const VALUED_TESTS: &str = "-name -iname -path -ipath -wholename -iwholename -regex -iregex -lname -ilname \
     -type -xtype -user -group -uid -gid -perm -size -newer -anewer -cnewer -newermt -samefile -mtime -atime \
     -ctime -mmin -amin -cmin -links -inum -fstype -maxdepth -mindepth -regextype -printf -fprint -fprint0 -fls \
@@ -12,7 +13,7 @@ pub fn find(mut rest: &[Word]) -> Runs {
     let mut launches = Vec::new();
     while let Some(word) = rest.split_off_first() {
         match word.text() {
-            Some(action @ ("-exec" | "-execdir" | "-ok" | "-okdir")) => {
+            Some(action) if lists(ACTIONS, action) => {
                 let ends = |&at: &usize| match rest[at].text() {
                     Some("+") => at > 0 && rest[at - 1].text() == Some("{}") && action.starts_with("-exec"),
                     text => text == Some(";"),
@@ -24,6 +25,13 @@ pub fn find(mut rest: &[Word]) -> Runs {
                 if !words.is_empty() {
                     let folder = action.ends_with("dir").then(Word::unknown);
                     launches.push(Launch { folder, ..Launch::command(words) });
+                }
+                // A word that is known only at run time may be the `;`.
+                let mut from_unknown = rest[..end].iter().skip_while(|word| word.text().is_some()).peekable();
+                if from_unknown.peek().is_some()
+                    && (end == rest.len() || from_unknown.any(|word| lists(ACTIONS, word.prefix())))
+                {
+                    launches.push(Launch::unknown());
                 }
                 rest = rest.get(end + 1..).unwrap_or_default();
             }

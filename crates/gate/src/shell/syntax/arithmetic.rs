@@ -21,6 +21,41 @@ impl Parser<'_> {
         effects.append(&mut found);
         true
     }
+
+    /// Reads the `((...))` after a `$`. Stays in place if it may be a command substitution.
+    pub(super) fn arithmetic_expansion(&mut self, effects: &mut Vec<Node>) -> bool {
+        let start = self.at;
+        if !self.double_parentheses(effects) {
+            return false;
+        }
+        let text = &self.text[start..self.at];
+        if self.has_failed || is_plainly_balanced(text) || !self.shared.budget.spend_work(text.len()) {
+            return true;
+        }
+        self.at = start;
+        false
+    }
+}
+
+/// When bash expands `$((...))` it counts the parentheses again, blind to here-documents, comments and `case`, and
+/// runs the text as commands if they do not pair up.
+fn is_plainly_balanced(text: &str) -> bool {
+    let (mut open, mut quote) = (0_usize, None);
+    let mut bytes = text.bytes();
+    while let Some(byte) = bytes.next() {
+        match (byte, quote) {
+            _ if quote == Some(byte) => quote = None,
+            (b'\\', None | Some(b'"')) => _ = bytes.next(),
+            (b'\'' | b'"', None) => quote = Some(byte),
+            (b'(', None) => open += 1,
+            (b')', None) if open <= 2 => break,
+            (b')', None) => open -= 1,
+            _ => {}
+        }
+    }
+    // Bash drops the `(` before a pattern first.
+    let has_case = text.contains("case") && text.contains("esac");
+    bytes.eq(*b")") && !has_case
 }
 
 pub fn add_assignments(expression: &mut RawWord) {

@@ -72,7 +72,7 @@ impl Parser<'_> {
             if self.eat_bare_word("in") {
                 self.skip_blanks();
                 while self.sees_word() {
-                    nodes.push(Node::Evaluates { word: self.word(), depth: self.depth });
+                    nodes.push(Node::Item { word: self.word(), depth: self.depth });
                     self.skip_blanks();
                 }
             }

@@ -2,8 +2,8 @@
 
 use super::words::Quoting;
 use super::{Node, Parser, RawWord, is_name_byte};
-use crate::shell::Part;
 use crate::shell::escapes::{self, Escapes};
+use crate::shell::{Part, braces};
 
 impl Parser<'_> {
     pub(super) fn dollar(&mut self, word: &mut RawWord, quoting: Quoting) {
@@ -13,8 +13,8 @@ impl Parser<'_> {
         }
         self.eat("$");
         match self.peek() {
-            Some(b'"') if splits => self.double_quoted(word),
-            Some(b'(') if self.sees("((") && self.double_parentheses(&mut word.effects) => {
+            Some(b'"') if splits && self.accepts_bashism() => self.double_quoted(word),
+            Some(b'(') if self.sees("((") && self.arithmetic_expansion(&mut word.effects) => {
                 word.push_unknown(false);
             }
             Some(b'(') => {
@@ -97,6 +97,9 @@ impl Parser<'_> {
         self.skip_enclosed(b'}', operand_quoting, effects);
         // Even in quotes, `${x:-$@}` is many words, and `${!x}` may name an array.
         let operand = &self.text[start..self.at];
+        if quoting == Quoting::Double && braces::may_expand_in_nested_quotes(operand) {
+            effects.push(Node::UnknownCode);
+        }
         splits |= is_indirect || ["$@", "${@", "[@]"].iter().any(|many| operand.contains(many));
         Part::Unknown { splits: splits && !is_length }
     }

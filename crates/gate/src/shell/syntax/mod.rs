@@ -20,7 +20,7 @@ use super::budget::Budget;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Dialect {
     Bash,
-    /// As dash reads it: no `[[`, `((`, `$'`, `$[`, `&>` or arrays.
+    /// As dash reads it: no `[[`, `((`, `$'`, `$"`, `$[`, `&>`, braces or arrays.
     Posix,
 }
 
@@ -30,6 +30,8 @@ pub struct Shared {
     pub here_documents: Vec<RawWord>,
     /// Something was read that a POSIX shell takes for other commands.
     pub saw_bashism: bool,
+    /// The text has holes and counts as unknown code anyway, so an error in it says nothing about the line.
+    pub is_guessing: bool,
 }
 
 pub struct Parser<'a> {
@@ -102,7 +104,7 @@ impl<'a> Parser<'a> {
 
     fn doubt(&mut self, reason: impl Into<String>) {
         // This dialect is a second reading of what may well be meant for bash.
-        if self.dialect != Dialect::Posix {
+        if self.dialect != Dialect::Posix && !self.shared.is_guessing {
             self.shared.budget.report(Problem::Syntax(reason.into()));
         }
     }

@@ -1,6 +1,6 @@
 //! Redirections and here-documents.
 
-use super::{Parser, Piece, RawWord, Redirection, Target, push_sparingly};
+use super::{Node, Parser, Piece, RawWord, Redirection, Target, push_sparingly};
 
 /// An operator comes before those that it starts with.
 const OPERATORS: &[&str] = &["<<<", "<<-", "<<", "<&", "<>", "<", ">>", ">&", ">|", ">", "&>>", "&>"];
@@ -28,7 +28,11 @@ impl Parser<'_> {
         let closes = operator.ends_with('&') && self.eat("-");
         let mut word = if closes { RawWord::bare("-") } else { self.required_word() };
         if let Some(name) = descriptor.strip_prefix('{') {
-            word.effects.push(super::Node::Sets(Some(name.into())));
+            word.effects.push(Node::Sets(Some(name.into())));
+        }
+        // Bash expands the word of `>&` a second time if it is no number.
+        if operator == ">&" && matches!(descriptor.trim_start_matches('0'), "" | "1") && !is_inert(&word) {
+            word.effects.push(Node::UnknownCode);
         }
         let target = match operator {
             "<<<" => Target::HereString(word),
@@ -149,6 +153,10 @@ impl Parser<'_> {
             line.pop();
         }
     }
+}
+
+fn is_inert(word: &RawWord) -> bool {
+    word.unquoted().is_some_and(|text| !text.contains(['$', '`', '(', '\'', '"', '\\', '*', '?', '[']))
 }
 
 fn names_descriptor(word: &RawWord) -> bool {

@@ -102,7 +102,7 @@ impl Parser<'_> {
                 self.subscript(&mut word.effects);
             }
             self.continue_word(&mut word);
-            value.effects.push(Node::Evaluates { word, depth: self.depth });
+            value.effects.push(Node::Item { word, depth: self.depth });
             self.skip_lines();
         }
         self.expect(")");

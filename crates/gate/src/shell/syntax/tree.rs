@@ -22,6 +22,11 @@ pub enum Node {
         word: RawWord,
         depth: usize,
     },
+    /// An item of an array or a loop: expanded like an argument, and then stored.
+    Item {
+        word: RawWord,
+        depth: usize,
+    },
     UnknownCode,
 }
 

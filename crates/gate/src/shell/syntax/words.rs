@@ -1,7 +1,7 @@
 //! Words and their quoting.
 
 use super::{Dialect, Node, Parser, RawWord};
-use crate::shell::Part;
+use crate::shell::{Part, braces};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Quoting {
@@ -63,6 +63,9 @@ impl<'a> Parser<'a> {
             Some(b'"') => self.double_quoted(word),
             Some(b'`') => self.backticks(word, Quoting::None),
             Some(b'$') => self.dollar(word, Quoting::None),
+            Some(b'{') if !self.sees("{}") && !self.accepts_bashism() => {
+                word.push_quoted(self.take_character())
+            }
             Some(direction @ (b'<' | b'>')) if self.sees_process_substitution() => {
                 self.at += 1;
                 let body = self.substitution();
@@ -115,6 +118,7 @@ impl<'a> Parser<'a> {
 
     fn backticks(&mut self, word: &mut RawWord, quoting: Quoting) {
         self.eat("`");
+        let start = self.at;
         let mut code = String::new();
         while self.peek().is_some_and(|byte| byte != b'`') {
             if self.eat("\\") {
@@ -126,6 +130,9 @@ impl<'a> Parser<'a> {
             } else {
                 code.push_str(self.take_plain_text());
             }
+        }
+        if quoting == Quoting::Double && braces::may_expand_in_nested_quotes(&self.text[start..self.at]) {
+            word.effects.push(Node::UnknownCode);
         }
         self.expect("`");
         word.effects.push(Node::Subshell(Box::new(self.reread(&code).script())));

@@ -58,6 +58,12 @@ const NESTING_WORDS: &[&str] = &[
     "${y[$( %l) + 1]}",
     "${PWD:$(%s) + 1:1}",
     "$((%s) )",
+    "$(case w in w) %l;; esac)",
+    "${x:-`%b`}",
+    "\"${PWD%%%%'$(%m)'$(%s)}\"",
+    "\"${x:-$'$(%s)'}\"",
+    "$(( '$(%s)' ))",
+    "$(cat <<E%n\n`%s` )\nE%N\n)",
     "{w,$( %l)}",
     "$(%s # )\n)",
     "\"$(cat <<'E%n'\nit's ) \" `%m\nE%N\n)\"",
@@ -123,6 +129,13 @@ const COMMANDS: &[&str] = &[
     "{ %s <<E <<'F'\n`%s`\nE\n`%m`\nF\n}",
     "{ %s # it's; %m\n}",
     "{ v=aa; $v %n; }",
+    "((%s) )",
+    "{ v='y[$(%s) + 1]'; ((v)); }",
+    "y=([$(%s) + 1]=%w # %m\n)",
+    "read 'y[$(%s) + 1]' <<<%w",
+    "{ %s <<E%n\n${x:-'$(%s)'} \"`%b`\" \\\nE%N\n%m\nE%N\n}",
+    "{ %s <<E%n |\n%m\nE%N\n%s\n}",
+    "(shopt -s expand_aliases; alias h='%s'; eval h %n)",
 ];
 
 /// Damage could keep these from ending.

@@ -3,7 +3,7 @@
 mod bash;
 mod generator;
 
-use pinfold_gate::shell::{Line, Part, Word, parse};
+use pinfold_gate::shell::{Line, Part, Role, Word, parse};
 
 use self::bash::Bash;
 use self::generator::{Generator, MENTIONED};
@@ -95,7 +95,9 @@ fn bash_runs_nothing_that_was_not_found() {
     for seed in 0..500 {
         let text = Generator::new(seed).line();
         let line = tally.check(&bash, &text);
-        let mut programs = line.commands.iter().filter_map(|command| command.words.first()?.text());
+        // What is a mention to bash may be a command to dash, whose reading is implied.
+        let certain = line.commands.iter().filter(|command| command.role != Role::Implied);
+        let mut programs = certain.filter_map(|command| command.words.first()?.text());
         assert!(!programs.any(|program| program == MENTIONED), "took a mention for a command in\n{text}");
     }
     println!("{tally:?}");
