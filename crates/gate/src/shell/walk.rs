@@ -264,7 +264,7 @@ impl Walker {
         };
         let is_whole = code.as_ref().is_some_and(|code| code.text().is_some());
         if let Some(code) = &code {
-            self.known_code(&code.to_code(), is_whole, &context.reading(Input::Unknown, false));
+            self.known_code(&(code.to_code() + "\n"), is_whole, &context.reading(Input::Unknown, false));
         }
         if context.shares_input || !is_whole {
             self.unknown_code(context);

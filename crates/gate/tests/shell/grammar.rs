@@ -78,6 +78,8 @@ fn a_subscript_runs_its_substitutions_however_it_is_quoted() {
         ("let 'x[$(a)]'", "let 'x[$(a)]' ; a"),
         ("test -v 'x[$(a)]'", "test -v 'x[$(a)]' ; a"),
         ("printf -v 'x[$(a)]' 1", "x:=? printf -v 'x[$(a)]' 1 ; a"),
+        ("y='x[\"]\"$(a)]'", "y:='x[\"]\"$(a)]' ; a"),
+        ("y='x[1] $(a) [`]'", "y:='x[1] $(a) [`]'"),
         ("y='x[$(a)]'; ((y))", "y:='x[$(a)]' ; a"),
     ]);
 }
@@ -208,6 +210,7 @@ fn a_syntax_error_is_a_problem_and_keeps_what_came_before() {
         "b <<$x\n$x",
         "${(e)x}",
         "b \0",
+        "b\\",
         "sh -c 'b \"'",
         "b `(`",
         "$(b <<E\nE and (c)\nE\n)",

@@ -9,7 +9,7 @@ fn quotes_are_removed() {
         (r"$'\x67\151\u0074' $'it\'s' $'a\tb' $'a\0b'c", "git it's 'a\tb' ac"),
         (r#"$"git" "$'a'" $ a$"#, "git '$'a'' '$' 'a$'"),
         ("gi\\\nt \\\n \"pu\\\nsh\" 'a\\\nb'", "git push 'a\\\nb'"),
-        ("a naïve \\日本 \\", "a naïve 日本 \\"),
+        ("a naïve \\日本", "a naïve 日本"),
     ]);
 }
 

@@ -144,6 +144,7 @@ fn shells_run_their_code() {
             ("zsh -c 'sh -c \"a b\"'", "[sh -c 'a b'] ; a b"),
             ("bash <<'E'\na $x\nE", "a $$x"),
             ("bash -s b <<< a", "a"),
+            (r"bash <<< 'a\'", "a"),
             ("sh /dev/stdin <<E\na\nE", "a"),
             ("eval 'a;' b", "a ; b"),
             ("trap 'a; b' EXIT", "a ; b"),

@@ -30,16 +30,28 @@ pub fn in_subscripts(word: &Word) -> Option<Launch> {
         return None;
     }
     let code = word.to_code();
-    let opens = |pair: &[u8]| (is_name_byte(pair[0]) || matches!(pair[0], b'}' | 0)) && pair[1] == b'[';
-    let start = code.as_bytes().windows(2).position(opens)?;
+    let start = first_subscript_with_code(code.as_bytes())?;
     let subscripts = code.get(start..code.rfind(']')?)?;
-    // In a script that is stored for later, a substitution between two subscripts is only text.
-    let mut open = 0_usize;
-    let runs_inside = subscripts.as_bytes().windows(2).any(|pair| {
-        open = if pair[0] == b']' { open.saturating_sub(1) } else { open + usize::from(pair[0] == b'[') };
-        open > 0 && (pair == b"$(" || pair[0] == b'`')
-    });
-    runs_inside.then(|| Launch::new(Started::Expansions(subscripts.into())))
+    Some(Launch::new(Started::Expansions(subscripts.into())))
+}
+
+/// In a script that is stored for later, a substitution between two subscripts is only text.
+fn first_subscript_with_code(text: &[u8]) -> Option<usize> {
+    let (mut start, mut open, mut may_hide_closer) = (0, 0_usize, false);
+    for (at, pair) in text.windows(2).enumerate() {
+        match *pair {
+            [last, b'['] if open == 0 && (is_name_byte(last) || matches!(last, b'}' | 0)) => {
+                (start, open) = (at + 1, 1);
+            }
+            _ if open == 0 => {}
+            [b'$', b'('] | [_, b'`'] => return Some(start),
+            [_, b'['] => open += 1,
+            [_, b']'] if !may_hide_closer => open -= 1,
+            [_, b'"' | b'\'' | b'\\' | b'{'] => may_hide_closer = true,
+            _ => {}
+        }
+    }
+    None
 }
 
 /// The variable that a word such as `x` or `x[1]` names, if that is known.

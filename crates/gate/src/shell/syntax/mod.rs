@@ -124,6 +124,7 @@ impl<'a> Parser<'a> {
 
     fn fail_missing(&mut self, closer: &str) {
         match self.peek() {
+            None if closer == "`" => self.fail("a backtick is missing"),
             None => self.fail(format!("a `{closer}` is missing")),
             Some(_) => self.fail_unexpected(),
         }

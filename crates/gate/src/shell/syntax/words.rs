@@ -57,7 +57,11 @@ impl<'a> Parser<'a> {
         match self.peek() {
             Some(b'\\') => {
                 self.at += 1;
-                word.push_quoted(if self.rest().is_empty() { "\\" } else { self.take_character() });
+                // Whether it is text or joins the next line depends on how the shell is given the line.
+                if self.rest().is_empty() {
+                    self.doubt("it ends in a backslash");
+                }
+                word.push_quoted(self.take_character());
             }
             Some(b'\'') => word.push_quoted(self.single_quoted()),
             Some(b'"') => self.double_quoted(word),
