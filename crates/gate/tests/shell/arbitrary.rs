@@ -16,12 +16,17 @@ fn token_soup() -> impl Strategy<Value = String> {
             .replace(r"\\", r"\")
     };
     let tokens: Vec<String> = TOKENS.lines().filter(|line| line.starts_with('"')).map(unquote).collect();
-    let piece = prop_oneof![8 => prop::sample::select(tokens), 4 => Just(" ".into()), 1 => any::<char>().prop_map(String::from)];
+    let character = any::<char>().prop_map(String::from);
+    let piece = prop_oneof![8 => prop::sample::select(tokens), 4 => Just(" ".into()), 1 => character];
     prop::collection::vec(piece, 0..40).prop_map(|pieces| pieces.concat())
 }
 
+fn seeded() -> Config {
+    Config { cases: 5000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
 proptest! {
-    #![proptest_config(Config { cases: 5000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(seeded())]
 
     #[test]
     fn any_text_parses_and_hides_no_earlier_command(text in token_soup()) {
@@ -32,7 +37,8 @@ proptest! {
 
     #[test]
     fn any_code_parses_inside_a_shell(text in token_soup()) {
-        let line = parse(&format!("sh -c '{}'; git push", text.replace('\'', r"'\''").replace('%', "'\"$(a)\"'")));
+        let code_with_holes = text.replace('\'', r"'\''").replace('%', "'\"$(a)\"'");
+        let line = parse(&format!("sh -c '{code_with_holes}'; git push"));
         assert_well_formed(&line);
         prop_assert_eq!(&line.commands.last().unwrap().words, &["git", "push"].map(Word::literal));
     }

@@ -32,8 +32,10 @@ fn installed(program: &str) -> PathBuf {
 }
 
 fn write_stub(path: &Path, name: &str, then: &str) {
+    let (separator, end) = (char::from(SEPARATOR), char::from(END_OF_COMMAND));
     let script = format!(
-        "#!/bin/sh\nfor word in {name} \"$@\"; do entry=\"$entry\x1f$word\"; done\nprintf '%s\x1e' \"$entry\" >&9\n{then}\n"
+        "#!/bin/sh\nfor word in {name} \"$@\"; do entry=\"$entry{separator}$word\"; done\n\
+         printf '%s{end}' \"$entry\" >&9\n{then}\n"
     );
     // If this process had it open for writing while another thread forks, it could not be run.
     let written =
