@@ -7,15 +7,18 @@ use super::{Part, Word, braces};
 /// Stands for unknown text in code that is parsed again. No line has it.
 const UNKNOWN: char = '\0';
 
-/// Adds the words that a command's argument becomes.
-pub fn argument(pieces: Vec<Piece>, budget: &mut Budget, words: &mut Vec<Word>) {
+/// Adds the words that a command's argument becomes. Returns whether expanding it may run unknown code.
+pub fn argument(pieces: Vec<Piece>, budget: &mut Budget, words: &mut Vec<Word>) -> bool {
+    let is_code = is_code_to_zsh(&pieces);
     if !braces::may_expand(&pieces) {
-        return words.push(field(pieces));
+        words.push(field(pieces));
+    } else if let Some(expanded) = braces::expand(&pieces, budget) {
+        words.extend(expanded.into_iter().map(field));
+    } else {
+        words.push(Word::unknown_words());
+        return true;
     }
-    match braces::expand(&pieces, budget) {
-        Some(expanded) => words.extend(expanded.into_iter().map(field)),
-        None => words.push(Word::unknown_words()),
-    }
+    is_code
 }
 
 /// An assignment's value or a here-string, which is one word whatever it holds.
@@ -40,6 +43,14 @@ pub fn looks_like_assignment(pieces: &[Piece]) -> bool {
     let Some(Piece::Bare(text)) = pieces.first() else { return false };
     let (name, rest) = split_name(text);
     !name.is_empty() && (rest.starts_with('=') || rest.starts_with("+="))
+}
+
+/// To zsh, `*(e:'code':)` and `*(+program)` run something for each file.
+fn is_code_to_zsh(pieces: &[Piece]) -> bool {
+    let runs = |glob: &str| {
+        glob.ends_with(')') && glob.trim_start_matches('+').contains(['\'', '"', '\\', ' ', '+'])
+    };
+    pieces.iter().any(|piece| matches!(piece, Piece::Expansion(Part::Glob(glob)) if runs(glob)))
 }
 
 fn field(pieces: Vec<Piece>) -> Word {
@@ -75,7 +86,6 @@ fn push_globs(mut text: &str, closes_later: bool, word: &mut Word) -> bool {
         let length =
             if text.starts_with('[') { may_close.then(|| bracket_length(text)).flatten() } else { Some(1) };
         match length {
-            Some(length) if text[..length].contains(UNKNOWN) => word.push(Part::Unknown { splits: true }),
             Some(length) => word.push(Part::Glob(text[..length].into())),
             None if closes_later => {
                 word.push(Part::Unknown { splits: false });
@@ -161,6 +171,7 @@ impl Word {
     pub(super) fn push(&mut self, part: Part) {
         match part {
             Part::Text(text) => self.push_text(&text),
+            Part::Glob(glob) if glob.contains(UNKNOWN) => self.push(Part::Unknown { splits: true }),
             part => push_sparingly(&mut self.parts, part),
         }
     }

@@ -1,12 +1,13 @@
 //! Redirections and here-documents.
 
-use super::{Parser, Piece, RawWord, Redirection, Target, push_sparingly};
+use super::{Node, Parser, Piece, RawWord, Redirection, Target, push_sparingly};
 
 /// An operator comes before those that it starts with.
 const OPERATORS: &[&str] = &["<<<", "<<-", "<<", "<&", "<>", "<", ">>", ">&", ">|", ">", "&>>", "&>"];
 
 pub struct UnreadDocument {
     index: usize,
+    depth: usize,
     delimiter: String,
     is_quoted: bool,
     strips_tabs: bool,
@@ -27,7 +28,11 @@ impl Parser<'_> {
         let closes = operator.ends_with('&') && self.eat("-");
         let mut word = if closes { RawWord::bare("-") } else { self.required_word() };
         if let Some(name) = descriptor.strip_prefix('{') {
-            word.effects.push(super::Node::Sets(Some(name.into())));
+            word.effects.push(Node::Sets(Some(name.into())));
+        }
+        // Bash expands the word of `>&` a second time if it is no number.
+        if operator == ">&" && matches!(descriptor.trim_start_matches('0'), "" | "1") && !is_inert(&word) {
+            word.effects.push(Node::UnknownCode);
         }
         let target = match operator {
             "<<<" => Target::HereString(word),
@@ -79,7 +84,13 @@ impl Parser<'_> {
         let is_quoted = word.pieces.iter().any(|piece| matches!(piece, Piece::Quoted(_)));
         let index = self.shared.here_documents.len();
         self.shared.here_documents.push(RawWord::default());
-        self.unread_documents.push(UnreadDocument { index, delimiter, is_quoted, strips_tabs });
+        self.unread_documents.push(UnreadDocument {
+            index,
+            depth: self.depth,
+            delimiter,
+            is_quoted,
+            strips_tabs,
+        });
         Target::HereDocument(index)
     }
 
@@ -89,7 +100,8 @@ impl Parser<'_> {
             self.shared.here_documents[document.index] = if document.is_quoted {
                 RawWord { pieces: vec![Piece::Quoted(body)], effects: Vec::new() }
             } else {
-                self.reread(&body).expanded_text()
+                // Its commands nest in the one that it feeds, however much has closed since.
+                Parser { depth: document.depth, ..self.reread(&body) }.expanded_text()
             };
         }
     }
@@ -111,7 +123,9 @@ impl Parser<'_> {
             {
                 let before = &whole_line[..whole_line.len() - after.len()];
                 self.at = start;
-                if !self.eat(before) || !after.trim_start().starts_with(')') {
+                if !self.shared.budget.spend_work(whole_line.len()) {
+                    self.stop();
+                } else if !self.eat(before) || !after.trim_start().starts_with(')') {
                     self.doubt("shells differ on where a here-document ends");
                 }
                 return body;
@@ -139,6 +153,10 @@ impl Parser<'_> {
             line.pop();
         }
     }
+}
+
+fn is_inert(word: &RawWord) -> bool {
+    word.unquoted().is_some_and(|text| !text.contains(['$', '`', '(', '\'', '"', '\\', '*', '?', '[']))
 }
 
 fn names_descriptor(word: &RawWord) -> bool {
