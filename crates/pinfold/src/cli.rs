@@ -334,6 +334,19 @@ mod tests {
     }
 
     #[test]
+    fn the_gate_finds_the_command_of_a_run_after_any_flag() {
+        let run = Run::augment_args(clap::Command::new("run"));
+        for flag in run.get_arguments().filter(|flag| !flag.is_positional()) {
+            let value = if flag.get_action().takes_values() { "value" } else { "" };
+            let short = flag.get_short().map(|letter| format!("-{letter}"));
+            for name in flag.get_long().map(|name| format!("--{name}")).into_iter().chain(short) {
+                let line = pinfold_gate::shell::parse(&format!("pinfold run {name} {value} inner"));
+                assert_eq!(line.commands.last().unwrap().words[0].text(), Some("inner"), "{name}");
+            }
+        }
+    }
+
+    #[test]
     fn the_short_cut_reads_a_check_as_the_parser_does() {
         let check = |command| match command {
             Ok(Command::Check(check)) => Some(check),

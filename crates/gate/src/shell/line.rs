@@ -8,6 +8,8 @@ pub struct Line {
     pub commands: Vec<Command>,
     /// Why the list may be incomplete. What was found until then still counts, since a shell would run it.
     pub problem: Option<Problem>,
+    /// Its arithmetic reads a value that is known only at run time. Bash would run the code in `a[$(code)]`.
+    pub computes_with_unknowns: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -11,11 +11,18 @@ use super::{Assignment, Command, Line, Redirect, Role, Word, braces, expand, out
 const DECLARATIONS: &[&str] = &["alias", "declare", "export", "local", "readonly", "typeset"];
 
 pub fn commands(line: &str, budget: Budget) -> Line {
-    let shared = Shared { budget, here_documents: Vec::new(), saw_bashism: false, is_guessing: false };
+    let shared = Shared {
+        budget,
+        here_documents: Vec::new(),
+        saw_bashism: false,
+        is_guessing: false,
+        computes_with_unknowns: false,
+    };
     let mut walker = Walker { shared, commands: Vec::new(), moved_by: None, redefines_printers: false };
     let tree = Parser::new(line, 0, Dialect::Bash, &mut walker.shared).script();
     walker.node(tree, &Context::default());
-    Line { commands: walker.commands, problem: walker.shared.budget.problem }
+    let Shared { budget, computes_with_unknowns, .. } = walker.shared;
+    Line { commands: walker.commands, problem: budget.problem, computes_with_unknowns }
 }
 
 struct Walker {
@@ -86,6 +93,9 @@ impl Walker {
                 self.push(Command { assignments, ..Command::default() }, context);
             }
             Node::Evaluates { word, depth } => {
+                let is_operator =
+                    word.as_bare().is_some_and(|text| matches!(text.as_bytes(), [b'-', _] | [b'-', _, _]));
+                self.shared.computes_with_unknowns |= !is_operator && word.reads_a_value();
                 let value = self.value(word, context);
                 self.launch_all(runs::in_subscripts(&value), &Context { depth, ..context.clone() });
             }
@@ -208,6 +218,7 @@ impl Walker {
     fn command(&mut self, mut command: Command, context: &Context) {
         let Runs { role, mut assignments, mut launches } = runs::inspect(&command.words);
         command.role = role;
+        self.shared.computes_with_unknowns |= runs::computes_with_unknowns(&command.words);
         command.assignments.append(&mut assignments);
         launches.extend(command.assignments.iter().flat_map(runs::in_assignment));
         let moves = matches!(command.words.first().and_then(Word::text), Some("cd" | "pushd"));

@@ -13,6 +13,8 @@ use crate::scene::{Run, Scene, Trouble};
 use crate::shell::{self, Command, Line, Problem, Role};
 use crate::{Call, Decision, Question, Rule, Rules, Tool, Verdict, excerpt};
 
+const OPEN_ARITHMETIC: &str = "arithmetic on a variable (bash runs any code in its value)";
+
 /// What is saved, and where the call would run.
 pub struct Gate<'a> {
     pub rules: &'a Rules,
@@ -66,8 +68,7 @@ impl Gate<'_> {
     pub fn decide(&self, question: &Question) -> Decision {
         let (call, rules) = (&question.call, self.rules);
         let scene = Scene::new(question, self.facts, self.host, self.run);
-        let line =
-            call.line.as_deref().map(shell::parse).unwrap_or(Line { commands: Vec::new(), problem: None });
+        let line = call.line.as_deref().map(shell::parse).unwrap_or_default();
         let home = self.facts.home.to_string_lossy();
         let invocations =
             line.commands.iter().map(|command| Invocation::new(&command.assignments, &command.words, &home));
@@ -226,6 +227,7 @@ impl<'a> Case<'a> {
         };
         match &self.call.line {
             Some(_) if self.line.problem.is_some() => Some("a line that cannot be parsed".into()),
+            Some(_) if self.line.computes_with_unknowns => Some(OPEN_ARITHMETIC.into()),
             Some(_) if self.call.writes.is_empty() => {
                 self.line.commands.iter().find(|command| !is_plain(command)).map(spelt)
             }
@@ -238,7 +240,10 @@ impl<'a> Case<'a> {
     fn approval(&self) -> Result<Result<Option<&'a Rule>, String>, Trouble> {
         let allow = &self.rules.allow;
         let by_name = self.named(allow, false);
-        let mut needed = Vec::new();
+        if self.line.computes_with_unknowns && by_name.is_none() {
+            return Ok(Err(format!("no rule allows {OPEN_ARITHMETIC}")));
+        }
+        let mut needed = Vec::from_iter(by_name.filter(|_| self.line.computes_with_unknowns));
         for (command, invocation) in self.line.commands.iter().zip(&self.invocations) {
             match self.approve_command(command, invocation, by_name) {
                 Ok(rule) => needed.extend(rule),

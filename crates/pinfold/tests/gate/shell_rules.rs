@@ -126,6 +126,7 @@ fn an_allow_rule_covers_only_what_it_spells() {
         "git push --force",
         "git push $flags",
         "go build",
+        "npm test $((x))",
         "npm test 'never closed",
     ];
     world.judges(&[], "safe", &covered).judges(&[], "confirm", &others);
@@ -145,6 +146,7 @@ fn only_what_is_plainly_read_only_needs_no_rule() {
         "git branch -a; git config user.name; git remote -v; git stash list",
         "[[ -f x ]] && cat < x",
         "command -v cargo",
+        "echo $((1 + 2)) ${x:0:3} ${#list[@]}; [ \"$n\" -gt 1 ]; [[ 2 -gt 1 ]]",
     ];
     let changing = [
         "find . -delete",
@@ -164,6 +166,11 @@ fn only_what_is_plainly_read_only_needs_no_rule() {
         "sh script",
         "source script",
         "$x",
+        "x=$(cat file); echo $((x))",
+        "echo ${list[$(cat file)]}",
+        "read x < file; [[ $x -gt 1 ]]",
+        "read x < file; [ -v \"$x\" ]",
+        "declare -i n; read n < file",
     ];
     world.judges(&[], "safe", &reading).judges(&[], "confirm", &changing);
     world.judges(&["--plan"], "safe", &reading).judges(&["--plan", "--yes"], "deny", &changing);

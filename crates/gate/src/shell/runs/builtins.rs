@@ -54,6 +54,19 @@ pub fn inspect(name: &str, arguments: &[Word]) -> Option<Runs> {
     })
 }
 
+/// Whether it makes a variable whose every value is arithmetic, or tests for one that is named at run time.
+pub fn computes_with_unknowns(words: &[Word]) -> bool {
+    match words.first().and_then(Word::text) {
+        Some("declare" | "typeset" | "local") => {
+            words.iter().any(|word| word.prefix().starts_with('-') && word.prefix().contains('i'))
+        }
+        Some("test" | "[") => words
+            .windows(2)
+            .any(|pair| pair[0].text() == Some("-v") && pair[1].text().is_none_or(|name| name.contains('['))),
+        _ => false,
+    }
+}
+
 fn to_unknown_value(name: &Word) -> Assignment {
     Assignment { name: named_by(name), value: Word::unknown() }
 }

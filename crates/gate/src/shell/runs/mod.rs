@@ -10,6 +10,7 @@ mod table;
 mod variables;
 mod wrapper;
 
+pub use builtins::computes_with_unknowns;
 pub use variables::{in_assignment, in_subscripts};
 
 use super::syntax::Dialect;

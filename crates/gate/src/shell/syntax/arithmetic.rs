@@ -58,6 +58,13 @@ fn is_plainly_balanced(text: &str) -> bool {
     bytes.eq(*b")") && !has_case
 }
 
+impl RawWord {
+    /// Whether, as arithmetic, it holds a variable's name or an expansion.
+    pub fn reads_a_value(&self) -> bool {
+        self.unquoted().is_none_or(|text| text.contains(|c: char| c.is_ascii_alphabetic() || c == '_'))
+    }
+}
+
 pub fn add_assignments(expression: &mut RawWord) {
     for piece in &expression.pieces {
         let Piece::Quoted(text) = piece else { continue };

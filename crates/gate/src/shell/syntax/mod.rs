@@ -30,6 +30,7 @@ pub struct Shared {
     pub here_documents: Vec<RawWord>,
     /// Something was read that a POSIX shell takes for other commands.
     pub saw_bashism: bool,
+    pub computes_with_unknowns: bool,
     /// The text has holes and counts as unknown code anyway, so an error in it says nothing about the line.
     pub is_guessing: bool,
 }

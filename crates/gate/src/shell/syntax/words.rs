@@ -184,6 +184,7 @@ impl<'a> Parser<'a> {
             }
         });
         if quoting == Quoting::Arithmetic {
+            self.shared.computes_with_unknowns |= inside.reads_a_value();
             super::arithmetic::add_assignments(&mut inside);
         }
         effects.append(&mut inside.effects);
