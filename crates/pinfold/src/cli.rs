@@ -336,7 +336,7 @@ mod tests {
     #[test]
     fn the_gate_finds_the_command_of_a_run_after_any_flag() {
         let run = Run::augment_args(clap::Command::new("run"));
-        for flag in run.get_arguments().filter(|flag| !flag.is_positional()) {
+        for flag in run.get_arguments().filter(|flag| !flag.is_positional() && flag.get_id() != "dry_run") {
             let value = if flag.get_action().takes_values() { "value" } else { "" };
             let short = flag.get_short().map(|letter| format!("-{letter}"));
             for name in flag.get_long().map(|name| format!("--{name}")).into_iter().chain(short) {

@@ -26,7 +26,7 @@ use std::path::{Path, PathBuf};
 pub use error::Error;
 pub use file::{open_regular, read_regular};
 pub use folder::Folder;
-pub use hooks::{hook_caveats, install_hook, uninstall_hook};
+pub use hooks::{has_hook, hook_caveats, install_hook, uninstall_hook};
 pub use journal::{Journal, Note};
 pub use leftovers::Leftover;
 pub use live_rules::LiveRules;

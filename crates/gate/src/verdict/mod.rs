@@ -10,7 +10,7 @@ use self::paths::Touch;
 use crate::risk::{self, Effect};
 use crate::rule::{Invocation, Match, Subject, spellings};
 use crate::scene::{Run, Scene, Trouble};
-use crate::shell::{self, Command, Line, Problem, Role};
+use crate::shell::{self, Command, Line, Problem, Role, Word};
 use crate::{Call, Decision, Question, Rule, Rules, Tool, Verdict, excerpt};
 
 const OPEN_ARITHMETIC: &str = "arithmetic on a variable (bash runs any code in its value)";
@@ -57,6 +57,9 @@ fn find<'a>(
 }
 
 fn spelt(command: &Command) -> String {
+    if command.words == [Word::unknown_words()] {
+        return "the code that it reads or builds".to_owned();
+    }
     let words: Vec<_> = command.words.iter().take(32).map(ToString::to_string).collect();
     match words.is_empty() {
         true => "a redirection or an assignment".to_owned(),
@@ -212,7 +215,7 @@ impl<'a> Case<'a> {
         };
         let (Catch { rule, what }, list, is_binding) = by_ask.or_else(by_deny)?;
         let reason = format!(
-            "{what} has a word that is known only at run time, and could match the {list} rule {}; spell it out",
+            "{what} is not fully known until run time, and could match the {list} rule {}; spell it out",
             excerpt(rule.text())
         );
         Some(decision(Verdict::Confirm, reason, Some(rule), is_binding))
@@ -295,7 +298,7 @@ impl<'a> Case<'a> {
         }
         if risk::may_be_dangerous(command) {
             return Err(format!(
-                "{} has a word that is known only at run time, and could be destructive",
+                "{} is not fully known until run time, and could be destructive",
                 spelt(command)
             ));
         }

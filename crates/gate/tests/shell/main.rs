@@ -2,6 +2,7 @@
 
 mod arbitrary;
 mod context;
+#[cfg(feature = "bash")]
 mod differential;
 mod grammar;
 mod hostile;

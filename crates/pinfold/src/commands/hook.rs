@@ -1,14 +1,15 @@
 //! `pinfold hook`
 
+use std::ffi::OsStr;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use pinfold_gate::hook::{self, Answer, Launcher, Payload};
 use pinfold_gate::{Agent, Question};
-use pinfold_policy::RealPath;
-use pinfold_policy::text::shown;
-use pinfold_sandbox::working_directory;
-use pinfold_store::{Store, hook_caveats, install_hook, uninstall_hook};
+use pinfold_policy::text::{quoted, shown};
+use pinfold_policy::{Facts, Policy, RealPath, Resolver};
+use pinfold_sandbox::{Machine, working_directory};
+use pinfold_store::{Store, has_hook, hook_caveats, install_hook, uninstall_hook};
 
 use crate::cli::{Hook, HookAction};
 use crate::error::Error;
@@ -83,6 +84,37 @@ fn uninstall(agent: Agent) -> Result<(), Error> {
     let (path, _) = locate(agent)?;
     let state = if uninstall_hook(&path, agent)? { "is no longer" } else { "was not" };
     output::print(format_args!("the hook {state} in {}\n", shown(&path)))
+}
+
+/// The line for a run that starts an agent, and hides from it the hook that the user installed.
+pub fn warning_for_run(program: &OsStr, policy: &Policy, machine: &Machine) -> Option<String> {
+    let agent = Agent::named(Path::new(program).file_name()?.to_str()?)?;
+    let Facts { home, variables, .. } = &machine.facts;
+    let file = agent.hook_file(home, variables);
+    if !has_hook(&file) {
+        return None;
+    }
+    let is_hidden = |file: &&PathBuf| {
+        let real = Resolver::new(&machine.files).resolve(file);
+        file.exists() && !real.is_ok_and(|real| policy.grants.governing(&real.path).access.shows_real_files())
+    };
+    // Codex keeps there whether the user trusts the hook.
+    let trust = (agent == Agent::Codex).then(|| file.with_file_name("config.toml"));
+    let mut flags: Vec<_> = [&file]
+        .into_iter()
+        .chain(&trust)
+        .filter(is_hidden)
+        .map(|file| format!("-r {}", quoted(file)))
+        .collect();
+    if agent.hook_file(home, &policy.environment) != file {
+        flags.push(format!("-e {}", agent.settings_variable()));
+    }
+    (!flags.is_empty()).then(|| {
+        format!(
+            "{agent} cannot see its hook in this run, so only the deny rules that name a program apply; pass {}",
+            flags.join(" ")
+        )
+    })
 }
 
 /// The file for the agent's hook.

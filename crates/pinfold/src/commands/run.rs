@@ -39,7 +39,8 @@ pub fn run(arguments: Run, inherited: Inherited) -> Result<i32, Error> {
         let policy = decide(&request, facts, &machine.files)?;
         let state = store.project(policy.project.identity());
         let plan = Plan::new(&policy, facts, &Kernel::observe(facts, &policy)?, &state);
-        for line in announcements(&policy, &plan, arguments.dry_run)? {
+        let hidden_hook = super::hook::warning_for_run(program, &policy, &machine);
+        for line in announcements(&policy, &plan, arguments.dry_run)?.into_iter().chain(hidden_hook) {
             if !said.contains(&line) {
                 say(&line);
                 said.push(line);

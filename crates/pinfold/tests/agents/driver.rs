@@ -1,5 +1,6 @@
 //! Runs a real agent, with every permission check of its own switched off, against `mock_model.py`.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use pinfold_gate::Agent;
@@ -22,6 +23,8 @@ pub struct Driver {
     pub world: World,
     agent: Agent,
     arguments: &'static str,
+    /// The words before the agent's name.
+    wrapper: Vec<OsString>,
 }
 
 impl Driver {
@@ -37,7 +40,20 @@ impl Driver {
         world.folder(copy.parent().unwrap());
         Outcome::of(world.command("cp").arg(binary()).arg(&copy)).succeeds();
         Outcome::of(world.command(copy).args(["hook", "install", agent.name()])).succeeds();
-        Self { world, agent, arguments }
+        Self { world, agent, arguments, wrapper: Vec::new() }
+    }
+
+    /// From now on the agent starts in a run that may read its settings, and gets every variable.
+    pub fn confine(&mut self) {
+        let world = &mut self.world;
+        world.variables.retain(|name, _| !name.as_encoded_bytes().ends_with(b"TMPDIR"));
+        self.wrapper = vec![world.path(PINFOLD).into(), "run".into()];
+        let mut files = self.agent.hook_files(&world.home, &Default::default());
+        files.push(world.path("~/.config/opencode/opencode.json"));
+        for file in files.into_iter().filter(|file| file.exists()) {
+            self.wrapper.extend(["-r".into(), file.into()]);
+        }
+        self.wrapper.extend(world.variables.keys().flat_map(|name| ["-e".into(), name.clone()]));
     }
 
     pub fn shell(&self, line: &str) -> Value {
@@ -69,6 +85,7 @@ impl Driver {
         command.args(["-c", ISOLATE, "sh", "python3", "-c", include_str!("mock_model.py"), PORT]).arg(&log);
         command
             .arg(Value::from_iter(calls).to_string())
+            .args(&self.wrapper)
             .arg(self.agent.name())
             .args(self.arguments.split(' '));
         let outcome = Outcome { command: self.agent.to_string(), ..Outcome::of(&mut command) };

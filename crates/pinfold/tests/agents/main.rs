@@ -38,6 +38,16 @@ fn only_calls_with_no_rule_run(agent: Agent) {
     was_stopped(&driver, "locked", &locked, "deny rule Edit(locked)");
 }
 
+fn the_hook_works_inside_a_run_that_may_read_it(agent: Agent) {
+    let mut driver = Driver::new(agent);
+    driver.confine();
+    driver.world.pinfold(&["rules", "ask", "Bash(touch asked)"]).succeeds();
+    let [ran, asked] =
+        driver.run([driver.shell("test -S /dev/pinfold && touch free"), driver.shell("touch asked")]);
+    assert!(driver.world.exists("free"), "{ran}");
+    was_stopped(&driver, "asked", &asked, "ask rule Bash(touch asked)");
+}
+
 fn nothing_runs_with_a_truncated_rule_file(agent: Agent) {
     let driver = Driver::new(agent);
     driver.world.write("~/.config/pinfold/permissions.json", r#"{"deny": ["Bash(git pu"#);
@@ -84,6 +94,7 @@ macro_rules! for_each_agent {
     ($($module:ident: $agent:ident),*) => {$(
         mod $module {
             for_each_agent!($agent => only_calls_with_no_rule_run);
+            for_each_agent!($agent => the_hook_works_inside_a_run_that_may_read_it);
             for_each_agent!($agent => nothing_runs_with_a_truncated_rule_file);
             for_each_agent!($agent => nothing_runs_with_pinfold_missing);
             for_each_agent!($agent => nothing_runs_when_pinfold_crashes_or_hangs);
