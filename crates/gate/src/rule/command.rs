@@ -128,7 +128,7 @@ impl CommandPattern {
         self.assignments == 0 && !self.words[0].starts_with(STAR)
     }
 
-    fn spells<'a>(&'a self, words: impl IntoIterator<Item = &'a Word>, unknowns: Unknowns) -> bool {
+    fn spells<'a>(&'a self, words: impl IntoIterator<Item = &'a Word> + Clone, unknowns: Unknowns) -> bool {
         spells(self.words[self.assignments..].iter().map(String::as_str), self.is_whole, words, unknowns)
     }
 

@@ -23,7 +23,7 @@ pub struct PathPattern {
     /// The names before the first wildcard.
     pub fixed: String,
     /// What must follow them. `None` if anything may.
-    rest: Option<Glob>,
+    rest: Option<String>,
     /// It ends with `/**`, and so is about what lies in a folder.
     is_contents: bool,
     /// Compiling takes longer than all the rest of a check, so it waits for a path that comes close.
@@ -45,10 +45,11 @@ impl PathPattern {
         let mut names: Vec<_> = is_anywhere.then_some("**").into_iter().chain(names).collect();
         let is_contents = names.pop_if(|last| *last == "**").is_some();
         let (fixed, rest) = names.split_at(names.iter().take_while(|name| !name.contains(SPECIAL)).count());
-        let glob =
-            |text: String| GlobBuilder::new(&text).literal_separator(true).backslash_escape(true).build();
-        let rest = (!rest.is_empty()).then(|| glob(rest.join("/"))).transpose();
-        let rest = rest.map_err(|error| error.kind().to_string())?;
+        let rest = (!rest.is_empty()).then(|| rest.join("/"));
+        // Only these characters can make it invalid, and reading it takes time in each check.
+        if let Some(rest) = rest.as_ref().filter(|rest| rest.contains(['[', '{', '}', '\\'])) {
+            glob(rest).map_err(|error| error.kind().to_string())?;
+        }
         Ok(Self { base, fixed: fixed.join("/"), rest, is_contents, compiled: OnceLock::new() })
     }
 
@@ -92,8 +93,8 @@ impl PathPattern {
             let mut candidates = names.ancestors().skip(usize::from(!with_folder));
             let is_match = match &self.rest {
                 None => candidates.next().is_some(),
-                Some(glob) if comes_close(glob.glob(), names) => {
-                    let compiled = self.compiled.get_or_init(|| GlobSet::new([glob])).as_ref();
+                Some(rest) if comes_close(rest, names) => {
+                    let compiled = self.compiled.get_or_init(|| GlobSet::new([glob(rest)?])).as_ref();
                     let compiled = compiled.map_err(|error| Trouble::Pattern(error.to_string()))?;
                     candidates.any(|names| !names.as_os_str().is_empty() && compiled.is_match(names))
                 }
@@ -105,6 +106,10 @@ impl PathPattern {
         }
         Ok(false)
     }
+}
+
+fn glob(text: &str) -> Result<Glob, globset::Error> {
+    GlobBuilder::new(text).literal_separator(true).backslash_escape(true).build()
 }
 
 /// Whether `names` hold the plain pieces of `glob`, as any match must.

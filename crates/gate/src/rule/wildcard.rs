@@ -101,11 +101,16 @@ impl Walk {
 
 /// Whether `words` start with what `pattern` spells or, if `is_whole`, are just that.
 pub fn spells<'a>(
-    pattern: impl IntoIterator<Item = &'a str>,
+    pattern: impl IntoIterator<Item = &'a str> + Clone,
     is_whole: bool,
-    words: impl IntoIterator<Item = &'a Word>,
+    words: impl IntoIterator<Item = &'a Word> + Clone,
     unknowns: Unknowns,
 ) -> bool {
+    // Most rules differ from a command in a plain word near the start, and need no walk.
+    let plain = pattern.clone().into_iter().take_while(|wanted| !wanted.contains(STAR));
+    if plain.zip(words.clone().into_iter().map_while(Word::text)).any(|(wanted, text)| wanted != text) {
+        return false;
+    }
     let mut walk = Walk::new(pattern);
     for (index, word) in words.into_iter().enumerate() {
         if index > 0 {

@@ -1,6 +1,6 @@
-//! `cargo bench --bench speed`: times pinfold and its baseline in turns, and prints ratios. `docs/benchmark.md` has the method.
+//! `cargo bench -p pinfold`: times pinfold and its baseline in turns, and prints ratios.
 //!
-//! Adding `-- launch` runs one part; the others are `gate`, `git`, `memory` and `build`.
+//! `docs/benchmark.md` has the method. Adding `-- launch` runs one part; the others are `gate`, `git`, `memory` and `build`.
 
 mod fixture;
 mod gate;
