@@ -40,6 +40,7 @@ impl Cli {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Run a command confined to the project
     Run(Box<Run>),

@@ -19,7 +19,7 @@ const UNPRIVILEGED: u32 = 65534;
 
 pub struct Fixture {
     root: tempfile::TempDir,
-    home: PathBuf,
+    pub home: PathBuf,
     pub project: PathBuf,
     pub repository: PathBuf,
     /// A copy of this workspace, to build.

@@ -45,6 +45,19 @@ pub fn measure(fixture: &Fixture) {
     let edit = r#"{"file_path": "src/main.rs", "old_string": "a", "new_string": "b"}"#;
     over_true("check of an edit, over /bin/true", own(&["check", "--tool", "Edit", "--args", edit]));
 
+    assert!(own(&["hook", "install", "claude"]).status().unwrap().success());
+    let settings = fs::read(fixture.home.join(".claude/settings.json")).unwrap();
+    let settings: serde_json::Value = serde_json::from_slice(&settings).unwrap();
+    let installed = settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"].as_str().unwrap();
+    let payload = fixture.home.join("payload");
+    let call = serde_json::json!({ "tool_name": "Bash", "tool_input": { "command": LINE }, "cwd": fixture.repository });
+    fs::write(&payload, call.to_string()).unwrap();
+    let contenders =
+        [&mut fixture.command(&["/bin/sh", "-c", installed]), &mut fixture.command(&["/bin/true"])];
+    compare("installed hook, over /bin/true", LAUNCH_PAIRS, contenders, |command| {
+        time_alone(command.stdin(fs::File::open(&payload).unwrap()))
+    });
+
     let [mut long, mut short] =
         [120_000, 12_000].map(|bytes| own(&["check", "--", &format!("{LINE}\n").repeat(bytes / LINE.len())]));
     compare("check of 120 kB, over 12 kB", 100, [&mut long, &mut short], time);
