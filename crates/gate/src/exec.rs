@@ -2,7 +2,7 @@
 
 use crate::options::{is_interpreter, is_option};
 use crate::rule::{Invocation, Match, spellings};
-use crate::shell::Word;
+use crate::shell::{Word, scripts};
 use crate::{Rule, Rules};
 
 /// Each is many programs, and the name that it is called by says which.
@@ -50,7 +50,9 @@ impl Rules {
         for name in names {
             // What such a program goes on to run makes no exec of its own.
             let is_loader = name.starts_with("ld-") || name == "ld.so";
-            if is_loader || is_interpreter(name) || matches!(name, "busybox" | "toybox") {
+            if let Some(scripts) = scripts(name, &arguments) {
+                commands.extend(scripts);
+            } else if is_loader || is_interpreter(name) || matches!(name, "busybox" | "toybox") {
                 commands.extend(inner(&arguments).map(<[Word]>::to_vec));
             }
             commands.push([Word::literal(name)].into_iter().chain(arguments.iter().cloned()).collect());
@@ -68,7 +70,7 @@ impl Rules {
     }
 }
 
-/// The script, module or applet, with its arguments. `None` where the first operand is code, as after `-c`.
+/// The script, program or applet, with its arguments. `None` where the first operand is code, as after `-c`.
 fn inner(arguments: &[Word]) -> Option<&[Word]> {
     let (options, rest) = arguments.split_at(arguments.iter().take_while(|word| is_option(word)).count());
     let takes_code = |option: &Word| {

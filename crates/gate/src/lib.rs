@@ -7,6 +7,7 @@ mod agent;
 mod call;
 mod decision;
 mod exec;
+mod getopt;
 pub mod hook;
 mod options;
 mod risk;

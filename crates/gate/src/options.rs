@@ -1,4 +1,4 @@
-//! How programs read their arguments, as far as the gate needs to tell options from operands.
+//! How programs read their arguments, as far as can be told without knowing each one's syntax.
 
 use crate::shell::{GIT_VALUED_OPTIONS, Part, Word};
 
@@ -23,6 +23,12 @@ const CLUSTERING: &[&str] = &[
     "rm", "cp", "mv", "ln", "chmod", "chown", "git", "docker", "curl", "rsync", "sed", "sh", "bash", "tar",
     "grep",
 ];
+
+/// Each operand is a goal of its own, in any order.
+const BUILDERS: &[&str] = &["gmake", "gradle", "gradlew", "make", "mvn", "mvnw", "ninja", "rake"];
+/// Options that mean the same.
+const SYNONYMS: &[(&str, &[&str])] =
+    &[("git", &["-f", "--force"]), ("rm", &["-f", "--force"]), ("rm", &["-r", "-R", "--recursive"])];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TakesValue {
@@ -55,6 +61,30 @@ pub fn takes_value(program: &str, option: &Word, is_global: bool) -> TakesValue 
 
 pub fn is_interpreter(program: &str) -> bool {
     INTERPRETERS.contains(&program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'))
+}
+
+pub fn takes_goals(program: &str) -> bool {
+    BUILDERS.contains(&program)
+}
+
+/// Whether two names are of one program, as `python` and `python3.12` are.
+pub fn is_same_program(one: &str, other: &str) -> bool {
+    let is_version_of = |long: &str, short: &str| {
+        long.strip_prefix(short).is_some_and(|version| match short {
+            "python" | "pip" => version == "3" || version.starts_with("3."),
+            "python3" | "pip3" => version.starts_with('.'),
+            _ => false,
+        })
+    };
+    one.eq_ignore_ascii_case(other) || is_version_of(one, other) || is_version_of(other, one)
+}
+
+/// The other spellings of an option, and itself if it has any.
+pub fn synonyms(program: &str, option: &str) -> &'static [&'static str] {
+    SYNONYMS
+        .iter()
+        .find(|(of, names)| *of == program && names.contains(&option))
+        .map_or(&[], |(_, names)| names)
 }
 
 pub fn clusters_letters(program: &str) -> bool {

@@ -119,6 +119,11 @@ impl<'a> Scene<'a> {
         Ok(())
     }
 
+    /// For a text that is copied. A long one counts as several names.
+    pub fn spend_on_text(&self, bytes: usize) -> Result<(), Trouble> {
+        self.spend(bytes / 256)
+    }
+
     /// `path` must be absolute.
     pub fn place(&self, path: &Path) -> Result<Place, Trouble> {
         let unreachable = |source| Trouble::Path { path: path.to_owned(), source };
@@ -126,6 +131,7 @@ impl<'a> Scene<'a> {
             return Err(unreachable(io::ErrorKind::InvalidFilename.into()));
         }
         self.spend(path.components().count())?;
+        self.spend_on_text(path.as_os_str().len())?;
         let mut place = Place { spelt: RealPath::assume(path), targets: Vec::new(), links: Vec::new() };
         for path in [&*place.spelt].into_iter().chain((path != &*place.spelt).then_some(path)) {
             let found = self.resolver.resolve(path).map_err(unreachable)?;

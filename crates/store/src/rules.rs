@@ -60,11 +60,17 @@ impl Store {
         }
     }
 
-    /// Saves the rules as `change` leaves them, unless it fails.
+    /// The copy from the last save, if the file itself has gone since.
+    pub fn orphaned_rules(&self) -> Option<PathBuf> {
+        let copy = self.config.join(GOOD_COPY);
+        (!self.rules_file().exists() && copy.is_file()).then_some(copy)
+    }
+
+    /// Saves the rules as `change` leaves them, unless it fails. Also returns where an orphaned copy was put.
     pub fn change_rules<T, E: From<Error>>(
         &self,
         change: impl FnOnce(&mut Rules) -> Result<T, E>,
-    ) -> Result<T, E> {
+    ) -> Result<(T, Option<PathBuf>), E> {
         // A folder that is a dangling link is reported as that, and not as one that cannot be made.
         self.load_rules()?;
         create_private_folder(&self.config)?;
@@ -75,8 +81,14 @@ impl Store {
         // Both are on disk before either counts, so a full disk changes nothing.
         let staged =
             [self.rules_file(), self.config.join(GOOD_COPY)].map(|path| Staged::new(&path, text.as_bytes()));
-        staged.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().try_for_each(Staged::commit)?;
-        Ok(result)
+        let staged = staged.into_iter().collect::<Result<Vec<_>, _>>()?;
+        let keep = |copy: PathBuf| {
+            let kept = unused_name(&self.rules_file(), "earlier");
+            fs::rename(&copy, &kept).map(|()| kept).map_err(Error::io("keep", &copy))
+        };
+        let kept = self.orphaned_rules().map(keep).transpose()?;
+        staged.into_iter().try_for_each(Staged::commit)?;
+        Ok((result, kept))
     }
 
     /// `None` if there is nothing to repair. At no moment is the file missing, which would be a first run.
@@ -115,15 +127,20 @@ impl Store {
     }
 }
 
+/// `PATH.KIND-N`, with the first number that is free.
+fn unused_name(path: &Path, kind: &str) -> PathBuf {
+    let named = |number: u32| {
+        let mut name = path.as_os_str().to_owned();
+        name.push(format!(".{kind}-{number}"));
+        PathBuf::from(name)
+    };
+    named((1..u32::MAX).find(|number| fs::symlink_metadata(named(*number)).is_err()).unwrap_or(0))
+}
+
 /// Returns the new name of what was replaced.
 fn replace_and_keep(staged: Staged) -> Result<PathBuf, Error> {
     let target = staged.target.clone();
-    let named = |number: u32| {
-        let mut name = target.clone().into_os_string();
-        name.push(format!(".damaged-{number}"));
-        PathBuf::from(name)
-    };
-    let kept = named((1..u32::MAX).find(|number| fs::symlink_metadata(named(*number)).is_err()).unwrap_or(0));
+    let kept = unused_name(&target, "damaged");
     if fs::hard_link(&target, &kept).is_ok() {
         return staged.commit().map(|()| kept);
     }

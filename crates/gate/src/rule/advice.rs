@@ -13,6 +13,8 @@ const PROGRAMS: &[&str] = &[
     "sudo", "wget",
 ];
 
+const LIST: &str = "looks like a list, and is matched as one text; give each item a rule of its own";
+
 impl Rules {
     /// What the author of these rules, which are among the saved ones, should know.
     pub fn advice(&self, about: &Self) -> Vec<String> {
@@ -81,6 +83,11 @@ fn about_spelling(list: List, rule: &Rule) -> Option<String> {
                     "is about a path in the project; an absolute one is spelt `/{}`",
                     excerpt(pattern)
                 ))
+            } else if pattern.contains(", ") && !pattern.contains('{') || is_two_rules(pattern) {
+                Some(LIST.into())
+            } else if ['"', '\''].iter().any(|quote| pattern.starts_with(*quote) && pattern.ends_with(*quote))
+            {
+                Some("is about a name with quotes in it; take them off".into())
             } else {
                 pattern
                     .starts_with('$')
@@ -91,6 +98,11 @@ fn about_spelling(list: List, rule: &Rule) -> Option<String> {
     }
 }
 
+/// As in `Bash(a) Bash(b)`, whose inside closes a parenthesis first.
+fn is_two_rules(inside: &str) -> bool {
+    inside.find(')').is_some_and(|at| !inside[..at].contains('(') && inside[at..].contains('('))
+}
+
 fn about_command(list: List, text: &str) -> Option<String> {
     let line = shell::parse(as_line(text));
     let first = line.commands.first();
@@ -99,6 +111,8 @@ fn about_command(list: List, text: &str) -> Option<String> {
     let unquoted = text.split(['\'', '"']).step_by(2).collect::<String>();
     let advice = if unquoted.contains(['|', ';', '&', '<', '>', '`']) || text.contains("$(") {
         "may never match: each command of a line is matched alone, without its redirections, so give each its own rule"
+    } else if unquoted.contains(", ") || is_two_rules(&unquoted) {
+        LIST
     } else if is_one_word {
         "names a program with a space in its name; take the quotes off"
     } else if as_line(text).contains(":*") {

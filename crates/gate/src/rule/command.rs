@@ -30,7 +30,7 @@ pub enum Match {
 /// A command as the rules see it.
 pub struct Invocation<'a> {
     assignments: &'a [Assignment],
-    /// Home is spelt `~`.
+    /// Home is spelt `~`, and `$PWD` is one word.
     words: Vec<Word>,
     /// The program's file name, in lower case.
     name: Option<String>,
@@ -41,7 +41,7 @@ pub struct Invocation<'a> {
 
 impl<'a> Invocation<'a> {
     pub fn new(assignments: &'a [Assignment], words: &[Word], home: &str) -> Self {
-        let words: Vec<_> = words.iter().map(|word| with_tilde(word, home)).collect();
+        let words: Vec<_> = words.iter().map(|word| with_folders(word, home)).collect();
         // On macOS a program is found under any letter case.
         let name = words.first().and_then(Word::file_name).map(str::to_ascii_lowercase);
         let subcommand = name.as_deref().and_then(|name| name.strip_prefix("git-")).map(Word::literal);
@@ -50,7 +50,7 @@ impl<'a> Invocation<'a> {
     }
 }
 
-fn with_tilde(word: &Word, home: &str) -> Word {
+fn with_folders(word: &Word, home: &str) -> Word {
     let mut parts = word.parts.clone();
     match parts.as_mut_slice() {
         [Part::Variable { name, .. }, Part::Text(rest), ..] if name == "HOME" => {
@@ -62,6 +62,11 @@ fn with_tilde(word: &Word, home: &str) -> Word {
             text.replace_range(..home.len(), "~")
         }
         _ => {}
+    }
+    for part in &mut parts {
+        if let Part::Variable { name, splits } = part {
+            *splits &= name != "PWD";
+        }
     }
     Word { parts }
 }
@@ -167,7 +172,8 @@ impl CommandPattern {
         }
         let holds = |unknowns| {
             let Some(name) = &command.name else {
-                return unknowns == Unknowns::Helpful || self.spells(&command.words, unknowns);
+                return unknowns == Unknowns::Helpful && self.may_be_run_by(first, arguments)
+                    || self.spells(&command.words, unknowns);
             };
             let as_git = |subcommand: &Word| {
                 let arguments: Vec<_> = [subcommand].into_iter().chain(arguments).cloned().collect();
@@ -187,10 +193,22 @@ impl CommandPattern {
         }
     }
 
+    /// An unknown program may be the rule's own, or a wrapper that is given it.
+    fn may_be_run_by(&self, program: &Word, arguments: &[Word]) -> bool {
+        let name = self.program().to_ascii_lowercase();
+        let may_name_it =
+            |word: &Word| word.text().is_none_or(|text| text.to_ascii_lowercase().contains(&name));
+        program.splits()
+            || arguments.is_empty()
+            || name.contains(STAR)
+            || arguments.iter().any(may_name_it)
+            || self.catches_named(&name, arguments, Unknowns::Helpful)
+    }
+
     fn catches_named(&self, name: &str, arguments: &[Word], unknowns: Unknowns) -> bool {
         let wanted = self.program();
         let has_star = wanted.contains(STAR);
-        if !has_star && !wanted.eq_ignore_ascii_case(name) {
+        if !has_star && !options::is_same_program(wanted, name) {
             return false;
         }
         let wanted = if has_star { wanted } else { name };
@@ -210,11 +228,19 @@ impl CommandPattern {
     }
 
     /// Whether `wanted` are the first operands, whatever options stand between them.
-    fn has_operands(&self, program: &str, wanted: &[&str], arguments: &[Word], unknowns: Unknowns) -> bool {
-        let fits = |at: usize, word: &Word| {
+    fn has_operands<'w>(
+        &self,
+        program: &str,
+        wanted: &[&'w str],
+        arguments: &'w [Word],
+        unknowns: Unknowns,
+    ) -> bool {
+        let fits = |at: usize, word: &'w Word| {
             // Whoever writes `npm run deploy:*` means `deploy:prod` too.
             let goes_on = || word.prefix().strip_prefix(wanted[at]).is_some_and(|rest| rest.starts_with(':'));
+            let here = |text| str::trim_start_matches(text, "./");
             spells_word(wanted[at], word, unknowns)
+                || word.text().map(here) == Some(here(wanted[at]))
                 || at + 1 == wanted.len() && goes_on()
                 || wanted[at].contains('$') && word.to_string() == wanted[at]
         };
@@ -240,7 +266,9 @@ impl CommandPattern {
                 let may_be_option =
                     unknowns == Unknowns::Helpful && word.text().is_none() && word.prefix().is_empty();
                 let is_pattern = word.parts.iter().any(|part| matches!(part, Part::Glob(_)));
-                let may_be_passed = was_value == TakesValue::Perhaps || may_be_option && !is_pattern;
+                let may_be_passed = was_value == TakesValue::Perhaps
+                    || may_be_option && !is_pattern
+                    || options::takes_goals(program);
                 for at in (0..wanted.len()).rev() {
                     reached[at + 1] |= reached[at] && fits(at, word);
                     reached[at] &= may_be_passed || wanted[at] == ANY_WORDS;
@@ -264,15 +292,26 @@ fn has_option(program: &str, arguments: &[Word], wanted: &str) -> bool {
         false => arguments,
     };
     let given = || Arguments::new(own).options();
-    let is_named = |word: &Word| {
-        spells_word(wanted, word, Unknowns::Unhelpful)
-            || word.prefix().strip_prefix(wanted).is_some_and(|rest| rest.starts_with('='))
+    let is_named = |wanted: &str| {
+        given().any(|word| {
+            spells_word(wanted, word, Unknowns::Unhelpful)
+                || word.prefix().strip_prefix(wanted).is_some_and(|rest| rest.starts_with('='))
+        })
     };
-    let has_letter =
-        |letter| given().filter_map(|word| letters(word.text()?)).any(|letters| letters.contains(letter));
-    given().any(is_named)
-        || options::clusters_letters(program)
-            && letters(wanted).is_some_and(|letters| letters.chars().all(has_letter))
+    let is_clustered = |wanted: &str| {
+        let mut clusters = given().filter_map(|word| letters(word.text()?));
+        letters(wanted)
+            .is_some_and(|letter| letter.len() == 1 && clusters.any(|cluster| cluster.contains(letter)))
+    };
+    let has_one = |wanted: &str| {
+        let mut spellings = options::synonyms(program, wanted).iter().copied().chain([wanted]);
+        spellings.any(|option| is_named(option) || is_clustered(option))
+    };
+    match letters(wanted) {
+        _ if !options::clusters_letters(program) => is_named(wanted),
+        Some(letters) => is_named(wanted) || letters.chars().all(|letter| has_one(&format!("-{letter}"))),
+        None => has_one(wanted),
+    }
 }
 
 fn letters(option: &str) -> Option<&str> {

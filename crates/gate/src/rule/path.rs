@@ -67,6 +67,14 @@ impl PathPattern {
         Ok(false)
     }
 
+    /// Whether all that it can match lies in the folder `place`, and may be there now.
+    pub fn lies_in(&self, place: &Place, scene: &Scene<'_>) -> Result<bool, Trouble> {
+        let is_held = |start: &RealPath| place.names().any(|folder| start.within(folder));
+        let exists =
+            |start: &RealPath| scene.resolver.resolve(start).is_ok_and(|found| found.entry.is_some());
+        Ok(self.starts(scene)?.iter().any(|start| is_held(start) && exists(start)))
+    }
+
     /// An allow rule needs both the link and its target.
     pub fn allows(&self, place: &Place, scene: &Scene<'_>) -> Result<bool, Trouble> {
         let starts = self.starts(scene)?;

@@ -193,7 +193,7 @@ impl Word {
         }
     }
 
-    pub(super) fn append(&mut self, other: &Word) {
+    pub(crate) fn append(&mut self, other: &Word) {
         other.parts.iter().for_each(|part| self.push(part.clone()));
     }
 
@@ -207,7 +207,7 @@ impl Word {
     }
 
     /// Without the first bytes of its [`Word::prefix`].
-    pub(super) fn after(&self, bytes: usize) -> Self {
+    pub(crate) fn after(&self, bytes: usize) -> Self {
         let mut rest = Self::literal(&self.prefix()[bytes..]);
         rest.parts.extend(self.parts.iter().skip(usize::from(!self.prefix().is_empty())).cloned());
         rest

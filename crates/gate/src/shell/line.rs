@@ -6,6 +6,8 @@ use super::{MOST_BYTES, MOST_DEPTH, Word};
 pub struct Line {
     /// Every command that could run, on any branch. A wrapper comes before what it runs.
     pub commands: Vec<Command>,
+    /// The variable of each `for`, and the words that it goes through.
+    pub loops: Vec<(String, Vec<Word>)>,
     /// Why the list may be incomplete. What was found until then still counts, since a shell would run it.
     pub problem: Option<Problem>,
     /// Its arithmetic reads a value that is known only at run time. Bash would run the code in `a[$(code)]`.

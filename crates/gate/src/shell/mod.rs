@@ -14,6 +14,7 @@ mod walk;
 mod word;
 
 pub use line::{Assignment, Command, Line, Problem, Redirect, Role};
+pub(crate) use runs::scripts;
 pub use word::{Part, Word};
 
 pub const MOST_BYTES: usize = 1 << 20;

@@ -18,16 +18,18 @@ pub fn commands(line: &str, budget: Budget) -> Line {
         is_guessing: false,
         computes_with_unknowns: false,
     };
-    let mut walker = Walker { shared, commands: Vec::new(), moved_by: None, redefines_printers: false };
+    let mut walker =
+        Walker { shared, commands: Vec::new(), loops: Vec::new(), moved_by: None, redefines_printers: false };
     let tree = Parser::new(line, 0, Dialect::Bash, &mut walker.shared).script();
     walker.node(tree, &Context::default());
     let Shared { budget, computes_with_unknowns, .. } = walker.shared;
-    Line { commands: walker.commands, problem: budget.problem, computes_with_unknowns }
+    Line { commands: walker.commands, loops: walker.loops, problem: budget.problem, computes_with_unknowns }
 }
 
 struct Walker {
     shared: Shared,
     commands: Vec<Command>,
+    loops: Vec<(String, Vec<Word>)>,
     moved_by: Option<usize>,
     /// A function stands in for `echo`, `printf` or `cat`, so their output is no longer known.
     redefines_printers: bool,
@@ -86,6 +88,10 @@ impl Walker {
             }
             Node::Function { name, body } => {
                 self.redefines_printers |= matches!(name.rsplit('/').next(), Some("echo" | "printf" | "cat"));
+                // What these print is taken as known.
+                if matches!(name.as_str(), "pwd" | "nproc") {
+                    self.unknown_code(context);
+                }
                 self.node(*body, &context.reading(Input::Unknown, false));
             }
             Node::Sets(name) => {
@@ -99,7 +105,11 @@ impl Walker {
                 let value = self.value(word, context);
                 self.launch_all(runs::in_subscripts(&value), &Context { depth, ..context.clone() });
             }
-            Node::Item { word, depth } => self.item(word, &Context { depth, ..context.clone() }),
+            Node::Items { words, of_loop, depth } => {
+                let context = Context { depth, ..context.sharing_input() };
+                let values = words.into_iter().flat_map(|word| self.item(word, &context)).collect();
+                self.loops.extend(of_loop.map(|name| (name, values)));
+            }
             Node::UnknownCode => self.unknown_code(context),
         }
         Input::Unknown
@@ -131,7 +141,7 @@ impl Walker {
         }
     }
 
-    fn item(&mut self, word: RawWord, context: &Context) {
+    fn item(&mut self, word: RawWord, context: &Context) -> Vec<Word> {
         let mut values = Vec::new();
         if braces::yields_only_names(&word.pieces) {
             values.push(self.value(word, context));
@@ -139,6 +149,7 @@ impl Walker {
             self.arguments(word, context, &mut values);
         }
         self.launch_all(values.iter().filter_map(runs::in_subscripts), context);
+        values
     }
 
     fn simple(&mut self, simple: Simple, context: &Context) -> Input {

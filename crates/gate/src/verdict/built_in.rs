@@ -13,7 +13,7 @@ const ONLY_THE_USER: &str = "only the user may do that, in a terminal of their o
 impl Case<'_> {
     /// The reason, and a danger label if there is one.
     pub(super) fn built_in_deny(&self) -> Result<Option<(String, Option<&'static str>)>, Trouble> {
-        let changes = || self.touches.iter().filter(|touch| touch.effect != Effect::Read);
+        let changes = || self.touches.certain.iter().filter(|touch| touch.effect != Effect::Read);
         let wipe = |what: &dyn std::fmt::Display| {
             Ok(Some((format!("it would wipe {what}; {ONLY_THE_USER}"), Some("wipe"))))
         };
@@ -51,6 +51,13 @@ impl Case<'_> {
                 .names()
                 .find(|path| self.scene.guarded().iter().any(|guarded| reaches(path, guarded)))
             {
+                if touch.effect == Effect::Unknown {
+                    let reason = format!(
+                        "it names {path}, on which pinfold's rules, config or installed hook rest, and is not known \
+                         to only read; use `cat` for that"
+                    );
+                    return Ok(Some((reason, None)));
+                }
                 return own(&format_args!("{path}, on which pinfold's rules, config or installed hook rest"));
             }
         }

@@ -1,12 +1,13 @@
 //! The verdict on one call. `docs/gate.md` gives the order, in which the first match wins.
 
 mod built_in;
+mod guesses;
 mod paths;
 
 use pinfold_policy::text::shown;
 use pinfold_policy::{Config, Facts, Host};
 
-use self::paths::Touch;
+use self::paths::{Touch, Touches};
 use crate::risk::{self, Effect};
 use crate::rule::{Invocation, Match, Subject, spellings};
 use crate::scene::{Run, Scene, Trouble};
@@ -32,7 +33,7 @@ struct Case<'a> {
     line: &'a Line,
     /// One for each of the line's commands.
     invocations: Vec<Invocation<'a>>,
-    touches: Vec<Touch>,
+    touches: Touches,
 }
 
 /// A rule, and what in the call it matched.
@@ -75,9 +76,9 @@ impl Gate<'_> {
         let home = self.facts.home.to_string_lossy();
         let invocations =
             line.commands.iter().map(|command| Invocation::new(&command.assignments, &command.words, &home));
-        let with_reads =
-            rules.deny.iter().chain(&rules.ask).any(|rule| matches!(rule.subject, Subject::Read(_)));
-        let judged = paths::touched(call, &line.commands, &scene, with_reads).and_then(|touches| {
+        let is_about_paths = |rule: &Rule| matches!(rule.subject, Subject::Read(_) | Subject::Edit(_));
+        let for_rules = rules.deny.iter().chain(&rules.ask).any(is_about_paths);
+        let judged = paths::touched(call, &line, &scene, for_rules).and_then(|touches| {
             let case =
                 Case { call, rules, scene: &scene, line: &line, invocations: invocations.collect(), touches };
             case.judge(
@@ -117,7 +118,7 @@ impl<'a> Case<'a> {
             let reason = format!("the user's ask rule {} wants their yes for {what}", excerpt(rule.text()));
             return Ok(decision(Verdict::Confirm, reason, Some(rule), true));
         }
-        if let Some(doubt) = self.doubt() {
+        if let Some(doubt) = self.doubt()? {
             return Ok(doubt);
         }
         if is_auto_approved {
@@ -176,12 +177,16 @@ impl<'a> Case<'a> {
         if let Some(catch) = self.by_command(rules, Match::Certain).or(by_name).or_else(by_host) {
             return Ok(Some(catch));
         }
-        for touch in self.touches.iter().filter(|touch| touch.effect != Effect::Unknown) {
+        self.by_path(rules, &self.touches.certain)
+    }
+
+    fn by_path(&self, rules: &'a [Rule], touches: &[Touch]) -> Result<Option<Catch<'a>>, Trouble> {
+        for touch in touches.iter().filter(|touch| touch.effect != Effect::Unknown) {
             let is_read = touch.effect == Effect::Read;
             let catches = |subject: &Subject| match (subject, is_read) {
-                (Subject::Read(pattern), true) | (Subject::Edit(pattern), false) => {
-                    pattern.catches(&touch.place, self.scene)
-                }
+                (Subject::Read(pattern), true) => pattern.catches(&touch.place, self.scene),
+                (Subject::Edit(pattern), false) => Ok(pattern.catches(&touch.place, self.scene)?
+                    || touch.effect == Effect::RemoveTree && pattern.lies_in(&touch.place, self.scene)?),
                 _ => Ok(false),
             };
             if let Some(rule) = find(spellings(rules), catches)? {
@@ -193,7 +198,7 @@ impl<'a> Case<'a> {
     }
 
     /// The verdict on a line that may hide something from the rules.
-    fn doubt(&self) -> Option<Decision> {
+    fn doubt(&self) -> Result<Option<Decision>, Trouble> {
         let Rules { ask, deny, .. } = self.rules;
         let needs_the_hook = !deny.is_empty() && !self.scene.run.is_some_and(|run| run.checks_execs);
         if let Some(problem) = &self.line.problem {
@@ -204,7 +209,16 @@ impl<'a> Case<'a> {
             let reason = format!(
                 "the line cannot be parsed, so the rules cannot be applied: {problem}; write it more plainly"
             );
-            return Some(decision(Verdict::Confirm, reason, None, is_binding));
+            return Ok(Some(decision(Verdict::Confirm, reason, None, is_binding)));
+        }
+        for (list, rules) in [("deny", deny), ("ask", ask)] {
+            if let Some(Catch { rule, what }) = self.by_path(rules, &self.touches.guessed)? {
+                let reason = format!(
+                    "a path is not fully known until run time, and {what} would match the {list} rule {}; spell it out",
+                    excerpt(rule.text())
+                );
+                return Ok(Some(decision(Verdict::Confirm, reason, Some(rule), true)));
+            }
         }
         let by_ask = self.by_command(ask, Match::Possible).map(|catch| (catch, "ask", true));
         let by_deny = || {
@@ -213,27 +227,30 @@ impl<'a> Case<'a> {
                 (catch, "deny", is_binding)
             })
         };
-        let (Catch { rule, what }, list, is_binding) = by_ask.or_else(by_deny)?;
+        let Some((Catch { rule, what }, list, is_binding)) = by_ask.or_else(by_deny) else { return Ok(None) };
         let reason = format!(
             "{what} is not fully known until run time, and could match the {list} rule {}; spell it out",
             excerpt(rule.text())
         );
-        Some(decision(Verdict::Confirm, reason, Some(rule), is_binding))
+        Ok(Some(decision(Verdict::Confirm, reason, Some(rule), is_binding)))
     }
 
     /// The first thing in the call that is not plainly read-only.
     fn first_change(&self) -> Option<String> {
-        let is_plain = |command: &&Command| {
-            command.redirects.iter().all(risk::is_harmless_redirect)
-                && command.assignments.iter().all(risk::is_harmless_assignment)
-                && (command.role == Role::Wrapper || risk::is_read_only(&command.words))
+        let change = |command: &Command| {
+            let redirect = command.redirects.iter().find(|redirect| !risk::is_harmless_redirect(redirect));
+            let set = command.assignments.iter().find(|assignment| !risk::is_harmless_assignment(assignment));
+            let runs = command.role != Role::Wrapper && !risk::is_read_only(&command.words);
+            (runs.then(|| spelt(command)))
+                .or_else(|| Some(format!("the redirection with {}", excerpt(&redirect?.target.to_string()))))
+                .or_else(|| {
+                    Some(format!("setting {}", excerpt(set?.name.as_deref().unwrap_or("a variable"))))
+                })
         };
         match &self.call.line {
             Some(_) if self.line.problem.is_some() => Some("a line that cannot be parsed".into()),
             Some(_) if self.line.computes_with_unknowns => Some(OPEN_ARITHMETIC.into()),
-            Some(_) if self.call.writes.is_empty() => {
-                self.line.commands.iter().find(|command| !is_plain(command)).map(spelt)
-            }
+            Some(_) if self.call.writes.is_empty() => self.line.commands.iter().find_map(change),
             None if self.call.tool().is_some_and(Tool::is_read_only) => None,
             _ => Some(format!("the tool {}", excerpt(&self.call.name))),
         }
@@ -256,7 +273,9 @@ impl<'a> Case<'a> {
         if self.call.line.is_none() && self.first_change().is_some() && by_name.is_some() {
             return Ok(Ok(by_name));
         }
-        for touch in self.touches.iter().filter(|touch| touch.is_by_tool && touch.effect == Effect::Write) {
+        for touch in
+            self.touches.certain.iter().filter(|touch| touch.is_by_tool && touch.effect == Effect::Write)
+        {
             let allows = |subject: &Subject| match subject {
                 Subject::Edit(pattern) => pattern.allows(&touch.place, self.scene),
                 _ => Ok(false),

@@ -4,15 +4,17 @@ use std::path::{Path, PathBuf};
 
 use pinfold_policy::Kind;
 
+use super::guesses::Guesser;
 use crate::Call;
 use crate::options::Arguments;
 use crate::risk::{Effect, touches};
 use crate::rule::{Unknowns, spells_word};
 use crate::scene::{Place, Scene, Trouble};
-use crate::shell::{Command, Part, Word};
+use crate::shell::{Line, Part, Word};
 
 /// Variables that a line is taken to see as the gate does.
-const KNOWN_VARIABLES: &[&str] = &["XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"];
+pub const KNOWN_VARIABLES: &[&str] =
+    &["XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"];
 
 pub struct Touch {
     pub effect: Effect,
@@ -21,20 +23,24 @@ pub struct Touch {
     pub is_by_tool: bool,
 }
 
-/// Reads in a shell line are left out unless `with_reads`.
-pub fn touched(
-    call: &Call,
-    commands: &[Command],
-    scene: &Scene<'_>,
-    with_reads: bool,
-) -> Result<Vec<Touch>, Trouble> {
+#[derive(Default)]
+pub struct Touches {
+    pub certain: Vec<Touch>,
+    /// Where words that are not fully known may lead.
+    pub guessed: Vec<Touch>,
+}
+
+/// What only a path rule could object to is left out, unless `for_rules`.
+pub fn touched(call: &Call, line: &Line, scene: &Scene<'_>, for_rules: bool) -> Result<Touches, Trouble> {
+    let commands = &line.commands;
+    let guesser = for_rules.then(|| Guesser::new(line));
     let start =
         || scene.facts.expand(call.folder.as_deref().unwrap_or("").as_ref(), scene.working_directory());
-    let mut found = Vec::new();
+    let mut found = Touches::default();
     for (effect, paths) in [(Effect::Read, &call.reads), (Effect::Write, &call.writes)] {
         for path in paths {
             let place = scene.place(&scene.facts.expand(path.as_ref(), &start()))?;
-            found.push(Touch { effect, place, is_by_tool: true });
+            found.certain.push(Touch { effect, place, is_by_tool: true });
         }
     }
 
@@ -47,15 +53,19 @@ pub fn touched(
             Some(by) => moves.get(by)?.clone(),
             None => Some(start()),
         };
-        for (effect, word) in
-            touches(command).into_iter().filter(|(effect, _)| with_reads || *effect != Effect::Read)
-        {
-            for (path, effect) in expand(&word, effect, folder(), scene)? {
-                found.extend(place_of(&path, effect, scene)?.map(|place| Touch {
-                    effect,
-                    place,
-                    is_by_tool: false,
-                }));
+        for (effect, word) in touches(command) {
+            scene.spend_on_text(word.to_string().len())?;
+            if effect == Effect::Read && !for_rules {
+                continue;
+            }
+            add(&mut found.certain, &word, effect, folder(), scene)?;
+            let Some(guesser) = guesser.as_ref().filter(|_| effect != Effect::Unknown) else { continue };
+            if effect == Effect::RemoveTree && matches!(word.parts.last(), Some(Part::Glob(_))) {
+                // `folder/*` has been taken for the folder, and a rule may be about a name in it.
+                add(&mut found.certain, &word, Effect::Remove, folder(), scene)?;
+            }
+            for (word, folder) in guesser.guess(&word, folder(), &start(), scene)? {
+                add(&mut found.guessed, &word, effect, Some(folder), scene)?;
             }
         }
         let moved = match command.words.split_first().map(|(program, words)| (program.text(), words)) {
@@ -71,6 +81,23 @@ pub fn touched(
         moves.push(moved);
     }
     Ok(found)
+}
+
+fn add(
+    touches: &mut Vec<Touch>,
+    word: &Word,
+    effect: Effect,
+    folder: Option<PathBuf>,
+    scene: &Scene<'_>,
+) -> Result<(), Trouble> {
+    for (path, effect) in expand(word, effect, folder, scene)? {
+        touches.extend(place_of(&path, effect, scene)?.map(|place| Touch {
+            effect,
+            place,
+            is_by_tool: false,
+        }));
+    }
+    Ok(())
 }
 
 /// `None` for a word that the command could not open either. Many are no paths at all.
@@ -98,6 +125,7 @@ fn expand(
     folder: Option<PathBuf>,
     scene: &Scene<'_>,
 ) -> Result<Vec<(PathBuf, Effect)>, Trouble> {
+    scene.spend_on_text(folder.as_ref().map_or(0, |folder| folder.as_os_str().len()))?;
     let mut names = vec![Word::default()];
     let mut is_cut = false;
     for part in &word.parts {
@@ -119,6 +147,7 @@ fn expand(
             names.pop();
             break;
         };
+        scene.spend_on_text(text.len())?;
         for (index, piece) in text.split('/').enumerate() {
             names.extend((index > 0).then(Word::default));
             names.last_mut().into_iter().for_each(|name| name.parts.extend(Word::literal(piece).parts));
@@ -139,8 +168,10 @@ fn expand(
     let mut paths = Vec::from_iter(start);
     for name in &names {
         if name.parts.iter().all(|part| matches!(part, Part::Text(_))) {
+            let name = name.to_string();
             scene.spend(paths.len())?;
-            paths.iter_mut().for_each(|path| path.push(name.to_string()));
+            scene.spend_on_text(paths.len() * name.len())?;
+            paths.iter_mut().for_each(|path| path.push(&name));
         } else {
             paths = matching(&paths, name, scene)?;
         }

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use pinfold_gate::{List, Rule, Rules};
-use pinfold_policy::text::shown;
+use pinfold_policy::text::{quoted, shown};
 use pinfold_store::{Repair, Store, read_import};
 use similar::TextDiff;
 
@@ -34,25 +34,40 @@ fn parse(texts: &[String]) -> Result<Vec<Rule>, Error> {
 
 /// Returns how many were new.
 fn add(store: &Store, more: &Rules) -> Result<usize, Error> {
-    let (count, saved) = store.change_rules(|rules| Ok::<_, Error>((rules.merge(more), rules.clone())))?;
+    let ((count, saved), kept) =
+        store.change_rules(|rules| Ok::<_, Error>((rules.merge(more), rules.clone())))?;
+    if let Some(kept) = kept {
+        say(format_args!(
+            "the rule file had gone, so this starts a new one; `pinfold rules import {}` brings the earlier rules back",
+            quoted(&kept)
+        ));
+    }
     saved.advice(more).into_iter().for_each(say);
     Ok(count)
 }
 
 fn remove(store: &Store, unwanted: Vec<Rule>) -> Result<(), Error> {
-    store.change_rules(|rules| match unwanted.iter().find(|rule| !rules.has(rule)) {
-        Some(rule) => Err(Error::NoSuchRule(rule.clone())),
-        None => {
-            unwanted.iter().for_each(|rule| rules.remove(rule));
-            Ok(())
-        }
-    })
+    store
+        .change_rules(|rules| match unwanted.iter().find(|rule| !rules.has(rule)) {
+            Some(rule) => Err(Error::NoSuchRule(rule.clone())),
+            None => {
+                unwanted.iter().for_each(|rule| rules.remove(rule));
+                Ok(())
+            }
+        })
+        .map(drop)
 }
 
 fn list(as_json: bool) -> Result<(), Error> {
     let rules = match gate::rules_of_the_run()? {
         Some(rules) => rules,
-        None => super::begin_with_store()?.0.load_rules()?,
+        None => {
+            let (store, _) = super::begin_with_store()?;
+            if store.orphaned_rules().is_some() {
+                say("the rule file has gone; `pinfold rules repair` restores it as pinfold last saved it");
+            }
+            store.load_rules()?
+        }
     };
     rules.advice(&rules).into_iter().for_each(say);
     if as_json {

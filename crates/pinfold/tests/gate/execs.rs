@@ -54,10 +54,11 @@ fn a_denied_script_starts_neither_alone_nor_through_its_interpreter() {
     let world = World::new();
     world.script("deploy.sh", "echo ran");
     world.rules(&[], &[], &["Bash(./deploy.sh prod)"]);
-    for start in ["./deploy.sh", "sh deploy.sh", "sh -e $PWD/deploy.sh"] {
+    for start in ["./deploy.sh", "sh deploy.sh", "sh -e $PWD/deploy.sh", "sh -eo nounset deploy.sh"] {
         world.inside(&format!("{start} test")).prints("ran");
         world.inside(&format!("{start} prod")).is_denied().says("deploy.sh prod");
     }
+    world.inside("sh -n deploy.sh prod").prints("").is_quiet();
 }
 
 #[test]

@@ -47,7 +47,7 @@ fn an_import_that_could_lose_a_deny_changes_nothing() {
         (r#"{"permissions": {"deny": ["Bash"], "deny": []}}"#, "repeated key"),
         (r#"{"permissions": {"allow": ["Read"]}, "deny": ["Bash"]}"#, "both"),
         (r#"{"permissions": {"allow": ["Read"], "de"#, "ends too early"),
-        (r#"{"model": "x"}"#, "model"),
+        (r#"{"model": "x"}"#, "holds no rules"),
         ("", "empty"),
     ] {
         world.write("settings.json", text);

@@ -59,6 +59,11 @@ fn a_rule_that_probably_misses_is_saved_with_a_warning() {
         ("Bash('git push')", "take the quotes off"),
         ("Bash(git:* push)", "before its end"),
         ("Bash(^rm .*)", "regular expression"),
+        ("Bash(git push), Bash(rm)", "looks like a list"),
+        ("Bash(git push) Bash(rm)", "looks like a list"),
+        ("Bash(git push, git commit)", "looks like a list"),
+        ("Read(.env, .env.local)", "looks like a list"),
+        ("Read(\"my file\")", "take them off"),
         ("Read(/etc/passwd)", "`//etc/passwd`"),
         ("Read($HOME/.ssh)", "`~/`"),
     ];

@@ -98,3 +98,16 @@ fn a_save_follows_a_symlink_and_keeps_the_mode() {
     assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o640);
     assert_eq!(world.saved()["deny"], json!([PUSH, "Write"]));
 }
+
+#[test]
+fn a_save_after_the_file_has_gone_keeps_the_earlier_rules_and_says_where() {
+    let world = World::new();
+    world.pinfold(&["rules", "deny", PUSH]).succeeds().is_quiet();
+    std::fs::remove_file(world.path(RULES)).unwrap();
+    world.pinfold(&["rules", "list"]).prints("").says("pinfold rules repair");
+    let kept = world.path(format!("{RULES}.earlier-1"));
+    let kept = kept.to_str().unwrap();
+    world.pinfold(&["rules", "allow", "Bash(ls)"]).succeeds().says_once(&["pinfold rules import", kept]);
+    world.pinfold(&["rules", "import", kept]).succeeds().is_quiet();
+    world.judges(&["--yes"], "deny", &["git push"]);
+}

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::kit::PUSH;
+use crate::kit::{PUSH, assert_reason};
 use crate::support::{RULES, World};
 
 #[test]
@@ -80,6 +80,73 @@ fn a_deny_rule_finds_its_options_in_any_place_and_order() {
     ];
     let others = ["rm -r x", "rm -- -rf", "git push origin topic", "npm run publish", "git merge mainline"];
     world.judges(&["--yes"], "deny", &denied).judges(&["--yes"], "safe", &others);
+}
+
+#[test]
+fn a_deny_rule_catches_the_usual_other_ways_to_say_the_same() {
+    let world = World::new();
+    let cases: [(&str, &[&str], &[&str]); 7] = [
+        (
+            "make deploy",
+            &["make ENV=prod deploy", "make build deploy"],
+            &["make -C deploy", "make -j$(nproc)"],
+        ),
+        ("mvn deploy", &["mvn clean deploy"], &["mvn clean install"]),
+        (
+            "python manage.py flush",
+            &["python3 manage.py flush", "python3.12 ./manage.py flush"],
+            &["python3 x flush"],
+        ),
+        (
+            "pip install",
+            &["pip3 install x", "python3 -m pip install x"],
+            &["pipx install x", "uv pip install x"],
+        ),
+        ("rm -rf", &["rm -Rf x", "rm --recursive --force x"], &["rm -R x", "pnpm rm -rf x"]),
+        ("git push --force", &["git push -f", "git push -uf origin x"], &["git push --force-with-lease"]),
+        (
+            "prisma db push",
+            &["pnpm prisma db push", "yarn prisma db push"],
+            &["pnpm add prisma", "pnpm \"$script\""],
+        ),
+    ];
+    for (rule, denied, others) in cases {
+        world.rules(&[], &[], &[&format!("Bash({rule})")]);
+        world.judges(&["--yes"], "deny", denied).judges(&["--yes"], "safe", others);
+    }
+}
+
+#[test]
+fn an_unknown_word_that_cannot_complete_a_rule_raises_no_question() {
+    let world = World::new();
+    world.rules(&[], &[], &[PUSH]);
+    let harmless = [
+        "git -C $PWD status",
+        "git -C $(pwd) status",
+        "\"$PYTHON\" -m pytest",
+        "\"$BIN\" --help",
+        "bash -n \"$f\"",
+    ];
+    let open = [
+        "\"$GIT\" -C sub push",
+        "\"$SHELL\" -c 'git push'",
+        "\"$SHELL\" -c \"$line\"",
+        "\"$SHELL\" < script",
+        "$PYTHON -m pytest",
+        "bash -n $f",
+        "pwd() { echo . push; }; git -C $(pwd)",
+    ];
+    world.judges(&["--yes"], "safe", &harmless).judges(&["--yes"], "confirm", &open);
+}
+
+#[test]
+fn plan_mode_names_the_part_that_is_not_read_only() {
+    let world = World::new();
+    for (line, part) in
+        [("ls > out", "redirection with out"), ("GIT_PAGER=x git log", "GIT_PAGER"), ("ls; make", "`make`")]
+    {
+        assert_reason(&world.check(&["--plan"], line), "deny", part);
+    }
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! The shell's own commands that run code or set variables.
 
-use super::options::{FLAGS, Syntax, values};
 use super::variables::{in_subscripts, named_by, split_assignment};
 use super::{Launch, Runs, Started};
+use crate::getopt::{FLAGS, Syntax, values};
 use crate::shell::{Assignment, Part, Role, Word};
 
 pub fn inspect(name: &str, arguments: &[Word]) -> Option<Runs> {

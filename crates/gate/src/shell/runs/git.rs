@@ -1,7 +1,7 @@
 //! The commands that git is told to run on its own command line.
 
-use super::options::{FLAGS, Syntax, values};
 use super::{Launch, Runs, lists, split};
+use crate::getopt::{FLAGS, Syntax, values};
 use crate::shell::{GIT_VALUED_OPTIONS, Role, Word};
 
 /// Settings whose value is a command, by section and key.

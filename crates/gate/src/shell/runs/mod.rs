@@ -3,7 +3,6 @@
 mod builtins;
 mod find;
 mod git;
-mod options;
 mod shells;
 mod split;
 mod table;
@@ -15,6 +14,7 @@ pub use variables::{in_assignment, in_subscripts};
 
 use super::syntax::Dialect;
 use super::{Assignment, Part, Role, Word};
+use crate::getopt::lists;
 use crate::options::system_program;
 
 #[derive(Default)]
@@ -138,7 +138,14 @@ fn is_python(name: &str) -> bool {
     version.is_some_and(|version| version.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.'))
 }
 
-/// Tables list names in one string, with spaces between them.
-fn lists(list: &str, name: &str) -> bool {
-    list.split(' ').any(|listed| listed == name) && !name.is_empty()
+/// The script or module that a shell or Python is told to run, with its arguments. `None` for another program.
+pub fn scripts(program: &str, arguments: &[Word]) -> Option<Vec<Vec<Word>>> {
+    let runs = match program {
+        "sh" | "dash" | "bash" | "zsh" | "ksh" => shells::shell(arguments, Dialect::Bash),
+        _ if is_python(program) => shells::python(arguments),
+        _ => return None,
+    };
+    let command =
+        |launch: Launch| if let Started::Command(words) = launch.started { Some(words) } else { None };
+    Some(runs.launches.into_iter().filter_map(command).collect())
 }

@@ -1,7 +1,7 @@
 //! Shells, and other programs that are handed a script.
 
-use super::options::Syntax;
 use super::{Launch, Runs, Started};
+use crate::getopt::Syntax;
 use crate::shell::syntax::Dialect;
 use crate::shell::{Part, Role, Word};
 
@@ -33,7 +33,7 @@ pub fn shell(arguments: &[Word], dialect: Dialect) -> Runs {
     let options = &arguments[..arguments.len() - rest.len()];
     if options.iter().any(Word::splits) {
         runs.launches.push(Launch::unknown());
-    } else if only_checks && !is_interactive && rest.first().is_none_or(|word| word.text().is_some()) {
+    } else if only_checks && !is_interactive && !may_run_after_all(rest) {
         return Runs::default();
     }
     let launch = match rest.first() {
@@ -48,6 +48,11 @@ pub fn shell(arguments: &[Word], dialect: Dialect) -> Runs {
     }
     runs.launches.push(Launch { dialect: Some(dialect), ..launch });
     runs
+}
+
+/// Whether an unknown word could be `+n`, and leave another for the script.
+fn may_run_after_all(operands: &[Word]) -> bool {
+    operands.first().is_some_and(|word| word.splits() || word.text().is_none() && operands.len() > 1)
 }
 
 pub fn source(arguments: &[Word]) -> Runs {

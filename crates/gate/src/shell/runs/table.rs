@@ -10,6 +10,8 @@ pub struct Entry {
     pub optional: &'static str,
     /// With one of these, it runs nothing.
     pub inert: &'static str,
+    /// Its own subcommands, where any other word is a program. Those that share no program's name are left out.
+    pub own: &'static str,
     /// Their value is shell code.
     pub code: &'static str,
     /// Their value is where the command starts.
@@ -70,6 +72,7 @@ const WRAPPER: Entry = Entry {
     valued: "",
     optional: "",
     inert: "",
+    own: "",
     code: "",
     folder: "",
     output: "",
@@ -92,6 +95,13 @@ const NPX: Entry = Entry {
     valued: "-p -w --package --workspace --prefix --registry --cache --loglevel --userconfig --node-options",
     code: "-c --call",
     rest: Rest::Package,
+    ..RUNNER
+};
+/// `pnpm prisma`, which runs a package's program unless a script has that name.
+const PACKAGE_PROGRAM: Entry = Entry {
+    own: "dir env info init install link ls patch rm unlink",
+    valued: "-F --filter --reporter",
+    folder: "-C --dir --cwd",
     ..RUNNER
 };
 const UV: Entry = Entry {
@@ -248,18 +258,23 @@ pub fn entries(program: &str) -> &'static [Entry] {
         }],
 
         "npx" | "pnpx" | "bunx" => &[NPX],
-        "npm" | "bun" => &[Entry { subcommand: &["exec x"], ..NPX }],
-        "pnpm" => &[Entry {
-            subcommand: &["exec dlx"],
-            valued: "-F --filter --package --reporter --resume-from",
-            folder: "-C --dir",
-            switch: "-c --shell-mode",
-            rest: Rest::Package,
-            ..RUNNER
-        }],
+        "npm" => &[Entry { subcommand: &["exec x"], ..NPX }],
+        "bun" => &[Entry { subcommand: &["exec x"], ..NPX }, PACKAGE_PROGRAM],
+        "pnpm" => &[
+            Entry {
+                subcommand: &["exec dlx"],
+                valued: "-F --filter --package --reporter --resume-from",
+                folder: "-C --dir",
+                switch: "-c --shell-mode",
+                rest: Rest::Package,
+                ..RUNNER
+            },
+            PACKAGE_PROGRAM,
+        ],
         "yarn" => &[
             Entry { folder: "--cwd", rest: Rest::CodeAndArguments, ..EXEC },
             Entry { subcommand: &["dlx"], folder: "--cwd", ..NPX },
+            PACKAGE_PROGRAM,
         ],
         "corepack" => &[Entry { rest: Rest::Package, ..RUNNER }],
         "uv" => &[Entry { subcommand: &["run"], ..UV }, Entry { subcommand: &["tool", "run"], ..UV }],

@@ -1,10 +1,10 @@
 //! Finds the command in the arguments of a program from the table.
 
 use super::find::fill_path_placeholders;
-use super::options::{Found, Syntax, values};
 use super::table::{self, Alone, Entry, Kind, Rest};
 use super::variables::split_assignment;
 use super::{Launch, Runs, Started, lists, shells, split};
+use crate::getopt::{Found, Syntax, values};
 use crate::shell::syntax::Dialect;
 use crate::shell::{Part, Role, Word};
 
@@ -30,7 +30,10 @@ fn apply(entry: &Entry, arguments: &[Word]) -> Option<Runs> {
         options.extend(more);
         rest = after;
     }
-    if options.iter().any(|option| option.is(entry.inert) || option.is("--help --version")) {
+    let is_own = |word: &Word| !entry.own.is_empty() && word.text().is_none_or(|text| lists(entry.own, text));
+    if rest.first().is_some_and(is_own)
+        || options.iter().any(|option| option.is(entry.inert) || option.is("--help --version"))
+    {
         return Some(Runs::default());
     }
     // In `timeout "$x" 5 make`, the unknown word must be an option.

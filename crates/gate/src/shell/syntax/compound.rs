@@ -71,10 +71,12 @@ impl Parser<'_> {
             self.skip_lines();
             if self.eat_bare_word("in") {
                 self.skip_blanks();
+                let mut words = Vec::new();
                 while self.sees_word() {
-                    nodes.push(Node::Item { word: self.word(), depth: self.depth });
+                    words.push(self.word());
                     self.skip_blanks();
                 }
+                nodes.push(Node::Items { words, of_loop: name.clone(), depth: self.depth });
             }
             nodes.push(Node::Sets(name));
         }

@@ -18,8 +18,13 @@ impl Parser<'_> {
                 word.push_unknown(false);
             }
             Some(b'(') => {
+                let output = if self.sees("(pwd)") {
+                    Part::Variable { name: "PWD".into(), splits }
+                } else {
+                    Part::Unknown { splits: splits && !self.sees("(nproc)") }
+                };
                 word.effects.push(Node::Subshell(self.substitution()));
-                word.push_unknown(splits);
+                word.push_expansion(output);
             }
             Some(b'[') if self.accepts_bashism() => {
                 self.at += 1;

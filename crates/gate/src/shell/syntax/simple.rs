@@ -102,7 +102,7 @@ impl Parser<'_> {
                 self.subscript(&mut word.effects);
             }
             self.continue_word(&mut word);
-            value.effects.push(Node::Item { word, depth: self.depth });
+            value.effects.push(Node::Items { words: vec![word], of_loop: None, depth: self.depth });
             self.skip_lines();
         }
         self.expect(")");

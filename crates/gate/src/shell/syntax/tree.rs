@@ -22,9 +22,10 @@ pub enum Node {
         word: RawWord,
         depth: usize,
     },
-    /// An item of an array or a loop: expanded like an argument, and then stored.
-    Item {
-        word: RawWord,
+    /// Items of an array or a loop: expanded like arguments, and then stored.
+    Items {
+        words: Vec<RawWord>,
+        of_loop: Option<String>,
         depth: usize,
     },
     UnknownCode,

@@ -1,6 +1,6 @@
-//! Reads a program's options the way getopt does.
+//! Reads the options of a program whose syntax is known, the way getopt does.
 
-use super::lists;
+use crate::options::is_option;
 use crate::shell::Word;
 
 /// Each field lists options, as in `"-k --kill-after"`. One that is in none takes no value.
@@ -109,6 +109,7 @@ impl Syntax<'_> {
     }
 }
 
-fn is_option(word: &Word) -> bool {
-    word.prefix().starts_with('-') && word.text() != Some("-")
+/// Tables list names in one string, with spaces between them.
+pub fn lists(list: &str, name: &str) -> bool {
+    list.split(' ').any(|listed| listed == name) && !name.is_empty()
 }
