@@ -55,11 +55,16 @@ impl PathPattern {
 
     /// A deny or ask rule matches a link or its target, and also where its own fixed names lead.
     pub fn catches(&self, place: &Place, scene: &Scene<'_>) -> Result<bool, Trouble> {
+        let paths = || place.names().chain(&place.links);
+        // This spares most calls the search for the project.
+        if self.rest.as_ref().is_some_and(|rest| !paths().any(|path| comes_close(rest, path))) {
+            return Ok(false);
+        }
         let mut starts = self.starts(scene)?;
         if let Some(real) = scene.follow(&starts[0]) {
             starts.push(real);
         }
-        for path in place.names().chain(&place.links) {
+        for path in paths() {
             if self.matches(path, &starts, true)? {
                 return Ok(true);
             }
