@@ -50,13 +50,15 @@ pub fn import(text: &str, file: &Path, home: &Path) -> Result<Import, BadFile> {
             return refuse("it has lists both at its top and under `permissions`".into(), "");
         }
         Some(lists) => lists,
-        None if !has_lists && Rules::parse(text).is_err() => {
-            return refuse(
-                "it holds no rules: it has no key `permissions`, `allow`, `ask` or `deny`".into(),
-                "",
-            );
+        None => {
+            return match Rules::parse(text) {
+                Err(_) if !has_lists => refuse(
+                    "it holds no rules: it has no key `permissions`, `allow`, `ask` or `deny`".into(),
+                    "",
+                ),
+                parsed => parsed.map(|rules| Import { rules, notes: Vec::new() }),
+            };
         }
-        None => return Ok(Import { rules: Rules::parse(text)?, notes: Vec::new() }),
     };
     let is_misspelt = |key: &&String| {
         List::ALL.iter().any(|list| strsim::damerau_levenshtein(&key.to_lowercase(), &list.to_string()) <= 1)

@@ -5,7 +5,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::paths::KNOWN_VARIABLES;
+use super::paths::known_text;
 use crate::scene::{Scene, Trouble};
 use crate::shell::{Line, Part, Word};
 
@@ -36,12 +36,7 @@ impl<'a> Guesser<'a> {
         start: &Path,
         scene: &Scene<'_>,
     ) -> Result<Vec<(Word, PathBuf)>, Trouble> {
-        let is_open = |part: &Part| match part {
-            Part::Text(_) | Part::Glob(_) => false,
-            Part::Variable { name, .. } if name == "PWD" => folder.is_none(),
-            Part::Variable { name, .. } => name != "HOME" && !KNOWN_VARIABLES.contains(&name.as_str()),
-            Part::Unknown { .. } => true,
-        };
+        let is_open = |part: &Part| known_text(part, folder.as_deref(), scene).is_none();
         if folder.is_some() && !word.parts.iter().any(is_open) {
             return Ok(Vec::new());
         }

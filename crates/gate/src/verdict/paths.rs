@@ -13,8 +13,7 @@ use crate::scene::{Place, Scene, Trouble};
 use crate::shell::{Line, Part, Word};
 
 /// Variables that a line is taken to see as the gate does.
-pub const KNOWN_VARIABLES: &[&str] =
-    &["XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"];
+const KNOWN_VARIABLES: &[&str] = &["XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"];
 
 pub struct Touch {
     pub effect: Effect,
@@ -60,7 +59,7 @@ pub fn touched(call: &Call, line: &Line, scene: &Scene<'_>, for_rules: bool) -> 
             }
             add(&mut found.certain, &word, effect, folder(), scene)?;
             let Some(guesser) = guesser.as_ref().filter(|_| effect != Effect::Unknown) else { continue };
-            if effect == Effect::RemoveTree && matches!(word.parts.last(), Some(Part::Glob(_))) {
+            if effect == Effect::RemoveTree && word.parts.last() == Some(&Part::Glob("*".into())) {
                 // `folder/*` has been taken for the folder, and a rule may be about a name in it.
                 add(&mut found.certain, &word, Effect::Remove, folder(), scene)?;
             }
@@ -118,6 +117,19 @@ fn place_of(path: &Path, effect: Effect, scene: &Scene<'_>) -> Result<Option<Pla
     }
 }
 
+/// What `part` stands for in a command that works in `folder`, if that is known.
+pub fn known_text<'a>(part: &'a Part, folder: Option<&'a Path>, scene: &'a Scene<'_>) -> Option<&'a str> {
+    match part {
+        Part::Text(text) | Part::Glob(text) => Some(text),
+        Part::Variable { name, .. } if name == "HOME" => scene.facts.home.to_str(),
+        Part::Variable { name, .. } if name == "PWD" => folder?.to_str(),
+        Part::Variable { name, .. } if KNOWN_VARIABLES.contains(&name.as_str()) => {
+            scene.facts.variable(name)?.to_str()
+        }
+        Part::Variable { .. } | Part::Unknown { .. } => None,
+    }
+}
+
 /// The paths that `word` stands for now. Where its end is unknown, that is the folder before it.
 fn expand(
     word: &Word,
@@ -129,20 +141,11 @@ fn expand(
     let mut names = vec![Word::default()];
     let mut is_cut = false;
     for part in &word.parts {
-        let text = match part {
-            Part::Text(text) => Some(text.as_str()),
-            Part::Variable { name, .. } if name == "HOME" => scene.facts.home.to_str(),
-            Part::Variable { name, .. } if name == "PWD" => folder.as_deref().and_then(Path::to_str),
-            Part::Variable { name, .. } if KNOWN_VARIABLES.contains(&name.as_str()) => {
-                scene.facts.variable(name).and_then(|value| value.to_str())
-            }
-            Part::Glob(_) => {
-                names.last_mut().into_iter().for_each(|name| name.parts.push(part.clone()));
-                continue;
-            }
-            _ => None,
-        };
-        let Some(text) = text else {
+        if matches!(part, Part::Glob(_)) {
+            names.last_mut().into_iter().for_each(|name| name.parts.push(part.clone()));
+            continue;
+        }
+        let Some(text) = known_text(part, folder.as_deref(), scene) else {
             is_cut = true;
             names.pop();
             break;

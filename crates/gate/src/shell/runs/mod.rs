@@ -115,22 +115,30 @@ pub fn inspect(words: &[Word]) -> Runs {
     let name = name.to_ascii_lowercase();
     let name = name.as_str();
     let mut runs = match name {
-        "sh" | "dash" | "ash" | "posh" | "yash" => shells::shell(arguments, Dialect::Posix),
-        "bash" | "rbash" | "zsh" | "ksh" | "ksh93" | "mksh" => shells::shell(arguments, Dialect::Bash),
         "fish" | "csh" | "tcsh" => Runs { role: Role::Program, ..shells::shell(arguments, Dialect::Bash) },
         "source" | "." => shells::source(arguments),
         "find" | "gfind" | "bfs" => find::find(arguments),
         "fd" | "fdfind" => find::fd(arguments),
         "git" => git::git(words),
         _ if name.starts_with("git-") => git::dashed(&name["git-".len()..], arguments),
-        _ if is_python(name) => shells::python(arguments),
-        _ => builtins::inspect(name, arguments).unwrap_or_else(|| wrapper::inspect(name, arguments)),
+        _ => interpreter(name, arguments)
+            .or_else(|| builtins::inspect(name, arguments))
+            .unwrap_or_else(|| wrapper::inspect(name, arguments)),
     };
     // `./env` may be anything.
     if runs.role == Role::Wrapper && system_program(program) != Some(name) {
         runs.role = Role::Program;
     }
     runs
+}
+
+/// `None` unless it is Python, or a shell that reads bash's syntax.
+fn interpreter(name: &str, arguments: &[Word]) -> Option<Runs> {
+    match name {
+        "sh" | "dash" | "ash" | "posh" | "yash" => Some(shells::shell(arguments, Dialect::Posix)),
+        "bash" | "rbash" | "zsh" | "ksh" | "ksh93" | "mksh" => Some(shells::shell(arguments, Dialect::Bash)),
+        _ => is_python(name).then(|| shells::python(arguments)),
+    }
 }
 
 fn is_python(name: &str) -> bool {
@@ -140,11 +148,7 @@ fn is_python(name: &str) -> bool {
 
 /// The script or module that a shell or Python is told to run, with its arguments. `None` for another program.
 pub fn scripts(program: &str, arguments: &[Word]) -> Option<Vec<Vec<Word>>> {
-    let runs = match program {
-        "sh" | "dash" | "bash" | "zsh" | "ksh" => shells::shell(arguments, Dialect::Bash),
-        _ if is_python(program) => shells::python(arguments),
-        _ => return None,
-    };
+    let runs = interpreter(program, arguments)?;
     let command =
         |launch: Launch| if let Started::Command(words) = launch.started { Some(words) } else { None };
     Some(runs.launches.into_iter().filter_map(command).collect())
