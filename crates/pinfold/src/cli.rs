@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::builder::{OsStringValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueHint};
 use pinfold_gate::Agent;
-use pinfold_policy::{Backend, Network, Settings, VariableRule};
+use pinfold_policy::{BackendChoice, Network, Settings, VariableRule};
 
 /// Runs a coding agent, or any command, so that it can work on your project and on nothing else
 #[derive(Parser)]
@@ -110,9 +110,9 @@ pub struct RunFlags {
     /// The network; this version can only leave it open
     #[arg(long, value_name = "MODE", value_parser = PossibleValuesParser::new(["open"]).map(|_| Network::Open))]
     net: Option<Network>,
-    /// How to confine the command
-    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(["auto", "native"]).map(|name| if name == "auto" { Backend::Auto } else { Backend::Native }))]
-    backend: Option<Backend>,
+    /// How to confine the command [default: auto, the strongest that works here]
+    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(BackendChoice::NAMES).try_map(BackendChoice::try_from))]
+    backend: Option<BackendChoice>,
     /// Refuse to run unless every guarantee is enforced
     #[arg(long, overrides_with = "strict")]
     strict: bool,

@@ -4,7 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use crate::text::{quoted, shown};
-use crate::{RealPath, Source, Suspect};
+use crate::{Backend, Origin, RealPath, Source, Suspect};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -36,6 +36,11 @@ pub enum Error {
     Ungrantable { path: RealPath, by: Source, why: &'static str },
     #[error("{by} hides {path}, where the command would start; start elsewhere, or hide less")]
     HiddenStart { path: RealPath, by: Source },
+    #[error(
+        "the {backend} backend cannot guard {path} ({origin}) inside {tree}, which is writable; do without one of \
+         the two, or see `pinfold doctor` for a stronger backend"
+    )]
+    Unhonoured { backend: Backend, path: RealPath, origin: Origin, tree: RealPath },
     #[error("no profile is named {}; add a [profile.NAME] table for it to config.toml", quoted(.0))]
     UnknownProfile(String),
 }

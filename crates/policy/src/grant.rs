@@ -159,6 +159,10 @@ impl Grants {
         }
     }
 
+    pub(crate) fn remove(&mut self, path: &RealPath) {
+        self.0.retain(|grant| grant.path != *path);
+    }
+
     pub(crate) fn drop_below(&mut self, folder: &RealPath) {
         self.0.retain(|grant| grant.path == *folder || !grant.path.within(folder));
     }

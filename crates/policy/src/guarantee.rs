@@ -68,7 +68,14 @@ impl Guarantees {
     pub fn lower(&mut self, guarantee: Guarantee, level: Level, reason: impl Into<String>) {
         let status = &mut self.0[guarantee as usize];
         status.level = status.level.min(level);
-        status.reasons.push(reason.into());
+        let reason = reason.into();
+        if !status.reasons.contains(&reason) {
+            status.reasons.push(reason);
+        }
+    }
+
+    pub fn level(&self, guarantee: Guarantee) -> Level {
+        self.0[guarantee as usize].level
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (Guarantee, &Status)> {

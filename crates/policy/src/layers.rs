@@ -81,7 +81,11 @@ impl Layers {
 
     /// The strongest layer's word on a switch.
     pub fn switch(&self, pick: impl Fn(&Settings) -> Option<bool>) -> bool {
-        self.0.iter().rev().find_map(|layer| pick(&layer.settings)) == Some(true)
+        self.value(pick) == Some(true)
+    }
+
+    pub fn value<T>(&self, pick: impl Fn(&Settings) -> Option<T>) -> Option<T> {
+        self.0.iter().rev().find_map(|layer| pick(&layer.settings))
     }
 
     /// Every layer's items of a list.

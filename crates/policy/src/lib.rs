@@ -4,6 +4,7 @@
 //! [`Host`], and knows nothing of mounts or system calls.
 #![forbid(unsafe_code)]
 
+mod backend;
 mod draft;
 mod environment;
 mod error;
@@ -16,6 +17,7 @@ mod mount_table;
 mod path;
 mod policy;
 mod project;
+mod redirect;
 mod refusal;
 mod resolve;
 mod secrets;
@@ -25,6 +27,7 @@ mod tools;
 mod trust;
 mod watch;
 
+pub use backend::{Backend, BackendChoice, GitFilter};
 pub use draft::{Request, decide};
 pub use error::Error;
 pub use grant::{Access, Grant, Grants, Origin, Seed};
@@ -34,9 +37,10 @@ pub use mount_table::{MountEntry, parse_mount_table};
 pub use path::RealPath;
 pub use policy::Policy;
 pub use project::{Project, Repository, enclosing_checkout, find_project};
+pub use redirect::{Redirected, StandIns};
 pub use refusal::{Cause, Refusal, Refusals};
 pub use resolve::{Link, Resolved, Resolver};
-pub use settings::{Backend, Config, Network, Settings, Source, VariableRule};
+pub use settings::{Config, Network, Settings, Source, VariableRule};
 pub use tools::default_tool_folders;
 pub use trust::{History, Suspect, Time};
 pub use watch::{Response, Watch};

@@ -1,10 +1,17 @@
 //! The decision for one run.
 
+use std::ffi::OsString;
+
 use crate::git::Scope;
-use crate::{Grants, Guarantee, Guarantees, Link, Project, RealPath, Refusals, Variables, Watch};
+use crate::{
+    Backend, GitFilter, Grants, Guarantee, Guarantees, Link, Project, RealPath, Refusals, Variables, Watch,
+};
 
 #[derive(Clone, Debug)]
 pub struct Policy {
+    pub backend: Backend,
+    /// The user named the backend, so no other may take its place.
+    pub is_backend_chosen: bool,
     pub project: Project,
     pub working_directory: RealPath,
     /// The user's real home. The private home takes its place.
@@ -20,7 +27,10 @@ pub struct Policy {
     pub folders_to_claim: Vec<RealPath>,
     /// The folders in which each write is to be judged. Each has a writable grant of its own.
     pub git_scopes: Vec<Scope>,
+    pub git_filter: GitFilter,
     pub environment: Variables,
+    /// The variables in which a path may be rewritten to lead to its private stand-in.
+    pub redirectable: Vec<OsString>,
     /// What is wrong with the command's program, if the policy itself hides it.
     pub hidden_program: Option<crate::Refusal>,
     /// Each program is to be checked against the deny rules as it starts.

@@ -10,8 +10,8 @@ use serde::de::value::MapAccessDeserializer;
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use crate::Guarantee;
 use crate::text::shown;
+use crate::{BackendChoice, Guarantee};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(default, deny_unknown_fields, remote = "Self")]
@@ -27,7 +27,7 @@ pub struct Settings {
     pub read_confine: Option<bool>,
     pub strict: Option<bool>,
     pub net: Option<Network>,
-    pub backend: Option<Backend>,
+    pub backend: Option<BackendChoice>,
 }
 
 /// The derived code alone would also read a list as a table, by position, and `run = []` as no settings.
@@ -51,13 +51,6 @@ impl<'de> Deserialize<'de> for Settings {
 #[serde(rename_all = "lowercase")]
 pub enum Network {
     Open,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Backend {
-    Auto,
-    Native,
 }
 
 /// One `--env` value.

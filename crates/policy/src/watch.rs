@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::RealPath;
-use crate::git::Bounds;
+use crate::git::{Bounds, Control};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Watch {
@@ -29,4 +29,8 @@ pub enum Response {
     ReportHooks(Vec<RealPath>),
     /// Whatever is new within these bounds, and would make git run a program, is made harmless.
     Disarm(Bounds),
+    /// The path is a file that steers git. After a harmful change it is set aside, and the old one put back.
+    Restore(Control),
+    /// The path is the run's temporary folder.
+    Remove,
 }

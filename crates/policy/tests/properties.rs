@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 
 use pinfold_policy::git::index::{HashKind, Nested};
 use pinfold_policy::{
-    Access, Config, Disk, Entry, Error, Facts, History, Host, Kind, OwnFolders, Policy, RealPath, Request,
-    Settings, decide,
+    Access, Backend, Config, Disk, Entry, Error, Facts, GitFilter, History, Host, Kind, OwnFolders, Policy,
+    RealPath, Request, Settings, decide,
 };
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -123,7 +123,8 @@ fn policy(files: &Files, flags: &Settings) -> Result<Policy, Error> {
         program: "sh".as_ref(),
         config,
         denies_programs: false,
-        can_filter_git: flags.write.len().is_multiple_of(2),
+        automatic: Backend::Native,
+        git_filter: &|_| if flags.write.len().is_multiple_of(2) { GitFilter::Fuse } else { GitFilter::None },
     };
     decide(&request, &facts, files)
 }

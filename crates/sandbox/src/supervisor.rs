@@ -94,7 +94,7 @@ pub fn run(launch: &Launch<'_>) -> Result<Report, Error> {
     let supervised = (|| {
         moved_aside = project.furnish(&mut project_lock, &plan.placeholders)?;
         if launch.command.is_some() {
-            let baseline = record.insert(baseline(policy, store, &record_file)?);
+            let baseline = record.insert(baseline(policy, None, store, &record_file)?);
             // No link or pointer can be planted through the filter.
             let is_filtered = |origin: &Origin| *origin == Origin::GitDir && !policy.git_scopes.is_empty();
             for grant in policy

@@ -10,7 +10,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use pinfold_policy::RealPath;
-use rustix::fs::{self, AtFlags, FileType, Mode, OFlags, RenameFlags, ResolveFlags, Stat};
+use rustix::fs::{self, AtFlags, FileType, Mode, OFlags, RawMode, RenameFlags, ResolveFlags, Stat};
 use rustix::io::Errno;
 
 const HANDLE: OFlags = OFlags::PATH.union(OFlags::DIRECTORY).union(OFlags::CLOEXEC);
@@ -91,16 +91,19 @@ impl Folder {
     /// Like [`Self::set_aside`] for the file that holds `old`, but `name` goes straight on to hold `new`.
     pub fn swap_aside(&self, name: &OsStr, old: &[u8], new: &[u8]) -> io::Result<OsString> {
         let mode = self.stat(name)?.map_or(0o600, |stat| stat.st_mode & 0o664 | 0o600);
-        let write = |bytes| {
-            let (free, flags) =
-                (free_name(name), OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC);
-            File::from(fs::openat(self, &free, flags, Mode::from_raw_mode(mode))?)
-                .write_all(bytes)
-                .map(|()| free)
-        };
-        let aside = write(old)?;
-        fs::renameat(self, write(new)?, self, name)?;
-        Ok(aside)
+        let aside = self.write_beside(name, old, mode)?;
+        self.put(name, new, mode).map(|()| aside)
+    }
+
+    /// Makes `name` a new file that holds `bytes`, whole or not at all.
+    pub fn put(&self, name: &OsStr, bytes: &[u8], mode: RawMode) -> io::Result<()> {
+        Ok(fs::renameat(self, self.write_beside(name, bytes, mode)?, self, name)?)
+    }
+
+    fn write_beside(&self, name: &OsStr, bytes: &[u8], mode: RawMode) -> io::Result<OsString> {
+        let (free, flags) =
+            (free_name(name), OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC);
+        File::from(fs::openat(self, &free, flags, Mode::from_raw_mode(mode))?).write_all(bytes).map(|()| free)
     }
 
     pub(crate) fn rename_unless_taken(&self, from: &OsStr, to: &OsStr) -> rustix::io::Result<()> {

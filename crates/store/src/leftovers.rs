@@ -12,7 +12,7 @@ use rustix::fs::{self, AtFlags, FileType, Mode, OFlags, Stat};
 use rustix::io::Errno;
 
 use crate::placeholders::is_blank;
-use crate::project::{FOLDERS, HOME, LAYERS};
+use crate::project::{COPIES, FOLDERS, HOME, LAYERS};
 use crate::{Error, Folder, ProjectState};
 
 /// A folder with more files than this is listed as one entry.
@@ -189,7 +189,8 @@ impl ProjectState {
         let mut spared = self.leftovers(home, false)?;
         spared.retain(|item| !doomed.contains(item));
         let remove = || {
-            let mut freed = top.remove(LAYERS.as_ref())? + top.remove(FOLDERS.as_ref())?;
+            let mut freed =
+                top.remove(LAYERS.as_ref())? + top.remove(FOLDERS.as_ref())? + top.remove(COPIES.as_ref())?;
             let spared: Vec<_> =
                 spared.iter().filter_map(|item| Some(Path::new(HOME).join(item.path.below(home)?))).collect();
             freed += remove_all_but(&top, HOME.as_ref(), &spared)?;

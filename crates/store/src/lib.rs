@@ -33,7 +33,7 @@ pub use live_rules::LiveRules;
 use pinfold_policy::{OwnFolders, Variables};
 pub use placeholders::{Placeholder, Shape};
 pub use project::{ProjectLock, ProjectState, SetAside};
-pub use records::{Identity, OpenRecord, Record, Watched};
+pub use records::{Identity, OpenRecord, Original, Record, Watched};
 pub use rules::{Repair, read_import};
 
 /// Where pinfold keeps its config and its state.

@@ -11,7 +11,8 @@ use pinfold_policy::RealPath;
 use rustix::fs::{self, AtFlags, FileType, Mode, OFlags};
 use rustix::io::Errno;
 
-use crate::{Error, Folder, ProjectLock, ProjectState};
+use crate::project::{COPIES, list};
+use crate::{Error, Folder, ProjectLock, ProjectState, create_private_folder, file, read_regular};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Shape {
@@ -61,6 +62,28 @@ impl ProjectState {
             lock.file.lock_shared().map_err(Error::io("lock", &self.path))?;
         }
         Ok(moved.into_iter().map(|path| self.path.join(path)).collect())
+    }
+}
+
+impl ProjectState {
+    /// Saves the copies of settings files that a run reads in place of the real ones. No run can write there.
+    pub fn save_copies(&self, lock: &ProjectLock, copies: &[(RealPath, Vec<u8>)]) -> Result<(), Error> {
+        let folder = self.path.join(COPIES);
+        let present = list(&folder)?;
+        if present.is_empty() {
+            create_private_folder(&folder)?;
+        }
+        let is_stale = |path: &&PathBuf| lock.is_sole && !copies.iter().any(|(copy, _)| **copy == **path);
+        for stale in present.iter().filter(is_stale) {
+            std::fs::remove_file(stale).map_err(Error::io("remove", stale))?;
+        }
+        for (path, text) in
+            copies.iter().filter(|(path, text)| !read_regular(path).is_ok_and(|old| old == *text))
+        {
+            let _lock = file::lock_folder(&folder)?;
+            file::save(path, text)?;
+        }
+        Ok(())
     }
 }
 
@@ -121,6 +144,13 @@ fn make_one(folder: &Folder, name: &OsStr, shape: &Shape) -> io::Result<Option<P
     if let Some(stat) = folder.stat(name)? {
         if fits(folder, name, &stat, shape) {
             return Ok(None);
+        }
+        // What a link said is soon said again, and pinfold's own change whenever a grant does.
+        if matches!(shape, Shape::Link(_)) && FileType::from_raw_mode(stat.st_mode).is_symlink() {
+            return match fs::unlinkat(folder, name, AtFlags::empty()) {
+                Ok(()) | Err(Errno::NOENT) => make_one(folder, name, shape),
+                Err(error) => Err(error.into()),
+            };
         }
         aside = match folder.set_aside(name) {
             // A run that started at the same time has seen to it.

@@ -4,7 +4,7 @@ use std::fs::{File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use pinfold_policy::RealPath;
+use pinfold_policy::{RealPath, StandIns};
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Folder, Identity, Store, create_private_folder, file, versioned};
@@ -12,6 +12,8 @@ use crate::{Error, Folder, Identity, Store, create_private_folder, file, version
 pub(crate) const HOME: &str = "home";
 pub(crate) const FOLDERS: &str = "folders";
 pub(crate) const LAYERS: &str = "layers";
+pub(crate) const COPIES: &str = "copies";
+const REDIRECTED: &str = "redirected";
 const INDEX: &str = "index";
 
 #[derive(Clone, Debug)]
@@ -58,11 +60,18 @@ impl Store {
         ProjectState { path: self.state.join("projects").join(identity.key()), identity: identity.clone() }
     }
 
+    /// Like [`ProjectState::redirected`], by a path with no symlink in it.
+    pub fn redirected_project(&self, identity: &RealPath) -> Result<ProjectState, Error> {
+        let state = std::fs::canonicalize(&self.state).map_err(Error::io("look at", &self.state))?;
+        Ok(Self { state, ..self.clone() }.project(identity).redirected())
+    }
+
     /// Every project that has state.
     pub fn projects(&self) -> Result<Vec<ProjectState>, Error> {
         let mut projects = Vec::new();
         for path in list(&self.state.join("projects"))? {
-            let index = versioned::load::<Index>(&index_file(&path))?;
+            let load = |path: &Path| versioned::load::<Index>(&index_file(path));
+            let index = load(&path)?.map_or_else(|| load(&path.join(REDIRECTED)), |index| Ok(Some(index)))?;
             projects.extend(index.map(|index| ProjectState { path, identity: index.project }));
         }
         Ok(projects)
@@ -88,6 +97,24 @@ fn index_file(project: &Path) -> PathBuf {
 impl ProjectState {
     pub fn private_home(&self) -> PathBuf {
         self.path.join(HOME)
+    }
+
+    /// The state for the backends that redirect by variable. It is apart, since they need a link where the others
+    /// need a mount point, and one launch may try both kinds.
+    pub fn redirected(&self) -> Self {
+        Self { path: self.path.join(REDIRECTED), identity: self.identity.clone() }
+    }
+
+    /// Each of these has a private home.
+    pub fn with_redirected(&self) -> [Self; 2] {
+        [self.clone(), self.redirected()]
+    }
+
+    /// The path must have no symlink in it.
+    pub fn stand_ins(&self, scratch: RealPath) -> StandIns {
+        let [home, folders, copies] =
+            [HOME, FOLDERS, COPIES].map(|name| RealPath::assume(self.path.join(name)));
+        StandIns { home, folders, copies, scratch }
     }
 
     /// All of it that a run can write.
@@ -177,6 +204,9 @@ impl ProjectState {
         let now = Identity::of(&item.path).map_err(Error::io("look at", &item.path))?;
         // Git changes a file by replacing it, so one that is still the stand-in holds nothing new.
         let restored = match now.is_some() && now == item.stand_in {
+            // A folder cannot be renamed over a file.
+            true if item.moved_to.is_dir() => rustix::fs::unlinkat(&folder, to, rustix::fs::AtFlags::empty())
+                .and_then(|()| folder.rename_unless_taken(from, to)),
             true => rustix::fs::renameat(&folder, from, &folder, to),
             false => folder.rename_unless_taken(from, to),
         };

@@ -38,6 +38,15 @@ pub struct Watched {
     /// The hooks in the work tree before the run.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub hooks: Vec<RealPath>,
+    /// The file as it was, if it is to be put back.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub original: Option<Original>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Original {
+    pub mode: u32,
+    pub bytes: Vec<u8>,
 }
 
 /// Tells a file from the one that replaced it, even where the inode's number was used again.

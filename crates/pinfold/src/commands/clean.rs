@@ -19,7 +19,8 @@ pub fn run(arguments: &Clean) -> Result<i32, Error> {
     let (mut freed, mut status) = (0, 0);
     for project in &projects {
         // One project that is in use does not keep the others from being cleaned.
-        match clean(project, &home, arguments.yes) {
+        let states = project.with_redirected();
+        match states.iter().map(|state| clean(state, &home, arguments.yes)).sum::<Result<u64, _>>() {
             Ok(bytes) => freed += bytes,
             Err(error) => {
                 say(error);

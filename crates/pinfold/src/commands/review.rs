@@ -34,7 +34,8 @@ pub fn run(arguments: &Review) -> Result<i32, Error> {
 
     let set_aside =
         state.set_aside()?.into_iter().map(|item| ("set-aside", item.path, item.moved_to.to_path_buf()));
-    let left = state.leftovers(&home, true)?.into_iter();
+    let [left, more] = state.with_redirected().map(|state| state.leftovers(&home, true));
+    let left = left?.into_iter().chain(more?);
     let left = left.map(|item| (if item.is_dotfile { "dotfile" } else { "left" }, item.path, item.stored_at));
     let items: Vec<(_, RealPath, PathBuf)> = set_aside.chain(left).collect();
     if arguments.json {
@@ -61,12 +62,21 @@ fn keep(machine: &Machine, state: &ProjectState, home: &RealPath, path: &Path) -
         state.restore(&item)?;
         return Ok(item.path);
     }
-    let stand_ins = [state.private_home(), machine.facts.home.clone()].map(RealPath::assume);
-    let real = stand_ins
-        .iter()
-        .find_map(|folder| spelt.below(folder))
-        .map_or(spelt.clone(), |names| home.child(names));
     let own = machine.facts.own.config.iter().chain(&machine.facts.own.state);
-    state.keep(home, &real, &own.map(|folder| real_path(machine, folder)).collect::<Result<Vec<_>, _>>()?)?;
+    let own = own.map(|folder| real_path(machine, folder)).collect::<Result<Vec<_>, _>>()?;
+    let states = state.with_redirected();
+    for state in &states {
+        for folder in [RealPath::assume(state.private_home()), real_path(machine, &state.private_home())?] {
+            if let Some(real) = spelt.below(&folder).map(|names| home.child(names)) {
+                return Ok(state.keep(home, &real, &own).map(|()| real)?);
+            }
+        }
+    }
+    let real =
+        spelt.below(&RealPath::assume(&machine.facts.home)).map_or(spelt.clone(), |names| home.child(names));
+    match states[0].keep(home, &real, &own) {
+        Err(pinfold_store::Error::NothingToKeep(_)) => states[1].keep(home, &real, &own)?,
+        kept => kept?,
+    }
     Ok(real)
 }

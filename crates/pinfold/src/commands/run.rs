@@ -29,7 +29,10 @@ pub fn run(arguments: Run, inherited: Inherited) -> Result<i32, Error> {
         program,
         config: &config,
         denies_programs: rules.get().is_ok_and(|rules| rules.denied_programs().next().is_some()),
-        can_filter_git: has_fuse(),
+        automatic: pinfold_policy::Backend::Native,
+        git_filter: &|_| {
+            if has_fuse() { pinfold_policy::GitFilter::Fuse } else { pinfold_policy::GitFilter::None }
+        },
     };
     let rules = &Arc::new(Mutex::new(rules));
     store.create_state(&facts.home)?;
@@ -59,7 +62,7 @@ pub fn run(arguments: Run, inherited: Inherited) -> Result<i32, Error> {
             break (policy, plan, state, report);
         }
         output::report(&report.settled);
-        request.can_filter_git = false;
+        request.git_filter = &|_| pinfold_policy::GitFilter::None;
     };
     for path in &report.moved_aside {
         say(format_args!(

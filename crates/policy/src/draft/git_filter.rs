@@ -3,7 +3,7 @@
 use super::Draft;
 use super::repository::{Guarded, LINKED_FOLDERS};
 use crate::git::Scope;
-use crate::{Access, Kind, Origin, Response, Watch};
+use crate::{Access, Guarantee, Kind, Link, Origin, Response, Seed, Watch};
 
 impl Draft<'_> {
     /// Has every write to the git dir judged.
@@ -25,9 +25,7 @@ impl Draft<'_> {
                 && *self.access(&found.path) == Access::Write
                 && !self.writable.iter().any(|tree| tree.within(&found.path))
             {
-                self.policy.fixed_names.extend(
-                    found.links.into_iter().map(|link| link.path).filter(|path| !path.within(git_dir)),
-                );
+                self.fix_links(found.links.iter().filter(|link| !link.path.within(git_dir)), Guarantee::Git);
                 folders.push((found.path, link));
             }
         }
@@ -50,6 +48,24 @@ impl Draft<'_> {
                 has_main: *has_main,
                 is_unsigned: false,
             });
+        }
+    }
+
+    /// Git would try to prune a worktree whose `.git` it cannot find, and complain that it may not.
+    pub(super) fn mark_hidden_worktrees(&mut self) {
+        for pointer in std::mem::take(&mut self.hidden_worktrees).iter().map(|tree| tree.child(".git")) {
+            if !self
+                .resolver
+                .resolve(&pointer)
+                .is_ok_and(|found| found.links.is_empty() && found.entry.is_some())
+            {
+            } else if self.policy.grants.governing(&pointer).origin.carves_out() {
+                let blank = Access::Private(Seed::Text(Vec::new()));
+                self.policy.grants.set(pointer, Kind::File, blank, Origin::OtherWorktree);
+            } else {
+                // A link costs no mount.
+                self.policy.links.push(Link { path: pointer, text: "/dev/null".into() });
+            }
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Git's global configuration, and each path that it names and that is no secret.
 
 use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
 
 use super::Draft;
@@ -53,8 +53,18 @@ impl Draft<'_> {
             }
         };
         let chain = [included_by, std::slice::from_ref(&found.path)].concat();
-        let harmless: Vec<_> = settings.iter().filter_map(without_secrets).collect();
-        if harmless == settings {
+        let mut harmless: Vec<_> = settings.iter().filter_map(without_secrets).collect();
+        // A rule on the real file would not outlast the user's next `git config --global`.
+        let is_moved = !self.policy.backend.can_substitute()
+            && (harmless != settings || !self.access(&found.path).shows_real_files());
+        if is_moved {
+            let folder = path.parent().unwrap_or(path);
+            harmless
+                .iter_mut()
+                .filter(|setting| setting.is_include())
+                .for_each(|one| self.anchor(one, folder));
+        }
+        if harmless == settings && !is_moved {
             self.offer(found, Access::Read, Origin::GitSettings);
         } else {
             self.offer_text(found, syntax::print(&harmless), Origin::GitSettings);
@@ -96,6 +106,19 @@ impl Draft<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Makes an include, of a file in `folder`, mean the same in a copy that lies elsewhere, with another `HOME`.
+    fn anchor(&self, include: &mut Setting, folder: &Path) {
+        include.value = Some(self.facts.expand(include.path(), folder).into_os_string().into_vec());
+        let Some(condition) = &mut include.subsection else { return };
+        for kind in ["gitdir:", "gitdir/i:"].map(str::as_bytes) {
+            for (start, base) in [(b"~/", &*self.places.home), (b"./", folder)] {
+                if let Some(rest) = condition.strip_prefix(kind).and_then(|rest| rest.strip_prefix(start)) {
+                    *condition = [kind, base.as_os_str().as_bytes(), b"/", rest].concat();
+                }
+            }
+        }
     }
 
     fn open_git_file(&mut self, path: &Path, named_by: &[RealPath]) -> Result<(), Error> {

@@ -2,7 +2,7 @@
 
 use super::Draft;
 use crate::git::{Bounds, names};
-use crate::{Access, Grant, Guarantee, Kind, Level, Origin, RealPath, Response, Watch};
+use crate::{Access, GitFilter, Grant, Guarantee, Kind, Level, Origin, RealPath, Response, Watch};
 
 impl Draft<'_> {
     /// Comes after all that can take access away.
@@ -26,9 +26,12 @@ impl Draft<'_> {
                 self.policy.guarantees.lower(Guarantee::Git, Level::Partial, reason);
             }
         }
+        if filtered.is_empty() {
+            self.policy.git_filter = GitFilter::None;
+        }
         if !self.covered_git_dirs.is_empty() {
-            let reason = "FUSE cannot be used here, so git's hooks and all of its config are read-only, and a command can \
-                          still steer git in other ways; make /dev/fuse readable and writable";
+            let reason = "neither FUSE nor a seccomp listener can be used here, so git's hooks and all of its config are \
+                          read-only, and a command can still steer git in other ways; see `pinfold doctor`";
             self.policy.guarantees.lower(Guarantee::Git, Level::Partial, reason);
         }
         let writable =
@@ -54,6 +57,9 @@ impl Draft<'_> {
             self.policy
                 .watches
                 .push(Watch { path: self.policy.project.root.clone(), response: Response::Disarm(bounds) });
+        }
+        if self.policy.git_filter == GitFilter::Broker && self.policy.backend.can_substitute() {
+            self.mark_hidden_worktrees();
         }
     }
 }

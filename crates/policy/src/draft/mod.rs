@@ -3,8 +3,10 @@
 mod git_covers;
 mod git_filter;
 mod git_reads;
+mod git_records;
 mod git_settings;
 mod git_watch;
+mod limits;
 mod offer;
 mod own;
 mod places;
@@ -24,8 +26,9 @@ pub(crate) use places::Places;
 use crate::git::syntax::Setting;
 use crate::layers::Layers;
 use crate::{
-    Access, Config, Error, Facts, Guarantees, Host, Kind, Link, Origin, Policy, RealPath, Refusals, Resolver,
-    Response, Seed, Settings, Watch, environment, project,
+    Access, Backend, BackendChoice, Config, Error, Facts, GitFilter, Guarantee, Guarantees, Host, Kind, Link,
+    Origin, Policy, RealPath, Refusals, Resolver, Response, Seed, Settings, VariableRule, Watch, environment,
+    project,
 };
 
 /// One `pinfold run`, as asked for.
@@ -37,8 +40,10 @@ pub struct Request<'a> {
     pub config: &'a Config,
     /// Whether any saved deny rule names a program.
     pub denies_programs: bool,
-    /// Whether the backend can have each write to a git dir judged.
-    pub can_filter_git: bool,
+    /// What `auto` stands for in this try.
+    pub automatic: Backend,
+    /// What a backend can have each write to a git dir judged by, on this host. It is asked only in a repository.
+    pub git_filter: &'a dyn Fn(Backend) -> GitFilter,
 }
 
 struct Draft<'a> {
@@ -47,7 +52,11 @@ struct Draft<'a> {
     places: Places,
     /// The project and the writable grants. An earlier run may have left anything in them.
     writable: Vec<RealPath>,
-    can_filter_git: bool,
+    git_filter: &'a dyn Fn(Backend) -> GitFilter,
+    /// Links that must not be replaced, and the guarantee that depends on each.
+    fixed_links: Vec<(RealPath, Guarantee)>,
+    /// The repository's worktrees that the run cannot see.
+    hidden_worktrees: Vec<RealPath>,
     /// Git's global settings, each with the conditions of the includes that led to it.
     global_settings: Vec<(Vec<String>, Setting)>,
     /// The git dir of the project's work tree, and the repository's own settings.
@@ -65,7 +74,13 @@ pub fn decide(request: &Request<'_>, facts: &Facts, host: &dyn Host) -> Result<P
     let project = project::find(request.project, facts, &resolver, &places)?;
     let layers = Layers::select(request, &project, facts, &resolver)?;
     let (grants, links) = places.base_grants(layers.switch(|set| set.read_confine), facts, &resolver)?;
+    let chosen = match layers.value(|set| set.backend) {
+        Some(BackendChoice::Only(backend)) => Some(backend),
+        _ => None,
+    };
     let policy = Policy {
+        backend: chosen.unwrap_or(request.automatic),
+        is_backend_chosen: chosen.is_some(),
         working_directory: facts.working_directory.clone(),
         home: places.home.clone(),
         homes: places.homes.clone(),
@@ -74,7 +89,9 @@ pub fn decide(request: &Request<'_>, facts: &Facts, host: &dyn Host) -> Result<P
         fixed_names: Vec::new(),
         folders_to_claim: Vec::new(),
         git_scopes: Vec::new(),
+        git_filter: GitFilter::None,
         environment: environment::listed(&facts.variables),
+        redirectable: Vec::new(),
         hidden_program: None,
         denies_programs: request.denies_programs,
         watches: Vec::new(),
@@ -91,7 +108,9 @@ pub fn decide(request: &Request<'_>, facts: &Facts, host: &dyn Host) -> Result<P
         resolver,
         places,
         writable: vec![policy.project.root.clone()],
-        can_filter_git: request.can_filter_git,
+        git_filter: request.git_filter,
+        fixed_links: Vec::new(),
+        hidden_worktrees: Vec::new(),
         global_settings: Vec::new(),
         repository_settings: None,
         covered_git_dirs: Vec::new(),
@@ -112,7 +131,9 @@ pub fn decide(request: &Request<'_>, facts: &Facts, host: &dyn Host) -> Result<P
     draft.guard_checkouts()?;
     draft.apply_protections(&layers)?;
     draft.guard_own_folders(&own);
+    draft.record_open_controls();
     draft.watch_checkouts();
+    draft.fit_to_backend()?;
     draft.choose_working_directory()?;
     draft.note_weak_grants();
 
@@ -120,7 +141,11 @@ pub fn decide(request: &Request<'_>, facts: &Facts, host: &dyn Host) -> Result<P
     let temporary =
         if *draft.access(&RealPath::assume("/tmp")) == Access::Read { "/var/tmp" } else { "/tmp" };
     environment::add_defaults(&mut draft.policy.environment, temporary, facts.process_id);
+    if !draft.policy.backend.can_substitute() {
+        draft.policy.redirectable.extend(draft.policy.environment.keys().cloned());
+    }
     for (_, rule) in layers.list(|set| &set.env) {
+        draft.policy.redirectable.retain(|name| !matches!(rule, VariableRule::Set(set, _) if set == name));
         environment::apply(rule, &facts.variables, &mut draft.policy.environment);
     }
     draft.switch_signing_off();

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::Draft;
-use crate::{Access, Error, Origin, RealPath, Resolved};
+use crate::{Access, Error, Guarantee, Origin, RealPath, Resolved};
 
 pub(super) struct Own {
     /// The folders, and then where their files really lie.
@@ -54,8 +54,7 @@ impl Draft<'_> {
                 self.guard(found, Access::None);
             }
         }
-        let links = own.config.iter().chain(&own.state).flat_map(|found| &found.links);
-        self.policy.fixed_names.extend(links.map(|link| link.path.clone()));
+        self.fix_links(own.config.iter().chain(&own.state).flat_map(|found| &found.links), Guarantee::Writes);
     }
 
     fn guard(&mut self, found: &Resolved, access: Access) {

@@ -9,7 +9,8 @@ use crate::git::layout::{self, GitDirs};
 use crate::git::syntax::Setting;
 use crate::git::{content, names};
 use crate::{
-    Access, Cause, Error, Guarantee, Kind, Level, Origin, RealPath, Refusal, Repository, Response, Watch,
+    Access, Cause, Error, GitFilter, Guarantee, Kind, Level, Origin, RealPath, Refusal, Repository, Response,
+    Watch,
 };
 
 /// Each costs mounts at launch. The `.git` of any further one is checked at exit.
@@ -96,8 +97,16 @@ impl Draft<'_> {
             }
         }
         guarded.sort_by(|a: &Guarded, b| a.git_dir.cmp(&b.git_dir));
+        if !guarded.is_empty() {
+            self.policy.git_filter = (self.git_filter)(self.policy.backend);
+        }
         for one in &guarded {
-            if self.can_filter_git { self.filter(one) } else { self.cover(one)? }
+            match self.policy.git_filter {
+                _ if self.open_tree_around(&one.git_dir).is_some() => self.record(one),
+                GitFilter::None if !self.policy.backend.can_carve() => self.record(one),
+                GitFilter::None => self.cover(one)?,
+                _ => self.filter(one),
+            }
         }
         Ok(())
     }
@@ -128,7 +137,7 @@ impl Draft<'_> {
             }
             Err(_) => return Ok(()),
         };
-        self.policy.fixed_names.extend(dirs.links.iter().map(|link| link.path.clone()));
+        self.fix_links(&dirs.links, Guarantee::Git);
         let is_admin_dir = layout::holder_of_admin_dir(&dirs.own).as_ref() == Some(&dirs.common);
         for git_dir in [&dirs.common].into_iter().chain((!is_admin_dir).then_some(&dirs.own)) {
             // A pointer that a run left must not make a git dir of the project, or of its sources.
@@ -188,10 +197,13 @@ impl Draft<'_> {
                     && self.resolver.resolve(&tree).is_ok_and(|found| found.links.is_empty())
                     && self.is_folder(&tree)
                 {
+                    self.hidden_worktrees.push(tree.clone());
                     self.policy.grants.set(tree, Kind::Folder, Access::None, Origin::OtherWorktree);
                 }
             } else if grant.access == Access::Write {
                 pending.push(tree);
+            } else if !grant.access.shows_real_files() {
+                self.hidden_worktrees.push(tree);
             }
         }
         Ok(())
@@ -295,7 +307,7 @@ impl Draft<'_> {
     pub(super) fn guard_control(&mut self, path: &Path) -> Result<(), Error> {
         // Git cannot follow it either. A loop that a run undoes shows in the survey at exit.
         let Ok(found) = self.resolver.resolve(path) else { return Ok(()) };
-        self.policy.fixed_names.extend(found.links.iter().map(|link| link.path.clone()));
+        self.fix_links(&found.links, Guarantee::Git);
         let grant = self.policy.grants.governing(&found.path);
         // A link that leads to the project's root, or to a grant, must not take that away.
         if grant.access != Access::Write || grant.path == found.path {

@@ -154,7 +154,7 @@ impl Draft<'_> {
             let (found, path) = self.look_up(layer, written)?;
             let by = layer.source.clone();
             // With a link on the way replaced, the next run would cover something else.
-            self.policy.fixed_names.extend(found.links.iter().map(|link| link.path.clone()));
+            self.fix_links(&found.links, Guarantee::CarveOuts);
             match by {
                 _ if found.entry.is_some() => carve_outs.push((found, by)),
                 Source::Flag => return Err(Error::Missing { path, by }),

@@ -1,15 +1,20 @@
 //! Compares the watched paths with how they were before a run, and acts on what changed.
 
+mod controls;
 mod git;
 mod links;
 
 use std::fmt;
 use std::io;
+use std::os::unix::fs::MetadataExt;
 
 use pinfold_policy::git::{Bounds, Mark, Survey, hook_sources};
 use pinfold_policy::text::{quoted, shown};
 use pinfold_policy::{Policy, RealPath, Resolver, Response, Watch};
-use pinfold_store::{Error, Folder, Identity, Leftover, OpenRecord, Record, SetAside, Store, Watched};
+use pinfold_store::{
+    Error, Folder, Identity, Leftover, OpenRecord, ProjectState, Record, SetAside, Store, Watched,
+};
+use rustix::process::geteuid;
 
 use self::git::{Settler, set_aside};
 use self::links::private_links;
@@ -20,6 +25,8 @@ pub enum Finding {
     SetAside(SetAside),
     /// With what was wrong with it.
     Disarmed(SetAside, String),
+    /// It steers git, had been removed, and is back.
+    PutBack(RealPath),
     /// It could make git run a program, and is left as it is.
     Armed(RealPath, String),
     HookChanged(RealPath),
@@ -43,8 +50,8 @@ impl fmt::Display for Finding {
             ),
             Self::Replaced(path) => write!(
                 f,
-                "{path} was replaced from outside during the run; until it was covered again, the command could \
-                 reach it"
+                "{path} was replaced from outside during the run, and the command could reach the new one for a \
+                 time"
             ),
             Self::Disarmed(SetAside { path, moved_to, stand_in }, why) => write!(
                 f,
@@ -52,6 +59,11 @@ impl fmt::Display for Finding {
                  review --keep {}",
                 if stand_in.is_some() { ", and a harmless copy has its place" } else { "" },
                 quoted(path)
+            ),
+            Self::PutBack(path) => write!(
+                f,
+                "{path} steers git and was removed during the run, so it has been put back; if you meant that, \
+                 remove it again"
             ),
             Self::Armed(path, why) => {
                 write!(f, "{path} changed during the run ({why}); look at it before you run git")
@@ -89,16 +101,29 @@ pub struct Settled {
     pub errors: Vec<Error>,
 }
 
-pub(crate) fn baseline(policy: &Policy, store: &Store, file: &OpenRecord) -> Result<Record, Error> {
+pub(crate) fn baseline(
+    policy: &Policy,
+    scratch: Option<&RealPath>,
+    store: &Store,
+    file: &OpenRecord,
+) -> Result<Record, Error> {
     let files = Files::new(store);
     let resolver = Resolver::new(&files);
+    let has_controls = policy.watches.iter().any(|watch| matches!(watch.response, Response::Restore(_)));
+    let others = if has_controls { store.written_records()? } else { Vec::new() };
     let observe = |watch: &Watch| {
-        let mut watched =
-            Watched { watch: watch.clone(), before: None, hazards: Vec::new(), hooks: Vec::new() };
+        let mut watched = Watched {
+            watch: watch.clone(),
+            before: None,
+            hazards: Vec::new(),
+            hooks: Vec::new(),
+            original: None,
+        };
         match &mut watched.watch.response {
             Response::ReportReplaced => watched.before = identity(&watch.path)?,
             Response::Disarm(bounds) => {
-                for place in store.project(policy.project.identity()).private_places() {
+                let states = store.project(policy.project.identity()).with_redirected();
+                for place in states.iter().flat_map(ProjectState::private_places) {
                     bounds.private.push(resolver.resolve(&place).map_err(Error::io("look at", &place))?.path);
                 }
                 watched.hazards = users_hazards(&watch.path, bounds, store, &resolver)?;
@@ -107,11 +132,13 @@ pub(crate) fn baseline(policy: &Policy, store: &Store, file: &OpenRecord) -> Res
                 let hooks = hook_sources::list(&watch.path, named, &resolver).into_iter();
                 (watched.hooks, watched.hazards) = hooks.map(|hook| (hook.path, hook.mark)).unzip();
             }
+            Response::Restore(_) => watched.original = controls::original(&watch.path, &others),
             _ => {}
         }
         Ok(watched)
     };
-    let watches = policy.watches.iter().map(observe).collect::<Result<_, Error>>()?;
+    let scratch = scratch.map(|path| Watch { path: path.clone(), response: Response::Remove });
+    let watches = policy.watches.iter().chain(&scratch).map(observe).collect::<Result<_, Error>>()?;
     Ok(Record { project: policy.project.identity().clone(), started: file.stamp()?, watches })
 }
 
@@ -209,7 +236,27 @@ fn respond(watched: &Watched, record: &Record, settler: &mut Settler<'_>) -> Res
         }
         Response::ReportLeftovers => {
             let is_new = |item: &Leftover| item.changed >= record.started;
-            findings.extend(project.leftovers(path, false)?.into_iter().filter(is_new).map(Finding::Left));
+            for state in project.with_redirected() {
+                findings.extend(state.leftovers(path, false)?.into_iter().filter(is_new).map(Finding::Left));
+            }
+        }
+        Response::Restore(control) => {
+            let Some(original) = &watched.original else { return Ok(()) };
+            for finding in controls::restore(path, *control, original).map_err(Error::io("put back", path))? {
+                findings.push(finding.clone());
+                if let Finding::Disarmed(item, _) = finding {
+                    project.note_set_aside(item)?;
+                }
+            }
+        }
+        Response::Remove => {
+            let (Some(above), Some(name)) = (path.folder(), path.file_name()) else { return Ok(()) };
+            // After a reboot, the name may be gone, or another user's.
+            if path.symlink_metadata().is_ok_and(|found| found.uid() == geteuid().as_raw()) {
+                Folder::open(&above)
+                    .and_then(|above| above.remove(name))
+                    .map_err(Error::io("remove", path))?;
+            }
         }
         Response::ReportLinksInto(private) => findings.extend(private_links(path, private, record.started)),
     }

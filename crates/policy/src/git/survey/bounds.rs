@@ -39,6 +39,11 @@ impl Bounds {
         self.tree_of(path) > deepest(&self.closed, path)
     }
 
+    /// Whether the run could write `path` with nothing to judge the change.
+    pub fn is_unguarded(&self, path: &RealPath) -> bool {
+        self.may_cure(path) && self.filter_of(path).is_none()
+    }
+
     /// A worktree may lie in its bare repository.
     pub(super) fn filter_of(&self, path: &RealPath) -> Option<&RealPath> {
         self.tree_of(path).filter(|tree| self.filtered.contains(tree))
