@@ -3,6 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
+use pinfold_policy::Backend;
 use pinfold_policy::text::shown;
 
 #[derive(Debug, thiserror::Error)]
@@ -45,4 +46,14 @@ pub enum Error {
     Answer(io::Error),
     #[error("--strict needs every guarantee enforced, but {}; run without it to accept that", .0.join("; and "))]
     NotStrict(Vec<String>),
+    /// With why each stronger backend was passed over.
+    #[error("{0}{1}")]
+    AfterFallback(Box<Self>, String),
+}
+
+impl Error {
+    pub fn after(self, passed_over: &[(Backend, pinfold_sandbox::Error)]) -> Self {
+        let causes = passed_over.iter().map(|(backend, why)| format!("\n  {backend} was passed over: {why}"));
+        if passed_over.is_empty() { self } else { Self::AfterFallback(self.into(), causes.collect()) }
+    }
 }

@@ -10,7 +10,7 @@ mod output;
 #[allow(unsafe_code)]
 mod sys;
 
-use pinfold_sandbox::Inherited;
+use pinfold_sandbox::{INNER_STAGE, Inherited, inner_stage};
 
 use crate::cli::{Cli, Command};
 use crate::error::Error;
@@ -27,6 +27,9 @@ const BAD_USAGE: i32 = 2;
 fn start() -> i32 {
     let words: Vec<_> = std::env::args_os().collect();
     let on_failure = match words.get(1).and_then(|word| word.to_str()) {
+        Some(INNER_STAGE) => {
+            return inner_stage(words.get(2)).map_err(output::say).map_or(RUN_FAILED, |()| 0);
+        }
         Some("run") => Some(RUN_FAILED),
         Some("audit") => Some(AUDIT_FAILED),
         Some("check") => Some(DENIED),

@@ -13,7 +13,11 @@ const MOST_FINDINGS: usize = 20;
 
 pub fn say(message: impl Display) {
     // One write, so that lines of runs at the same time do not mix. If it fails there is nowhere to say so.
-    drop(io::stderr().write_all(format!("pinfold: {message}\n").as_bytes()));
+    drop(io::stderr().write_all(line(message).as_bytes()));
+}
+
+pub fn line(message: impl Display) -> String {
+    format!("pinfold: {message}\n")
 }
 
 pub fn usage(error: &clap::Error) {

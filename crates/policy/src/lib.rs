@@ -33,7 +33,7 @@ pub use error::Error;
 pub use grant::{Access, Grant, Grants, Origin, Seed};
 pub use guarantee::{Guarantee, Guarantees, Level, Status};
 pub use host::{Account, Disk, Entry, Facts, Host, Kind, OwnFolders, Variables};
-pub use mount_table::{MountEntry, parse_mount_table};
+pub use mount_table::{MountEntry, mount_of, parse_mount_table};
 pub use path::RealPath;
 pub use policy::Policy;
 pub use project::{Project, Repository, enclosing_checkout, find_project};

@@ -11,7 +11,7 @@ pub struct MountEntry {
     /// The folder of the file system that is mounted.
     pub root: RealPath,
     pub point: RealPath,
-    pub shows_processes: bool,
+    pub file_system: Vec<u8>,
 }
 
 /// Parses `/proc/self/mountinfo`. `None` if a line is not in its format.
@@ -22,7 +22,7 @@ pub fn parse_mount_table(text: &[u8]) -> Option<Vec<MountEntry>> {
             device: fields.next()?.to_vec(),
             root: unescape(fields.next()?),
             point: unescape(fields.next()?),
-            shows_processes: fields.skip_while(|field| *field != b"-").nth(1)? == b"proc",
+            file_system: fields.skip_while(|field| *field != b"-").nth(1)?.to_vec(),
         })
     };
     text.split(|byte| *byte == b'\n').filter(|line| !line.is_empty()).map(parse).collect()
@@ -46,7 +46,7 @@ fn unescape(mut field: &[u8]) -> RealPath {
 }
 
 /// The mount that `path` lies on.
-pub(crate) fn mount_of<'a>(mounts: &'a [MountEntry], path: &RealPath) -> Option<&'a MountEntry> {
+pub fn mount_of<'a>(mounts: &'a [MountEntry], path: &RealPath) -> Option<&'a MountEntry> {
     mounts.iter().filter(|mount| path.within(&mount.point)).max_by_key(|mount| &mount.point)
 }
 

@@ -1,11 +1,12 @@
 //! Tells what the user wrote from what a confined command could have.
 
 use std::fmt;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use crate::text::quoted;
-use crate::{Error, Kind, RealPath, Resolved, Resolver};
+use crate::{Access, Error, Host, Kind, Policy, RealPath, Resolved, Resolver};
 
 /// Seconds and nanoseconds, by the clock that stamps files.
 pub type Time = (i64, i64);
@@ -38,6 +39,20 @@ impl Suspect {
 impl fmt::Display for Suspect {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}, which a confined command could have planted or changed", self.pointer)
+    }
+}
+
+impl Policy {
+    /// The program at `path`, if pinfold may execute it outside: no run, past or coming, could have put it there.
+    pub fn trusted_program(&self, path: &Path, host: &dyn Host) -> Option<RealPath> {
+        let resolver = Resolver::new(host);
+        let found = resolver.resolve(path).ok().filter(Resolved::is_program)?;
+        let writable = self.grants.iter().filter(|grant| grant.access == Access::Write);
+        let writable: Vec<_> = writable.map(|grant| grant.path.clone()).collect();
+        // A run can make no file that is another user's.
+        let own_file = found.entry.is_some_and(|entry| entry.owned).then(|| found.path.clone());
+        let suspect = resolver.suspect_on_the_way(&found, own_file.as_slice(), &writable);
+        matches!(suspect, Ok(None)).then_some(found.path)
     }
 }
 

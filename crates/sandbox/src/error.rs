@@ -5,7 +5,12 @@ use std::io;
 use std::path::Path;
 
 use pinfold_policy::RealPath;
+use pinfold_policy::text::shown;
 use serde::{Deserialize, Serialize};
+
+const HOST: &str = "this host, container or enclosing sandbox must allow unprivileged user namespaces and mounts in \
+    them, and `pinfold doctor` says how";
+const PATH: &str = "check that it still exists, and that you can reach it without privilege";
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -31,6 +36,28 @@ pub enum Error {
         "{0} is a folder, through which the command could reach any file; redirect it from a file or a pipe"
     )]
     FolderAsStream(&'static str),
+    #[error(
+        "neither /tmp nor /var/tmp can be written, and the run needs a temporary folder; mend one of them"
+    )]
+    NoScratch,
+    #[error("the seatbelt backend runs only on macOS; leave --backend out")]
+    NoSeatbelt,
+    #[error(
+        "there is no `bwrap` among the system's programs that no run could have changed; install bubblewrap"
+    )]
+    NoBubblewrap,
+    /// With its own words. It is refused if it cannot make even the least sandbox here.
+    #[error("bwrap failed ({}); {}", shown(.said), if *.is_refused { HOST } else { PATH })]
+    Bubblewrap { said: String, is_refused: bool },
+    #[error(
+        "/proc shows another PID namespace, so the run's processes cannot be found; mount a /proc for this one"
+    )]
+    ForeignProc,
+    #[error(
+        "Landlock cannot grant {path}, which lies on a {} file system; move the project to another, such as \
+         the Linux disk under WSL", shown(.file_system)
+    )]
+    FileSystem { path: RealPath, file_system: String },
     #[error(transparent)]
     SetUp(#[from] Failure),
     #[error("the sandbox's init was killed, and the command with it; start the run again")]
@@ -80,9 +107,25 @@ impl Stage {
 }
 
 impl Error {
-    /// Whether the run could start without the git filter. Nothing has run, and the process has one thread.
+    /// Whether the run could start without FUSE. Nothing has run, and the process has one thread.
     pub fn is_for_lack_of_fuse(&self) -> bool {
-        matches!(self, Self::SetUp(failure) if failure.stage == Stage::Filter && !matches!(failure.errno, libc::EMFILE | libc::ENFILE))
+        matches!(self, Self::SetUp(failure) if failure.stage == Stage::Filter && !failure.is_for_descriptors())
+    }
+
+    /// Whether the host turned the backend away, so that the next may be tried. Nothing has run, and the process has
+    /// one thread. What an earlier run could have caused with a file never counts: it must not weaken the next.
+    pub fn is_host_refusal(&self) -> bool {
+        match self {
+            Self::NoBubblewrap | Self::Bubblewrap { is_refused: true, .. } => true,
+            Self::SetUp(failure) => match failure.stage {
+                Stage::Namespaces | Stage::Mounts | Stage::Proc => {
+                    !failure.is_for_descriptors() && !matches!(failure.errno, libc::ENOMEM | libc::EAGAIN)
+                }
+                Stage::Path | Stage::Stream => matches!(failure.errno, libc::ENOSYS | libc::EPERM),
+                _ => false,
+            },
+            _ => false,
+        }
     }
 }
 
@@ -90,21 +133,20 @@ impl Failure {
     pub fn cause(&self) -> io::Error {
         io::Error::from_raw_os_error(self.errno)
     }
+
+    fn is_for_descriptors(&self) -> bool {
+        matches!(self.errno, libc::EMFILE | libc::ENFILE)
+    }
 }
 
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const HOST: &str = "this host, container or enclosing sandbox must allow unprivileged user namespaces and \
-            mounts in them: see the sysctls user.max_user_namespaces, kernel.unprivileged_userns_clone and \
-            kernel.apparmor_restrict_unprivileged_userns";
         let (what, way_out) = match self.stage {
             Stage::Namespaces => ("create namespaces", HOST),
             Stage::Mounts => ("mount in the new namespaces", HOST),
             Stage::Proc => ("mount a new /proc", "a container must leave /proc unmasked for that"),
             Stage::Filter => ("mount the git filter", "this host must allow FUSE in a user namespace"),
-            Stage::Path => {
-                ("set up", "check that it still exists, and that you can reach it without privilege")
-            }
+            Stage::Path => ("set up", PATH),
             Stage::Stream => ("make a read-only copy of the descriptor for", "pipe the file in instead"),
             Stage::Landlock => ("apply Landlock", "an enclosing sandbox must allow its system calls"),
             Stage::Seccomp => ("install the seccomp filter", "the kernel needs CONFIG_SECCOMP_FILTER"),
@@ -112,8 +154,7 @@ impl fmt::Display for Failure {
             Stage::Supervise => ("supervise the command", "check the limits that `ulimit -a` shows"),
             Stage::Execute => ("execute the command", "check its name and its permissions"),
         };
-        let way_out =
-            if matches!(self.errno, libc::EMFILE | libc::ENFILE) { "raise `ulimit -n`" } else { way_out };
+        let way_out = if self.is_for_descriptors() { "raise `ulimit -n`" } else { way_out };
         write!(f, "cannot {what}")?;
         self.path.iter().try_for_each(|path| write!(f, " {path}"))?;
         write!(f, ": {}; {way_out}", self.cause())

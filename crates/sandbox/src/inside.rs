@@ -3,6 +3,7 @@
 use std::io::{self, Read, Write};
 use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use pinfold_gate::{Decision, Question, Rules};
@@ -10,6 +11,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
+use crate::scratch::Scratch;
+use crate::sys::confine::{has_sign, scratch_id};
 
 /// A run's `/dev` is its own and read-only, whatever was granted.
 pub(crate) const SOCKET: &str = "/dev/pinfold";
@@ -24,7 +27,13 @@ pub(crate) enum Request {
 
 /// The run's seccomp filter gives the sign, so no command can remove it, or forge it outside.
 pub fn is_inside() -> bool {
-    crate::sys::confine::has_sign()
+    has_sign()
+}
+
+/// Where the enclosing run's supervisor answers. One with no `/dev` of its own does so in its scratch folder.
+pub(crate) fn socket() -> PathBuf {
+    let in_scratch = Scratch::candidates(scratch_id()).map(|scratch| scratch.socket().to_path_buf());
+    [SOCKET.into()].into_iter().chain(in_scratch).find(|path| path.exists()).unwrap_or(SOCKET.into())
 }
 
 pub fn decide(question: &Question) -> Result<Decision, Error> {
@@ -37,7 +46,7 @@ pub fn rules() -> Result<Rules, Error> {
 
 fn ask<Reply: DeserializeOwned>(request: &Request) -> Result<Reply, Error> {
     let exchange = || -> io::Result<Result<Reply, String>> {
-        let mut stream = UnixStream::connect(SOCKET)?;
+        let mut stream = UnixStream::connect(socket())?;
         stream.set_write_timeout(Some(PATIENCE))?;
         stream.set_read_timeout(Some(PATIENCE))?;
         stream.write_all(&serde_json::to_vec(request)?)?;

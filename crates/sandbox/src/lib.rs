@@ -3,24 +3,22 @@
 //! [`run`] forks, so the calling process must have no other thread.
 
 mod account;
-mod channel;
-mod control;
-mod dispatch;
 mod error;
-mod git;
 pub mod inside;
-mod job_control;
+mod launch;
+mod ledger;
+mod linux;
 mod machine;
-pub mod native;
-mod refusals;
-mod run_files;
+mod plan;
+mod scratch;
 mod settle;
-mod supervisor;
 #[allow(unsafe_code)]
 mod sys;
 
 pub use error::{Error, Failure};
+pub use launch::{Ending, Launch, Report};
+pub use linux::{AUTOMATIC, Abilities, INNER_STAGE, inner_stage, run};
 pub use machine::{Machine, home_directory, working_directory};
+pub use plan::Plan;
 pub use settle::{Finding, Settled, settle_abandoned};
-pub use supervisor::{Ending, Launch, Report, run};
 pub use sys::process::Inherited;

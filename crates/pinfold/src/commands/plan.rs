@@ -1,25 +1,22 @@
 //! What `pinfold run --dry-run` prints. It names variables, and never shows their values.
 
-use pinfold_policy::Policy;
 use pinfold_policy::text::shown;
-use pinfold_sandbox::native::Plan;
-use pinfold_store::ProjectState;
+use pinfold_policy::{GitFilter, Policy};
+use pinfold_sandbox::Plan;
 use serde_json::{Map, json};
 
 use crate::error::Error;
 use crate::output;
 
-const BACKEND: &str = "native";
-
-pub fn print(policy: &Policy, plan: &Plan, state: &ProjectState, as_json: bool) -> Result<(), Error> {
-    if as_json { output::print_json(&json(policy, plan, state)) } else { output::print(text(policy, plan)) }
+pub fn print(policy: &Policy, plan: &Plan, as_json: bool) -> Result<(), Error> {
+    if as_json { output::print_json(&json(policy, plan)) } else { output::print(text(policy, plan)) }
 }
 
-fn git_filter(policy: &Policy) -> &'static str {
-    if policy.git_scopes.is_empty() { "none" } else { "fuse" }
+fn git_filter(policy: &Policy) -> GitFilter {
+    if policy.git_scopes.is_empty() { GitFilter::None } else { policy.git_filter }
 }
 
-fn json(policy: &Policy, plan: &Plan, state: &ProjectState) -> serde_json::Value {
+fn json(policy: &Policy, plan: &Plan) -> serde_json::Value {
     let guarantees: Map<_, _> =
         plan.guarantees.iter().map(|(name, status)| (name.to_string(), json!(status.level))).collect();
     let shortfalls = plan.guarantees.iter().filter(|(_, status)| !status.reasons.is_empty());
@@ -27,20 +24,24 @@ fn json(policy: &Policy, plan: &Plan, state: &ProjectState) -> serde_json::Value
         json!({ "path": grant.path.to_string_lossy(), "access": grant.access.name(), "reason": grant.origin.to_string() })
     });
     json!({
-        "backend": BACKEND,
+        "backend": policy.backend,
         "project": policy.project.root.to_string_lossy(),
-        "private_home": state.private_home().to_string_lossy(),
+        "private_home": plan.state.private_home().to_string_lossy(),
         "git_filter": git_filter(policy),
         "guarantees": guarantees,
         "shortfalls": shortfalls.map(|(name, status)| (name.to_string(), json!(status.reasons))).collect::<Map<_, _>>(),
         "paths": paths.collect::<Vec<_>>(),
-        "variables": policy.environment.keys().map(|name| name.to_string_lossy()).collect::<Vec<_>>(),
+        "variables": plan.environment(policy).keys().map(|name| name.to_string_lossy()).collect::<Vec<_>>(),
     })
 }
 
 fn text(policy: &Policy, plan: &Plan) -> String {
     let mut lines = vec![
-        format!("backend: {BACKEND}, with Landlock ABI {}", plan.landlock_abi),
+        format!(
+            "backend: {}{}",
+            policy.backend,
+            plan.summary().map_or(String::new(), |text| format!(", {text}"))
+        ),
         format!("project: {}", policy.project.root),
         format!("git filter: {}", git_filter(policy)),
         "\nguarantees:".to_owned(),
@@ -52,14 +53,13 @@ fn text(policy: &Policy, plan: &Plan) -> String {
     }
     lines.push("\npaths (the deepest entry decides):".to_owned());
     for grant in policy.grants.iter() {
-        let step = plan.steps.iter().find(|step| step.target == grant.path);
-        let how = step.map_or(String::new(), |step| format!("; {}", step.source));
+        let how = plan.method_at(&grant.path).map_or(String::new(), |method| format!("; {method}"));
         lines.push(format!("  {:8} {}  ({}{how})", grant.access.name(), grant.path, grant.origin));
     }
     lines.extend(
         policy.links.iter().map(|link| format!("  {:8} {} -> {}", "link", link.path, shown(&link.text))),
     );
-    let names: Vec<_> = policy.environment.keys().map(|name| shown(name).to_string()).collect();
+    let names: Vec<_> = plan.environment(policy).keys().map(|name| shown(name).to_string()).collect();
     lines.push(format!("\nvariables:\n  {}\n", names.join(" ")));
     lines.join("\n")
 }

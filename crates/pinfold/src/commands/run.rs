@@ -5,9 +5,8 @@ use std::io;
 use std::sync::{Arc, Mutex};
 
 use pinfold_policy::text::shown;
-use pinfold_policy::{Guarantee, Level, Policy, Refusals, Request, decide};
-use pinfold_sandbox::native::{Kernel, Plan, has_fuse};
-use pinfold_sandbox::{Ending, Inherited, Launch};
+use pinfold_policy::{Backend, Guarantee, Level, Policy, Refusals, Request, decide};
+use pinfold_sandbox::{AUTOMATIC, Abilities, Ending, Inherited, Launch, Plan, Report};
 use pinfold_store::LiveRules;
 
 use crate::cli::Run;
@@ -22,6 +21,7 @@ pub fn run(arguments: Run, inherited: Inherited) -> Result<i32, Error> {
     let (facts, store) = (&machine.facts, &machine.store);
     let program = arguments.command.first().map_or(OsStr::new(""), |word| word);
     let (config, rules) = (store.load_config()?, LiveRules::load(store)?);
+    let abilities = Abilities::new(facts);
     let mut request = Request {
         flags: &arguments.flags.settings(),
         project: arguments.flags.project.folder.as_deref(),
@@ -29,56 +29,51 @@ pub fn run(arguments: Run, inherited: Inherited) -> Result<i32, Error> {
         program,
         config: &config,
         denies_programs: rules.get().is_ok_and(|rules| rules.denied_programs().next().is_some()),
-        automatic: pinfold_policy::Backend::Native,
-        git_filter: &|_| {
-            if has_fuse() { pinfold_policy::GitFilter::Fuse } else { pinfold_policy::GitFilter::None }
-        },
+        automatic: AUTOMATIC[0],
+        git_filter: &|backend| abilities.git_filter(backend),
     };
     let rules = &Arc::new(Mutex::new(rules));
     store.create_state(&facts.home)?;
     let command = (!arguments.dry_run).then_some(arguments.command.as_slice());
-    let mut said = Vec::new();
-    let (policy, plan, state, report) = loop {
-        let policy = decide(&request, facts, &machine.files)?;
-        let state = store.project(policy.project.identity());
-        let plan = Plan::new(&policy, facts, &Kernel::observe(facts, &policy)?, &state);
-        let hidden_hook = super::hook::warning_for_run(program, &policy, &machine);
-        for line in announcements(&policy, &plan, arguments.dry_run)?.into_iter().chain(hidden_hook) {
-            if !said.contains(&line) {
-                say(&line);
-                said.push(line);
-            }
+    let launch = |policy: &Policy| -> Result<_, Error> {
+        let plan = Plan::new(policy, &machine, &abilities)?;
+        let mut lines = announcements(policy, &plan, arguments.dry_run)?;
+        lines.extend(super::hook::warning_for_run(program, policy, &machine));
+        let preamble = &lines.into_iter().map(output::line).collect::<String>();
+        let launch = Launch { policy, plan: &plan, facts, store, rules, command, preamble, inherited };
+        let Report { ending, moved_aside, refusals, settled } = pinfold_sandbox::run(&launch)?;
+        for path in &moved_aside {
+            say(format_args!(
+                "something lay where the private home needs another file, and is now {}",
+                shown(path)
+            ));
         }
-        let report = pinfold_sandbox::run(&Launch {
-            policy: &policy,
-            plan: &plan,
-            facts,
-            store,
-            rules,
-            command,
-            inherited,
-        })?;
-        if !report.ending.as_ref().is_err_and(pinfold_sandbox::Error::is_for_lack_of_fuse) {
-            break (policy, plan, state, report);
-        }
-        output::report(&report.settled);
-        request.git_filter = &|_| pinfold_policy::GitFilter::None;
+        listed(&refusals).for_each(say);
+        output::report(&settled);
+        Ok((plan, ending?, refusals))
     };
-    for path in &report.moved_aside {
-        say(format_args!(
-            "something lay where the private home needs another file, and is now {}",
-            shown(path)
-        ));
-    }
-    listed(&report.refusals).for_each(say);
-    output::report(&report.settled);
-    let status = match report.ending? {
+    let mut passed_over = Vec::new();
+    let (policy, (plan, ending, refusals)) = loop {
+        request.automatic = AUTOMATIC[passed_over.len()];
+        let policy = decide(&request, facts, &machine.files)
+            .map_err(|error| Error::from(error).after(&passed_over))?;
+        let has_next = !policy.is_backend_chosen && passed_over.len() + 1 < AUTOMATIC.len();
+        match launch(&policy) {
+            Ok(done) => break (policy, done),
+            Err(Error::Sandbox(error)) if abilities.learn_from(&error) => {}
+            Err(Error::Sandbox(error)) if has_next && error.is_host_refusal() => {
+                passed_over.push((policy.backend, error))
+            }
+            Err(error) => return Err(error.after(&passed_over)),
+        }
+    };
+    let status = match ending {
         Ending::Exited(0) if arguments.dry_run => {
-            super::plan::print(&policy, &plan, &state, arguments.json).map(|()| 0)?
+            super::plan::print(&policy, &plan, arguments.json).map(|()| 0)?
         }
         Ending::Exited(status) => status,
         // Only the check at the exec can have refused anything by then, and that has been said.
-        Ending::NotStarted(_) if report.refusals.iter().next().is_some() => NOT_EXECUTABLE,
+        Ending::NotStarted(_) if refusals.iter().next().is_some() => NOT_EXECUTABLE,
         Ending::NotStarted(cause) => explain_failed_start(program, &cause, &policy),
         ending @ Ending::Killed { signal, .. } => {
             // If pinfold cannot die of the signal, as when it is a container's process 1, it says so as a shell would.
@@ -103,14 +98,21 @@ fn announcements(policy: &Policy, plan: &Plan, is_dry_run: bool) -> Result<Vec<S
             shortfalls.iter().map(|(reason, lowered)| describe(reason, lowered)).collect(),
         ));
     }
-    let mut lines = Vec::new();
     // The plan shows them all.
-    for (reason, lowered) in shortfalls.iter().filter(|_| !is_dry_run) {
-        if !lowered.iter().all(|(guarantee, _)| policy.acknowledged.contains(guarantee)) {
-            let hint = if lowered.len() == 1 { " (config key `acknowledge` silences this)" } else { "" };
-            lines.push(format!("{}{hint}", describe(reason, lowered)));
+    let unknown = shortfalls.iter().filter(|(_, lowered)| {
+        !is_dry_run && !lowered.iter().all(|(guarantee, _)| policy.acknowledged.contains(guarantee))
+    });
+    let hint = " (config key `acknowledge` silences this)";
+    let mut lines: Vec<_> = match policy.backend {
+        Backend::Native => unknown
+            .map(|(reason, lowered)| describe(reason, lowered) + if lowered.len() == 1 { hint } else { "" })
+            .collect(),
+        backend => {
+            let all: Vec<_> = unknown.map(|(reason, lowered)| describe(reason, lowered)).collect();
+            let line = format!("on the {backend} backend, {}; see `pinfold doctor`{hint}", all.join("; "));
+            Vec::from_iter((!all.is_empty()).then_some(line))
         }
-    }
+    };
     lines.extend(listed(&policy.refusals).chain(policy.notices.iter().map(ToString::to_string)));
     Ok(lines)
 }

@@ -162,8 +162,10 @@ impl Places {
             |path: &RealPath, access, origin| grants.set(path.clone(), Kind::Folder, access, origin);
         let scratch = || Access::Private(Seed::Scratch);
         // A container or a chroot may show the host's processes at another path.
-        for mount in
-            facts.mounts.iter().filter(|mount| mount.shows_processes && !mount.point.starts_with("/proc"))
+        for mount in facts
+            .mounts
+            .iter()
+            .filter(|mount| mount.file_system == b"proc" && !mount.point.starts_with("/proc"))
         {
             if let Some(found) = folder(resolver, &mount.point)? {
                 set(&found.path, Access::None, Origin::Runtime);

@@ -16,6 +16,8 @@ pub enum Objection {
     InPlace,
     Link,
     OtherWorktree,
+    /// It is part of a worktree that git is about to remove or move, and could only in part.
+    FixedWorktree,
     OthersLock,
     /// It has another name, perhaps in another repository.
     HardLinked,
@@ -39,6 +41,7 @@ impl Objection {
             Self::Hook | Self::HookLeftOut => "install it outside the sandbox",
             Self::InPlace => "use git to change it",
             Self::OtherWorktree => "do it outside the sandbox, or grant that worktree with -w",
+            Self::FixedWorktree => "move or remove it outside",
             Self::OthersLock => "wait for that git, or if it has died, remove the lock outside the sandbox",
             _ => "if you need this, do it outside the sandbox",
         }
@@ -58,6 +61,7 @@ impl fmt::Display for Objection {
             Self::InPlace => "it steers git, and so can only be replaced whole",
             Self::Link => "git would later write through a link",
             Self::OtherWorktree => "it belongs to another worktree",
+            Self::FixedWorktree => "its worktree's .git is read-only in this sandbox",
             Self::OthersLock => "it is the lock of a git outside this run",
             Self::HardLinked => "it is a hard link, perhaps to a file of another repository",
             Self::NestedGitDir => "it would put one submodule's git dir inside another's",

@@ -101,9 +101,9 @@ pub struct Settled {
     pub errors: Vec<Error>,
 }
 
-pub(crate) fn baseline(
+pub(crate) fn baseline<'a>(
     policy: &Policy,
-    scratch: Option<&RealPath>,
+    watches: impl Iterator<Item = &'a Watch>,
     store: &Store,
     file: &OpenRecord,
 ) -> Result<Record, Error> {
@@ -137,8 +137,7 @@ pub(crate) fn baseline(
         }
         Ok(watched)
     };
-    let scratch = scratch.map(|path| Watch { path: path.clone(), response: Response::Remove });
-    let watches = policy.watches.iter().chain(&scratch).map(observe).collect::<Result<_, Error>>()?;
+    let watches = watches.map(observe).collect::<Result<_, Error>>()?;
     Ok(Record { project: policy.project.identity().clone(), started: file.stamp()?, watches })
 }
 

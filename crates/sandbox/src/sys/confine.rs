@@ -45,10 +45,28 @@ pub const SIGN_OPTION: u32 = u32::from_be_bytes(*b"pinf");
 /// What a run's filter answers it with, and no kernel would.
 pub const SIGN_ERRNO: i32 = libc::EDOTDOT;
 
-pub fn has_sign() -> bool {
+/// The sign's answers to the questions 1, 2 and 3 spell a number. An error's has 12 bits, and cannot be 0.
+const DIGIT_BITS: u32 = 11;
+
+fn ask_sign(question: usize) -> Option<i32> {
     // SAFETY: an unknown option reads and changes nothing.
-    let answer = checked(unsafe { libc::prctl(SIGN_OPTION as i32, 0usize, 0usize, 0usize, 0usize) });
-    answer.is_err_and(|error| error.raw_os_error() == Some(SIGN_ERRNO))
+    checked(unsafe { libc::prctl(SIGN_OPTION as i32, question, 0usize, 0usize, 0usize) })
+        .err()?
+        .raw_os_error()
+}
+
+pub fn has_sign() -> bool {
+    ask_sign(0) == Some(SIGN_ERRNO)
+}
+
+pub fn scratch_digits(id: u32) -> [i32; 3] {
+    [0, 1, 2].map(|place| (id >> (place * DIGIT_BITS) & ((1 << DIGIT_BITS) - 1)) as i32 + 1)
+}
+
+/// What [`scratch_digits`] was given, if the run has a scratch folder.
+pub fn scratch_id() -> u32 {
+    let digit = |place: u32| (ask_sign(place as usize + 1).unwrap_or(1) as u32 - 1) << (place * DIGIT_BITS);
+    digit(0) | digit(1) | digit(2)
 }
 
 /// Empties the bounding set, so that not even root gains a capability at exec.

@@ -3,7 +3,23 @@
 use std::io;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 
+use rustix::io::Errno;
+
 use super::checked;
+
+#[derive(Clone, Copy)]
+pub enum Reply {
+    /// The kernel carries the call out.
+    Continue,
+    Return(i64),
+    Fail(Errno),
+}
+
+impl Reply {
+    pub fn failure(error: &io::Error) -> Self {
+        Self::Fail(Errno::from_io_error(error).unwrap_or(Errno::IO))
+    }
+}
 
 pub struct Listener(OwnedFd);
 
@@ -31,10 +47,34 @@ impl Listener {
         unsafe { libc::ioctl(self.0.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_ID_VALID, &id) == 0 }
     }
 
-    /// Fails the call with `errno`, or with none lets the kernel carry it out.
-    pub fn answer(&self, id: u64, errno: Option<i32>) -> io::Result<()> {
-        let flags = if errno.is_none() { libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32 } else { 0 };
-        let answer = libc::seccomp_notif_resp { id, val: 0, error: -errno.unwrap_or(0), flags };
+    /// Ends the call with a new descriptor for `file` as its result. `flags` are those of the caller's `open`.
+    pub fn hand_over(
+        &self,
+        id: u64,
+        file: BorrowedFd<'_>,
+        number: Option<i32>,
+        flags: u32,
+    ) -> io::Result<()> {
+        let how = libc::SECCOMP_ADDFD_FLAG_SEND | number.map_or(0, |_| libc::SECCOMP_ADDFD_FLAG_SETFD);
+        let request = libc::seccomp_notif_addfd {
+            id,
+            flags: how as u32,
+            srcfd: file.as_raw_fd() as u32,
+            newfd: number.unwrap_or(0) as u32,
+            newfd_flags: flags & libc::O_CLOEXEC as u32,
+        };
+        // SAFETY: the kernel reads that one struct.
+        checked(unsafe { libc::ioctl(self.0.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_ADDFD, &request) })
+            .map(drop)
+    }
+
+    pub fn answer(&self, id: u64, reply: Reply) -> io::Result<()> {
+        let (val, error, flags) = match reply {
+            Reply::Continue => (0, 0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
+            Reply::Return(value) => (value, 0, 0),
+            Reply::Fail(errno) => (0, -errno.raw_os_error(), 0),
+        };
+        let answer = libc::seccomp_notif_resp { id, val, error, flags };
         // SAFETY: the kernel reads that one struct.
         checked(unsafe { libc::ioctl(self.0.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &answer) }).map(drop)
     }
@@ -54,4 +94,11 @@ pub fn read_memory(thread: u32, address: u64, buffer: &mut [u8]) -> io::Result<(
     // SAFETY: the kernel writes only to `buffer`, and checks the other address itself.
     let length = checked(unsafe { libc::process_vm_readv(thread as i32, &local, 1, &remote, 1, 0) })?;
     if length as usize == buffer.len() { Ok(()) } else { Err(io::Error::from_raw_os_error(libc::EFAULT)) }
+}
+
+/// `address` is a `sockaddr` of any family, as a caller has spelt it.
+pub fn connect_to(socket: BorrowedFd<'_>, address: &[u8]) -> io::Result<()> {
+    // SAFETY: the kernel copies that many bytes, at any alignment, and checks them itself.
+    checked(unsafe { libc::connect(socket.as_raw_fd(), address.as_ptr().cast(), address.len() as u32) })
+        .map(drop)
 }

@@ -3,18 +3,19 @@
 use std::ffi::{CStr, CString};
 use std::io;
 use std::mem::MaybeUninit;
-use std::os::fd::{BorrowedFd, IntoRawFd};
+use std::os::fd::{BorrowedFd, FromRawFd, IntoRawFd, OwnedFd, RawFd};
 
 use libc::c_int;
 use rustix::fs::{Mode, OFlags};
 use rustix::io::{FdFlags, fcntl_setfd};
 use rustix::process::Pid;
+use serde::{Deserialize, Serialize};
 
 use super::checked;
 use super::signal::set_ignored;
 
 /// What pinfold changes about its own process at start, and the command must get as the caller left it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Inherited {
     ignored: [(c_int, bool); 2],
     closed: [bool; 3],
@@ -48,6 +49,18 @@ impl Inherited {
 /// Standard input, output and error, which [`Inherited::take_over`] has made sure are open.
 pub fn streams() -> [BorrowedFd<'static>; 3] {
     [rustix::stdio::stdin(), rustix::stdio::stdout(), rustix::stdio::stderr()]
+}
+
+/// Takes a descriptor that the program before this one left open for it. Each can be taken once.
+pub fn inherit(number: RawFd) -> io::Result<OwnedFd> {
+    // SAFETY: this command takes no pointer, and changes nothing.
+    if checked(unsafe { libc::fcntl(number, libc::F_GETFD) })? != 0 || number <= 2 {
+        return Err(io::Error::from_raw_os_error(libc::EBADF));
+    }
+    // SAFETY: it is open, and nothing owns it: all that pinfold opens or has taken is marked to close at exec.
+    let fd = unsafe { OwnedFd::from_raw_fd(number) };
+    fcntl_setfd(&fd, FdFlags::CLOEXEC)?;
+    Ok(fd)
 }
 
 /// `None` where the group's leader lies outside this PID namespace, a case that rustix rules out.

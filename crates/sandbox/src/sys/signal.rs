@@ -22,6 +22,11 @@ impl SignalSet {
         Self(set)
     }
 
+    pub fn members(&self) -> Vec<c_int> {
+        // SAFETY: the set is valid.
+        (1..=libc::SIGRTMAX()).filter(|signal| unsafe { libc::sigismember(&self.0, *signal) } == 1).collect()
+    }
+
     /// Applies the set to this thread's mask as `how` says, and returns the mask as it was.
     pub fn mask(&self, how: c_int) -> io::Result<Self> {
         let mut old = Self::of([]);

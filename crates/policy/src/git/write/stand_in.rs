@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Guard;
 use super::place::Role;
+use super::{Guard, Scope};
 use crate::git::{config, syntax};
 use crate::{Disk, RealPath};
 
@@ -22,6 +22,16 @@ pub enum StandIn {
 /// The name, which no listing shows, under which the filter serves this one of its scope's pointers.
 pub fn pointer_name(number: usize) -> PathBuf {
     format!("{POINTER_PREFIX}{number}").into()
+}
+
+impl Scope {
+    /// Whether git has to be shown a stand-in from the start, to go on with what was stopped outside.
+    pub fn hides_signing(&self, disk: &dyn Disk) -> bool {
+        let states = ["rebase-merge/gpg_sign_opt", "rebase-apply/gpg_sign_opt", "sequencer/opts"];
+        let git_dirs = self.admin_dirs.iter().chain(&self.fixed_admin_dirs).chain([&self.git_dir]);
+        let mut files = git_dirs.flat_map(|git_dir| states.map(|state| git_dir.child(state)));
+        self.is_unsigned && files.any(|file| matches!(disk.entry(&file), Ok(Some(_))))
+    }
 }
 
 impl<D: Disk> Guard<D> {

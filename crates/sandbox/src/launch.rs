@@ -1,0 +1,45 @@
+//! What a backend is given to run a command, and what it hands back.
+
+use std::ffi::OsString;
+use std::io;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use pinfold_policy::{Facts, Policy, Refusals};
+use pinfold_store::{LiveRules, Store};
+
+use crate::{Error, Inherited, Plan, Settled};
+
+pub struct Launch<'a> {
+    pub policy: &'a Policy,
+    pub plan: &'a Plan,
+    pub facts: &'a Facts,
+    pub store: &'a Store,
+    pub rules: &'a Arc<Mutex<LiveRules>>,
+    /// `None` tries the whole set-up, and starts nothing.
+    pub command: Option<&'a [OsString]>,
+    /// Goes to standard error just before the command starts, once no other backend can take this one's place.
+    pub preamble: &'a str,
+    pub inherited: Inherited,
+}
+
+#[derive(Debug)]
+pub enum Ending {
+    Exited(i32),
+    /// `tell_caller` is set if the calling script would have had the same signal from the terminal.
+    Killed {
+        signal: i32,
+        tell_caller: bool,
+    },
+    /// The sandbox was set up, but the program could not be executed in it.
+    NotStarted(io::Error),
+}
+
+pub struct Report {
+    pub ending: Result<Ending, Error>,
+    /// Where things went that lay in the set-up's way in the private home.
+    pub moved_aside: Vec<PathBuf>,
+    /// What was refused while the command ran, and could not be said to it.
+    pub refusals: Refusals,
+    pub settled: Settled,
+}

@@ -1,0 +1,68 @@
+//! What every backend keeps on disk around a run: the private home, and the record from which the run is settled.
+
+use std::path::PathBuf;
+
+use pinfold_policy::{Access, Origin, Response, Watch};
+use pinfold_store::{Error, OpenRecord, ProjectLock, Record, create_private_folder};
+
+use crate::Launch;
+use crate::settle::{Settled, baseline, settle};
+
+pub(crate) struct Ledger<'a> {
+    launch: &'a Launch<'a>,
+    lock: ProjectLock,
+    /// Whoever ends the run's processes must keep it open until then.
+    pub file: OpenRecord,
+    record: Option<Record>,
+    moved_aside: Option<Vec<PathBuf>>,
+}
+
+impl<'a> Ledger<'a> {
+    pub fn open(launch: &'a Launch<'a>) -> Result<Self, Error> {
+        let lock = launch.plan.state.lock_for_run()?;
+        let folders = launch.policy.folders_to_claim.iter().map(|folder| &**folder);
+        for folder in folders.chain(launch.plan.private_folders.iter().map(PathBuf::as_path)) {
+            if !folder.is_dir() {
+                create_private_folder(folder)?;
+            }
+        }
+        Ok(Self { launch, lock, file: launch.store.begin_record()?, record: None, moved_aside: None })
+    }
+
+    /// Doing it again does nothing.
+    pub fn furnish(&mut self) -> Result<(), Error> {
+        if self.moved_aside.is_some() {
+            return Ok(());
+        }
+        let plan = self.launch.plan;
+        if let Some(redirect) = &plan.redirect {
+            plan.state.save_copies(&self.lock, &redirect.policy.copies)?;
+        }
+        self.moved_aside = Some(plan.state.furnish(&mut self.lock, &plan.placeholders)?);
+        Ok(())
+    }
+
+    /// The command must not start before this returns.
+    pub fn write_record(&mut self) -> Result<(), Error> {
+        let Launch { policy, plan, store, command, .. } = self.launch;
+        let scratch = plan.redirect.as_ref().map(|redirect| &redirect.scratch);
+        let removal =
+            scratch.map(|scratch| Watch { path: scratch.folder.clone(), response: Response::Remove });
+        let watches = policy.watches.iter().filter(|_| command.is_some()).chain(&removal);
+        let record = self.record.insert(baseline(policy, watches, store, &self.file)?);
+        // No link or pointer can be planted through the filter.
+        let is_filtered = |origin: &Origin| *origin == Origin::GitDir && !policy.git_scopes.is_empty();
+        let grants = policy.grants.iter().filter(|_| command.is_some());
+        for grant in grants.filter(|grant| grant.access == Access::Write && !is_filtered(&grant.origin)) {
+            let identity = (grant.path == policy.project.root).then(|| policy.project.identity());
+            store.note_writable(&grant.path, identity, record.started)?;
+        }
+        self.file.write(record)?;
+        scratch.map_or(Ok(()), |scratch| scratch.create())
+    }
+
+    /// No process of the command's may be left. Also returns what `furnish` moved aside.
+    pub fn close(self) -> (Settled, Vec<PathBuf>) {
+        (settle(self.launch.store, self.file, self.record.as_ref()), self.moved_aside.unwrap_or_default())
+    }
+}

@@ -1,0 +1,88 @@
+//! Gives the run its own shared memory and terminals, where `/dev/shm` and `/dev/pts` are the host's and so closed.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::os::fd::OwnedFd;
+use std::os::unix::ffi::OsStringExt;
+use std::path::{Path, PathBuf};
+
+use pinfold_policy::RealPath;
+use rustix::fs::{self, AtFlags, CWD, Mode, OFlags};
+use rustix::io::Errno;
+
+use super::caller::Caller;
+use super::{DONE, Outcome};
+use crate::linux::places::{name_of, open_exact};
+use crate::linux::refusals::Result;
+use crate::linux::seccomp::{At, Call};
+
+const PASSED: OFlags =
+    OFlags::RWMODE.union(OFlags::CREATE).union(OFlags::EXCL).union(OFlags::TRUNC).union(OFlags::NONBLOCK);
+const ALWAYS: OFlags = OFlags::CLOEXEC.union(OFlags::NOCTTY);
+
+pub struct Devices {
+    /// It is made when it is first needed.
+    shared_memory: RealPath,
+    /// Each node dies with its terminal, so it never leads to a later one of the same number.
+    terminals: BTreeMap<PathBuf, OwnedFd>,
+}
+
+fn shared_name(path: &Path) -> Option<&OsStr> {
+    path.file_name().filter(|_| path.parent() == Some("/dev/shm".as_ref()))
+}
+
+impl Devices {
+    pub fn new(shared_memory: RealPath) -> Self {
+        Self { shared_memory, terminals: BTreeMap::new() }
+    }
+
+    /// Programs spell these paths in full. Any other way there is left to Landlock, which refuses it.
+    pub(super) fn handle(&mut self, call: Call, caller: &Caller<'_>) -> Result<Outcome> {
+        let given = |at: At| caller.given(at, AtFlags::empty()).unwrap_or_default();
+        match call {
+            Call::Open { at, flags, mode } => {
+                let file = self.open(&given(at), OFlags::from_bits_retain(flags) & PASSED | ALWAYS, mode)?;
+                Ok(file.map_or(Outcome::Continue, |file| Outcome::Opened { file, number: None, flags }))
+            }
+            Call::Remove { at, is_folder: false } if let Some(name) = shared_name(&given(at)) => {
+                Ok(fs::unlinkat(self.folder()?, name, AtFlags::empty()).map(|()| DONE)?)
+            }
+            // As `sem_open` does.
+            Call::Link { from, to }
+                if let Some((from, to)) = shared_name(&given(from)).zip(shared_name(&given(to))) =>
+            {
+                let folder = self.folder()?;
+                Ok(fs::linkat(&folder, from, &folder, to, AtFlags::empty()).map(|()| DONE)?)
+            }
+            _ => Ok(Outcome::Continue),
+        }
+    }
+
+    fn folder(&self) -> rustix::io::Result<OwnedFd> {
+        open_exact(CWD, &self.shared_memory).or_else(|_| {
+            let above = open_exact(CWD, &self.shared_memory.child(".."))?;
+            fs::mkdirat(above, self.shared_memory.file_name().unwrap_or_default(), Mode::RWXU)?;
+            open_exact(CWD, &self.shared_memory)
+        })
+    }
+
+    fn open(&mut self, path: &Path, flags: OFlags, mode: u32) -> Result<Option<OwnedFd>> {
+        if let Some(name) = shared_name(path) {
+            let mode = Mode::from_raw_mode(mode & 0o700);
+            return Ok(Some(fs::openat(self.folder()?, name, flags | OFlags::NOFOLLOW, mode)?));
+        }
+        let flags = flags - OFlags::CREATE - OFlags::EXCL;
+        if path == "/dev/ptmx" {
+            let master = fs::open(path, flags, Mode::empty())?;
+            let name =
+                PathBuf::from(OsString::from_vec(rustix::pty::ptsname(&master, Vec::new())?.into_bytes()));
+            self.terminals.retain(|_, node| fs::fstat(&*node).is_ok_and(|stat| stat.st_nlink > 0));
+            self.terminals.insert(name.clone(), open_exact(CWD, &name)?);
+            return Ok(Some(master));
+        }
+        match self.terminals.get(path).map(|node| fs::open(name_of(node), flags, Mode::empty())) {
+            Some(Err(Errno::IO)) => Ok(None),
+            opened => Ok(opened.transpose()?),
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! The one dispatcher: a thread that takes each call from the seccomp listener to its handler.
+
+mod attributes;
+mod broker;
+mod caller;
+mod connect;
+mod devices;
+mod exec;
+mod held;
+mod locate;
+mod program;
+mod reach;
+
+use std::io;
+use std::os::fd::{AsFd, OwnedFd};
+use std::sync::Arc;
+
+use rustix::event::{PollFlags, Timespec};
+use rustix::io::Errno;
+use rustix::process::Pid;
+
+use self::broker::Broker;
+use self::caller::Caller;
+use self::devices::Devices;
+use self::exec::ExecCheck;
+use super::channel::{Channel, wait_for};
+use super::drop_capabilities;
+use super::git::executor::Executor;
+use super::refusals::{Fault, Result, Sink};
+use super::run_files::Viewpoint;
+use super::seccomp::{Call, Guards};
+use super::supervisor::Service;
+use crate::Launch;
+use crate::sys::notify::{Listener, Reply};
+
+#[must_use]
+enum Outcome {
+    /// The caller can change its arguments after the look at them. So this suits only a guardrail, a call that the
+    /// kernel refuses anyway, and one that was judged by its numbers alone.
+    Continue,
+    /// The supervisor has made the call, and this is its result.
+    Done(i64),
+    /// The result is a descriptor for this file, with this number or else the lowest free one.
+    Opened { file: OwnedFd, number: Option<i32>, flags: u32 },
+    /// It may block, and so gets a thread.
+    Later(Box<dyn FnOnce() -> io::Result<()> + Send>),
+}
+
+const DONE: Outcome = Outcome::Done(0);
+
+struct Dispatcher {
+    guards: Guards,
+    init: Pid,
+    viewpoint: Viewpoint,
+    sink: Arc<Sink>,
+    execs: ExecCheck,
+    broker: Broker,
+    devices: Option<Devices>,
+}
+
+/// Serves the listener that comes on `line`. If the thread fails the listener closes, and each watched call fails.
+pub(crate) fn serve(
+    launch: &Launch<'_>,
+    guards: Guards,
+    init: Pid,
+    line: Channel<(), ()>,
+    executors: Vec<Executor>,
+    sink: &Arc<Sink>,
+) -> io::Result<Service> {
+    let mut dispatcher = Dispatcher {
+        guards,
+        init,
+        viewpoint: Viewpoint::new(launch, init),
+        sink: sink.clone(),
+        execs: ExecCheck::new(launch),
+        broker: Broker::new(launch.policy, executors, sink.clone(), init),
+        devices: launch.plan.redirect.as_ref().map(|redirect| Devices::new(redirect.scratch.shared_memory())),
+    };
+    std::thread::Builder::new().spawn(move || {
+        drop_capabilities()?;
+        let Some(((), listener)) = line.receive_with()? else { return Ok(()) };
+        let listener = Arc::new(Listener::new(listener));
+        while let Some(waiting) = next(&listener)? {
+            let Some((call, pointer_size)) = guards.identify(&waiting.data) else { return Ok(()) };
+            let caller = Caller::new(&listener, waiting.id, waiting.pid, pointer_size);
+            let outcome = dispatcher.handle(call, &caller);
+            match dispatcher.answer(&listener, &caller, outcome) {
+                // The caller was killed meanwhile.
+                Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+                other => other?,
+            }
+        }
+        Ok(())
+    })
+}
+
+impl Dispatcher {
+    fn handle(&mut self, call: Call, caller: &Caller<'_>) -> Result<Outcome> {
+        let viewpoint = &self.viewpoint;
+        if let Some(outcome) = self.broker.handle(call, caller, viewpoint)? {
+            return Ok(outcome);
+        }
+        match call {
+            Call::Exec { program, arguments } => self.execs.judge(caller, viewpoint, program, arguments),
+            Call::Change { at, flags, change } if self.guards.attributes => {
+                attributes::change(caller, viewpoint, at, flags, change)
+            }
+            Call::Connect { fd, address, length } => {
+                connect::connect(caller, viewpoint, self.init, fd, (address, length))
+            }
+            Call::Signal { target, signal } => reach::signal(caller, self.init, target, signal),
+            Call::Reach { target } => reach::one_process(self.init, target),
+            _ => self.devices.as_mut().map_or(Ok(Outcome::Continue), |devices| devices.handle(call, caller)),
+        }
+    }
+
+    fn answer(
+        &self,
+        listener: &Arc<Listener>,
+        caller: &Caller<'_>,
+        outcome: Result<Outcome>,
+    ) -> io::Result<()> {
+        let id = caller.id;
+        let reply = match outcome {
+            Ok(Outcome::Continue) => Reply::Continue,
+            Ok(Outcome::Done(value)) => Reply::Return(value),
+            Ok(Outcome::Opened { file, number, flags }) => {
+                let Err(error) = listener.hand_over(id, file.as_fd(), number, flags) else { return Ok(()) };
+                Reply::failure(&error)
+            }
+            Ok(Outcome::Later(work)) => {
+                let listener = listener.clone();
+                let reply = move || {
+                    listener
+                        .answer(id, work().map_or_else(|error| Reply::failure(&error), |()| Reply::Return(0)))
+                };
+                let Err(error) = std::thread::Builder::new().spawn(reply) else { return Ok(()) };
+                Reply::failure(&error)
+            }
+            Err(Fault::Os(errno)) => Reply::Fail(errno),
+            Err(Fault::Refused(refusal)) => {
+                // Init is suspended until the command's first exec has worked.
+                match caller.number_inside(self.init).filter(|_| self.execs.has_started || !self.guards.execs)
+                {
+                    _ if caller.confirm().is_err() => {}
+                    Some(thread) => self.sink.refuse(refusal, thread),
+                    None => self.sink.keep(refusal),
+                }
+                Reply::Fail(Errno::ACCESS)
+            }
+        };
+        listener.answer(id, reply)
+    }
+}
+
+/// `None` once the run has no process left.
+fn next(listener: &Listener) -> io::Result<Option<libc::seccomp_notif>> {
+    loop {
+        match listener.receive() {
+            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::Interrupted) => {
+                if wait_for([(listener.as_fd(), PollFlags::HUP)], Some(&Timespec::default()))? == [true] {
+                    return Ok(None);
+                }
+            }
+            other => return other.map(Some),
+        }
+    }
+}

@@ -1,0 +1,418 @@
+//! Makes the changes to a git dir that the policy allows. Paths start from the filtered folder, and no step
+//! follows a symlink.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::SystemTime;
+
+use pinfold_policy::git::index::MOST_INDEX_BYTES;
+use pinfold_policy::git::{
+    Content, GitOp, Guard, Objection, SIGNING_FILE, StandIn, Verdict, is_temporary, orders_in, permitted_mode,
+};
+use pinfold_policy::{RealPath, Refusal};
+use pinfold_store::{Identity, Journal, Note};
+use rustix::fs::{self, Access, AtFlags, Mode, OFlags, RenameFlags, ResolveFlags, Timestamps};
+use rustix::io::Errno;
+
+use crate::linux::places::{in_memory, name_of};
+use crate::linux::refusals::{Fault, Result};
+use crate::machine::Files;
+use crate::sys::map::map_index;
+
+/// For any file that is checked, but an index.
+pub const MOST_CHECKED_BYTES: u64 = 4 << 20;
+const PLAIN: OFlags = OFlags::CLOEXEC.union(OFlags::NOFOLLOW);
+
+/// What the command's writes to an open file go to.
+#[derive(Debug)]
+pub enum Writes {
+    Through,
+    /// The file is in memory. [`Executor::store`] makes each version of it real, if it passes.
+    Checked {
+        kind: Content,
+        mode: u32,
+    },
+    Nowhere(Option<Refusal>),
+}
+
+pub struct Executor {
+    root: File,
+    pub folder: RealPath,
+    pub guard: Guard<Files>,
+    journal: Arc<Mutex<Journal>>,
+    /// The locks and temporary files that this run has made.
+    locks: BTreeMap<PathBuf, Identity>,
+    sequencers: BTreeSet<RealPath>,
+}
+
+/// Opens the regular file that `place` is, whatever its name has come to mean.
+pub fn reopen(place: &File, flags: OFlags) -> Result<File> {
+    if !place.metadata()?.is_file() {
+        return Err(Errno::PERM.into());
+    }
+    Ok(fs::open(name_of(place), flags | OFlags::CLOEXEC, Mode::empty())?.into())
+}
+
+fn open_exact(path: &Path) -> rustix::io::Result<File> {
+    fs::openat2(fs::CWD, path, OFlags::PATH | PLAIN, Mode::empty(), ResolveFlags::NO_SYMLINKS).map(File::from)
+}
+
+impl Executor {
+    pub fn new(folder: &RealPath, guard: Guard<Files>, journal: Arc<Mutex<Journal>>) -> io::Result<Self> {
+        let root = open_exact(folder)?;
+        Ok(Self {
+            root,
+            folder: folder.clone(),
+            guard,
+            journal,
+            locks: BTreeMap::new(),
+            sequencers: BTreeSet::new(),
+        })
+    }
+
+    fn open(&self, path: &Path, flags: OFlags, mode: u32) -> Result<File> {
+        let path = if path.as_os_str().is_empty() { Path::new(".") } else { path };
+        let resolve = ResolveFlags::NO_SYMLINKS | ResolveFlags::BENEATH;
+        Ok(fs::openat2(&self.root, path, flags | PLAIN, Mode::from_raw_mode(mode), resolve)?.into())
+    }
+
+    fn place(&self, path: &Path) -> Result<File> {
+        self.open(path, OFlags::PATH, 0)
+    }
+
+    fn split<'p>(&self, path: &'p Path) -> Result<(File, &'p OsStr)> {
+        let (folder, name) = path.parent().zip(path.file_name()).ok_or(Errno::BUSY)?;
+        Ok((self.place(folder)?, name))
+    }
+
+    /// What the command finds at `path`, not yet open.
+    pub fn look(&self, path: &Path) -> Result<File> {
+        match self.guard.stand_in(path) {
+            None => self.place(path),
+            Some(StandIn::Absent) => Err(Errno::NOENT.into()),
+            Some(StandIn::Text(text)) => Ok(in_memory(&text)?),
+            Some(StandIn::Pointer(file)) => Ok(open_exact(&file)?),
+        }
+    }
+
+    pub fn open_folder(&self, path: &Path) -> Result<File> {
+        self.open(path, OFlags::DIRECTORY, 0)
+    }
+
+    /// Answers `access` for what `place` is.
+    pub fn access(&self, path: &Path, place: &File, wanted: Access) -> Result<()> {
+        let is_refused =
+            || matches!(self.guard.decide(path, GitOp::Rewrite { is_locked: false }), Verdict::Refuse(_));
+        if wanted.contains(Access::WRITE_OK) && !place.metadata()?.is_dir() && is_refused() {
+            return Err(Errno::ACCESS.into());
+        }
+        Ok(fs::accessat(fs::CWD, name_of(place), wanted, AtFlags::EACCESS)?)
+    }
+
+    fn refusal(&self, path: &Path, objection: Objection) -> Refusal {
+        Refusal::of_git(self.folder.child(path), objection)
+    }
+
+    fn refuse<T>(&self, path: &Path, objection: Objection) -> Result<T> {
+        Err(Fault::Refused(self.refusal(path, objection)))
+    }
+
+    fn note(&self, note: &Note) -> Result<()> {
+        Ok(self.journal.lock().unwrap_or_else(PoisonError::into_inner).note(note)?)
+    }
+
+    /// Never returns a refusal as a verdict.
+    fn judge(&mut self, path: &Path, op: GitOp<'_>) -> Result<Verdict> {
+        let verdict = self.guard.decide(path, op);
+        if let Verdict::Refuse(objection) = verdict {
+            return self.refuse(path, objection);
+        }
+        if let Some(git_dir) =
+            self.guard.sequencer_of(path).filter(|git_dir| !self.sequencers.contains(git_dir))
+        {
+            let orders = orders_in(&git_dir, self.guard.disk()).into_iter().map(|order| order.mark).collect();
+            self.note(&Note::Sequencer(git_dir.clone(), orders))?;
+            self.sequencers.insert(git_dir);
+        }
+        Ok(verdict)
+    }
+
+    /// Judges a change to something that exists, and returns that.
+    fn judge_existing(&mut self, path: &Path, op: GitOp<'_>) -> Result<(File, Verdict)> {
+        let verdict = self.judge(path, op)?;
+        let place =
+            if verdict == Verdict::Check(Content::Pointer) { self.look(path) } else { self.place(path) }?;
+        if verdict == Verdict::Lock && !self.holds(path, &place)? {
+            return self.refuse(path, Objection::OthersLock);
+        }
+        Ok((place, verdict))
+    }
+
+    fn holds(&self, path: &Path, place: &File) -> Result<bool> {
+        Ok(self.locks.get(path) == Some(&Identity::from(&place.metadata()?)))
+    }
+
+    fn take_lock(&mut self, path: &Path, flags: OFlags, mode: u32) -> Result<File> {
+        self.note(&Note::Locking(self.folder.child(path)))?;
+        match self.open(path, flags | OFlags::CREATE | OFlags::EXCL, mode) {
+            Ok(file) => self.hold(path, &file).map(|()| file),
+            Err(fault) if self.locks.contains_key(path) => self.hold_again(path).and(Err(fault)),
+            Err(fault) => self.note(&Note::Unlocked(self.folder.child(path))).and(Err(fault)),
+        }
+    }
+
+    fn hold(&mut self, path: &Path, file: &File) -> Result<()> {
+        self.locks.insert(path.to_owned(), Identity::from(&file.metadata()?));
+        self.hold_again(path)
+    }
+
+    fn hold_again(&self, path: &Path) -> Result<()> {
+        self.note(&Note::Locked(self.folder.child(path), self.locks[path]))
+    }
+
+    fn release(&mut self, path: &Path) -> Result<()> {
+        self.locks.remove(path).map_or(Ok(()), |_| self.note(&Note::Unlocked(self.folder.child(path))))
+    }
+
+    pub fn make_folder(&mut self, path: &Path, mode: u32) -> Result<()> {
+        self.simply(path, GitOp::MakeFolder, |folder, name| {
+            fs::mkdirat(folder, name, Mode::from_raw_mode(permitted_mode(path, true, mode)))
+        })
+    }
+
+    pub fn remove_folder(&mut self, path: &Path) -> Result<()> {
+        let unseen = path.join(SIGNING_FILE);
+        if self.guard.stand_in(&unseen) == Some(StandIn::Absent) && self.place(&unseen).is_ok() {
+            self.remove(&unseen)?;
+        }
+        self.simply(path, GitOp::RemoveFolder, |folder, name| fs::unlinkat(folder, name, AtFlags::REMOVEDIR))
+    }
+
+    pub fn symlink(&mut self, path: &Path, text: &Path) -> Result<()> {
+        self.simply(path, GitOp::Symlink(text), |folder, name| fs::symlinkat(text, folder, name))
+    }
+
+    pub fn hard_link(&mut self, from: &Path, to: &Path) -> Result<()> {
+        // libgit2 tries this first, and then renames the lock.
+        if self.locks.contains_key(from) && !is_temporary(from) {
+            return Err(Errno::PERM.into());
+        }
+        let (place, _) = self.judge_existing(from, GitOp::HardLink)?;
+        if !place.metadata()?.is_file() {
+            return self.refuse(to, Objection::Link);
+        }
+        let (old_folder, old_name) = self.split(from)?;
+        self.simply(to, GitOp::HardLink, |folder, name| {
+            fs::linkat(old_folder, old_name, folder, name, AtFlags::empty())
+        })
+    }
+
+    fn simply(
+        &mut self,
+        path: &Path,
+        op: GitOp<'_>,
+        act: impl FnOnce(File, &OsStr) -> rustix::io::Result<()>,
+    ) -> Result<()> {
+        if self.judge(path, op)? != Verdict::Allow {
+            return self.refuse(path, Objection::Unknown);
+        }
+        let (folder, name) = self.split(path)?;
+        act(folder, name)?;
+        self.guard.record(path, op);
+        Ok(())
+    }
+
+    pub fn remove(&mut self, path: &Path) -> Result<()> {
+        let _ = self.judge_existing(path, GitOp::Remove)?;
+        self.unlink(path)
+    }
+
+    fn unlink(&mut self, path: &Path) -> Result<()> {
+        let (folder, name) = self.split(path)?;
+        fs::unlinkat(folder, name, AtFlags::empty())?;
+        self.guard.record(path, GitOp::Remove);
+        self.release(path)
+    }
+
+    /// `flags` may hold the access mode, `APPEND`, `EXCL` and `TRUNC`.
+    pub fn create(&mut self, path: &Path, flags: OFlags, mode: u32) -> Result<(File, Writes)> {
+        let mode = permitted_mode(path, false, mode);
+        let is_exclusive = flags.contains(OFlags::EXCL);
+        let created = match self.judge(path, GitOp::Create { is_exclusive })? {
+            Verdict::Discard(objection) => Ok((
+                in_memory(b"")?,
+                Writes::Nowhere(objection.map(|objection| self.refusal(path, objection))),
+            )),
+            Verdict::Check(_) if self.place(path).is_ok() => Err(Errno::EXIST.into()),
+            Verdict::Check(kind) => Ok((in_memory(b"")?, Writes::Checked { kind, mode })),
+            Verdict::Allow if !is_temporary(path) => self
+                .open(path, flags | OFlags::CREATE | OFlags::EXCL, mode)
+                .map(|file| (file, Writes::Through)),
+            _ => self.take_lock(path, flags, mode).map(|file| (file, Writes::Through)),
+        };
+        match created {
+            Err(Fault::Os(Errno::EXIST)) if !is_exclusive => self.open_to_write(path, flags),
+            created => created,
+        }
+    }
+
+    pub fn open_to_write(&mut self, path: &Path, flags: OFlags) -> Result<(File, Writes)> {
+        let mut lock = path.as_os_str().to_owned();
+        lock.push(".lock");
+        let is_locked = self.locks.contains_key(Path::new(&lock));
+        let (place, verdict) = self.judge_existing(path, GitOp::Rewrite { is_locked })?;
+        let metadata = place.metadata()?;
+        match verdict {
+            Verdict::Check(kind) => {
+                let text =
+                    if flags.contains(OFlags::TRUNC) { Vec::new() } else { self.read(path, &place, kind)? };
+                Ok((in_memory(&text)?, Writes::Checked { kind, mode: metadata.mode() & 0o777 }))
+            }
+            _ if metadata.nlink() > 1 => self.refuse(path, Objection::HardLinked),
+            _ => Ok((reopen(&place, flags - OFlags::EXCL)?, Writes::Through)),
+        }
+    }
+
+    pub fn truncate(&mut self, path: &Path, length: u64) -> Result<()> {
+        match self.open_to_write(path, OFlags::WRONLY)? {
+            (file, Writes::Through) => Ok(file.set_len(length)?),
+            _ => self.refuse(path, Objection::InPlace),
+        }
+    }
+
+    pub fn read(&self, path: &Path, place: &File, kind: Content) -> Result<Vec<u8>> {
+        let most = if kind == Content::Index { MOST_INDEX_BYTES } else { MOST_CHECKED_BYTES };
+        let mut text = Vec::with_capacity(1 << 10);
+        if reopen(place, OFlags::RDONLY)?.take(most + 1).read_to_end(&mut text)? as u64 > most {
+            return self.refuse(path, Objection::Content(format!("it is larger than {} MiB", most >> 20)));
+        }
+        Ok(text)
+    }
+
+    fn check(&self, path: &Path, kind: Content, text: &[u8]) -> Result<()> {
+        self.guard.check(path, kind, text).or_else(|objection| self.refuse(path, objection))
+    }
+
+    /// Replaces a file that steers git with one that nobody has open, if `text` passes.
+    pub fn store(&mut self, path: &Path, kind: Content, text: &[u8], mode: u32) -> Result<()> {
+        self.store_as_of(None, path, kind, text, mode)
+    }
+
+    fn store_as_of(
+        &mut self,
+        time: Option<SystemTime>,
+        path: &Path,
+        kind: Content,
+        text: &[u8],
+        mode: u32,
+    ) -> Result<()> {
+        if let Some(StandIn::Pointer(file)) = self.guard.stand_in(path) {
+            return self
+                .guard
+                .check(path, kind, text)
+                .map_err(|why| Fault::Refused(Refusal::of_git(file, why)));
+        }
+        // The git dir may have become another's since the file was opened.
+        let _ = self.judge(path, GitOp::Replace)?;
+        self.check(path, kind, text)?;
+        let temporary = path.with_file_name(format!(".pinfold-{}.lock", std::process::id()));
+        let mut file = self.take_lock(&temporary, OFlags::WRONLY, permitted_mode(path, false, mode))?;
+        let stored = file
+            .write_all(text)
+            .and_then(|()| time.map_or(Ok(()), |time| file.set_modified(time)))
+            .map_err(Fault::from)
+            .and_then(|()| self.move_file(&temporary, path, RenameFlags::empty()));
+        if stored.is_err() { self.unlink(&temporary).and(stored) } else { stored }
+    }
+
+    /// `seal` must end all writing through what has the file open. It is called if the file is to steer git. With none,
+    /// such a file is copied.
+    pub fn rename(
+        &mut self,
+        from: &Path,
+        to: &Path,
+        flags: RenameFlags,
+        seal: Option<&mut dyn FnMut()>,
+    ) -> Result<()> {
+        if !(flags - RenameFlags::NOREPLACE).is_empty() {
+            return Err(Errno::INVAL.into());
+        }
+        let (place, source) = self.judge_existing(from, GitOp::Remove)?;
+        let metadata = place.metadata()?;
+        if metadata.is_dir() {
+            // Git renames no folder within its git dir. `mv` now copies, and each file is judged.
+            return Err(Errno::XDEV.into());
+        } else if !metadata.is_file() {
+            return self.refuse(to, Objection::Link);
+        }
+        // No other run can have this run's lock open, as it could any other file.
+        let is_sealed = source == Verdict::Lock && metadata.nlink() == 1;
+        match self.judge(to, GitOp::Replace)? {
+            Verdict::Check(kind) if is_sealed && seal.is_some() => {
+                seal.into_iter().for_each(|seal| seal());
+                match kind {
+                    Content::Index => self.check(to, kind, &map_index(&reopen(&place, OFlags::RDONLY)?)?)?,
+                    _ => self.check(to, kind, &self.read(to, &place, kind)?)?,
+                }
+                self.move_file(from, to, flags)?;
+            }
+            Verdict::Check(_) if flags.contains(RenameFlags::NOREPLACE) && self.place(to).is_ok() => {
+                return Err(Errno::EXIST.into());
+            }
+            Verdict::Check(kind) => {
+                // Git trusts an index's entries only as far as they are older than the index.
+                let (time, text) = (metadata.modified().ok(), self.read(to, &place, kind)?);
+                self.store_as_of(time, to, kind, &text, metadata.mode())?;
+                self.unlink(from)?;
+            }
+            Verdict::Lock if !is_sealed => return self.refuse(to, Objection::InPlace),
+            Verdict::Lock => {
+                // Taking the name first keeps the file from replacing a lock that another git takes meanwhile.
+                if !self.place(to).is_ok_and(|old| self.holds(to, &old).unwrap_or(false)) {
+                    self.take_lock(to, OFlags::WRONLY, 0o600)?;
+                }
+                self.hold(to, &place)?;
+                self.move_file(from, to, RenameFlags::empty())?;
+            }
+            Verdict::Discard(_) => self.unlink(from)?,
+            _ => {
+                if is_temporary(to) {
+                    self.hold(to, &place)?;
+                }
+                self.move_file(from, to, flags)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn move_file(&mut self, from: &Path, to: &Path, flags: RenameFlags) -> Result<()> {
+        let ((old_folder, old_name), (folder, name)) = (self.split(from)?, self.split(to)?);
+        fs::renameat_with(old_folder, old_name, folder, name, flags)?;
+        self.release(from)
+    }
+
+    pub fn touch(&mut self, path: &Path, mode: Option<u32>, times: Option<&Timestamps>) -> Result<()> {
+        let metadata = self.place(path)?.metadata()?;
+        let is_folder = metadata.is_dir();
+        let (place, _) = self.judge_existing(path, GitOp::Touch { is_folder })?;
+        if place.metadata()?.is_symlink() {
+            return self.refuse(path, Objection::Link);
+        }
+        if let Some(wanted) = mode.map(|mode| mode & 0o7777).filter(|mode| *mode != metadata.mode() & 0o7777)
+        {
+            let mode = permitted_mode(path, is_folder, wanted);
+            if mode & !wanted != 0 {
+                return self.refuse(path, Objection::Needed);
+            } else if !is_folder && metadata.nlink() > 1 && mode & 0o222 != 0 {
+                return self.refuse(path, Objection::HardLinked);
+            }
+            fs::chmod(name_of(&place), Mode::from_raw_mode(mode))?;
+        }
+        Ok(times.map_or(Ok(()), |times| fs::utimensat(fs::CWD, name_of(&place), times, AtFlags::empty()))?)
+    }
+}

@@ -1,0 +1,45 @@
+//! Writes an explanation to the standard error of a process of the run, on the supervisor's behalf.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::fd::OwnedFd;
+
+use rustix::process::{PidfdFlags, Signal, pidfd_open, pidfd_send_signal};
+
+use crate::linux::channel::Channel;
+use crate::linux::processes::take_descriptor;
+use crate::linux::refusals::{Answer, Tell};
+use crate::sys::process::{exit, fork_into};
+
+#[derive(Default)]
+pub struct Herald {
+    /// The last child that was sent.
+    child: Option<OwnedFd>,
+}
+
+impl Herald {
+    /// A child does it, since the command can make the write block, and init must stay free to end the run.
+    pub fn announce(&mut self, tell: &Tell, line: &Channel<Answer, Tell>) {
+        if let Some(child) = self.child.take() {
+            // It has nearly always ended.
+            let _ = pidfd_send_signal(child, Signal::KILL);
+        }
+        // With no answer, the supervisor says it at the end.
+        let answer = |is_done| drop(line.send(&Answer::Told { number: tell.number, is_done }));
+        // Where Yama is on, only an ancestor may take it.
+        let Ok(mut stream) = standard_error(tell.thread) else { return answer(false) };
+        match fork_into(0) {
+            Ok(Some(child)) => self.child = pidfd_open(child, PidfdFlags::empty()).ok(),
+            Ok(None) => {
+                answer(stream.write_all(tell.text.as_bytes()).is_ok());
+                exit(0)
+            }
+            Err(_) => answer(false),
+        }
+    }
+}
+
+/// Opening it again through `/proc` could write to a file that the process may only read.
+fn standard_error(thread: u32) -> io::Result<File> {
+    take_descriptor(thread, 2).map(File::from)
+}

@@ -1,0 +1,136 @@
+//! The Linux part of a plan: the mounts, what the seccomp filter guards, and which guarantees that leaves short.
+
+use pinfold_policy::{Backend, GitFilter, Guarantee, Guarantees, Level, Policy, RealPath};
+
+use super::mounts::Mounts;
+use super::seccomp::{Guards, Sign};
+use super::{Abilities, bubblewrap};
+use crate::{Error, Machine, Plan, inside};
+
+pub(crate) struct Setup {
+    pub landlock_abi: u32,
+    pub(super) guards: Guards,
+    pub(super) view: Viewing,
+}
+
+/// Who makes what the command sees.
+pub(super) enum Viewing {
+    Native(Mounts),
+    Bubblewrap {
+        program: RealPath,
+        mounts: Mounts,
+    },
+    /// It sees the host's own files, and Landlock alone keeps it from them.
+    Host,
+}
+
+impl Setup {
+    pub fn new(
+        plan: &mut Plan,
+        policy: &Policy,
+        machine: &Machine,
+        abilities: &Abilities,
+    ) -> Result<Self, Error> {
+        let (Machine { facts, files, .. }, abi) = (machine, abilities.landlock_abi()?);
+        let view = match policy.backend {
+            Backend::Native => Viewing::Native(Mounts::new(policy, facts, plan)),
+            Backend::Bubblewrap => Viewing::Bubblewrap {
+                program: bubblewrap::find(policy, files)?,
+                mounts: Mounts::new(policy, facts, plan),
+            },
+            _ => Viewing::Host,
+        };
+        let shares_host = matches!(view, Viewing::Host);
+        let git = policy.git_filter == GitFilter::Broker && !policy.git_scopes.is_empty();
+        let mut guards = Guards {
+            listens: false,
+            sign: match &plan.redirect {
+                _ if inside::is_inside() => Sign::Inherited,
+                Some(redirect) => Sign::WithScratch(redirect.scratch.id),
+                None => Sign::Plain,
+            },
+            execs: policy.denies_programs,
+            git,
+            stand_ins: git && policy.git_scopes.iter().any(|scope| scope.hides_signing(files)),
+            shares_host,
+            // bwrap cannot make a device read-only, and root owns them.
+            attributes: shares_host || policy.backend == Backend::Bubblewrap && facts.is_root,
+            truncation: shares_host && abi < 3,
+            signals: shares_host && abi < 6,
+            sockets: abi < 9,
+        };
+        let obstacle = match guards.wants_listener() {
+            false => None,
+            true if shares_host => abilities.obstacle_without_namespace(),
+            true => abilities.obstacle_to_listening(),
+        };
+        lower_for_sockets(&mut guards, obstacle, abilities, abi, &mut plan.guarantees);
+        guards.listens = obstacle.is_none() && guards.wants_listener();
+        plan.checks_execs = guards.execs && guards.listens;
+        lower(&guards, obstacle, abi, &mut plan.guarantees);
+        Ok(Self { landlock_abi: abi, guards, view })
+    }
+
+    pub fn method_at(&self, path: &RealPath) -> Option<String> {
+        let (Viewing::Native(mounts) | Viewing::Bubblewrap { mounts, .. }) = &self.view else { return None };
+        mounts.steps.iter().find(|step| step.target == *path).map(|step| step.source.to_string())
+    }
+}
+
+fn lower_for_sockets(
+    guards: &mut Guards,
+    obstacle: Option<&str>,
+    abilities: &Abilities,
+    abi: u32,
+    guarantees: &mut Guarantees,
+) {
+    if !guards.sockets {
+        return;
+    }
+    let forbidden =
+        || (!abilities.can_take_descriptors()).then_some("an enclosing sandbox forbids pidfd_getfd");
+    let Some(why) = obstacle.or_else(forbidden) else { return };
+    guards.sockets = false;
+    let reachable = match (guards.shares_host, abi < 6) {
+        (true, _) => "unix sockets",
+        (false, true) => "abstract sockets, and sockets in readable folders,",
+        (false, false) => "sockets in readable folders",
+    };
+    let level = if guards.shares_host && abi < 6 { Level::None } else { Level::Partial };
+    let reason =
+        format!("the host's {reachable} can be reached, since Landlock has ABI {abi}, and not 9, and {why}");
+    guarantees.lower(Guarantee::Sockets, level, reason);
+}
+
+/// `obstacle` is why the run has no listener, though it wants one.
+fn lower(guards: &Guards, obstacle: Option<&str>, abi: u32, guarantees: &mut Guarantees) {
+    let mut partial = |guarantee, reason: String| guarantees.lower(guarantee, Level::Partial, reason);
+    if guards.shares_host {
+        partial(Guarantee::Processes, "the command lines of outside processes can be read".into());
+    } else if abi < 6 {
+        let what = "a signal to the command's own process group can reach the caller";
+        partial(
+            Guarantee::Processes,
+            format!("{what}, since this kernel's Landlock has ABI {abi}, and not 6"),
+        );
+    }
+    let Some(why) = obstacle else { return };
+    if guards.shares_host {
+        let attributes = if guards.truncation { "mode, times and length" } else { "mode and times" };
+        let what = format!(
+            "any of your files' {attributes} can be changed, and /dev/shm and /dev/pts are the host's"
+        );
+        partial(Guarantee::Writes, format!("{what}, since {why}"));
+        let harm = if guards.signals { "signalled" } else { "slowed or limited" };
+        partial(
+            Guarantee::Processes,
+            format!("outside processes can be {harm}, and your other terminals read"),
+        );
+    } else if guards.attributes {
+        partial(Guarantee::Writes, format!("root can change the mode of the usual devices, since {why}"));
+    }
+    if guards.execs {
+        let reason = format!("programs are not checked against the deny rules as they start, since {why}");
+        guarantees.lower(Guarantee::Commands, Level::None, reason);
+    }
+}

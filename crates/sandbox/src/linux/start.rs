@@ -1,0 +1,115 @@
+//! Starts the run's init, as its backend needs that done.
+
+use std::io;
+use std::os::fd::{AsFd, OwnedFd};
+
+use rustix::net::{AddressFamily, SocketFlags, SocketType, socket_with};
+use rustix::process::{Pid, WaitOptions, waitpid};
+
+use super::bubblewrap::Bwrap;
+use super::channel::{self, Channel, Event, Order};
+use super::init::{self, Brief, Lines};
+use super::native::{self, Leases};
+use super::processes::{adopt_orphans, end_descendants, is_proc_our_own};
+use super::refusals::{Answer, Tell};
+use super::setup::Viewing;
+use super::{Setup, landlock};
+use crate::error::Stage;
+use crate::ledger::Ledger;
+use crate::sys::process::fork_into;
+use crate::{Error, Launch};
+
+/// The supervisor's ends of the lines to init.
+pub struct Ends {
+    pub channel: Channel<Order, Event>,
+    pub services: Channel<Tell, Answer>,
+    /// The listener comes on it, if the run has one.
+    pub dispatcher: Option<Channel<(), ()>>,
+    pub control: OwnedFd,
+}
+
+/// The process that the supervisor has started.
+pub enum Child<'a> {
+    /// With the leases, until they are handed over.
+    Native(Pid, Option<Leases>),
+    Bubblewrap(Bwrap<'a>),
+    /// The supervisor adopts the run's processes, should init be killed.
+    Landlock {
+        init: Pid,
+        adopts: bool,
+    },
+}
+
+impl Child<'_> {
+    pub fn init(&self) -> Option<Pid> {
+        match self {
+            Self::Native(init, _) | Self::Landlock { init, .. } => Some(*init),
+            Self::Bubblewrap(bwrap) => bwrap.init,
+        }
+    }
+
+    pub fn reap(&self) -> io::Result<()> {
+        let process = match self {
+            Self::Native(init, _) | Self::Landlock { init, .. } => *init,
+            Self::Bubblewrap(bwrap) => bwrap.process,
+        };
+        rustix::io::retry_on_intr(|| waitpid(Some(process), WaitOptions::empty()))?;
+        if matches!(self, Self::Landlock { adopts: true, .. }) { end_descendants(false) } else { Ok(()) }
+    }
+}
+
+fn connect(listens: bool) -> io::Result<(Ends, Lines)> {
+    let ((ours, channel), (our_services, services)) = (channel::pair()?, channel::pair()?);
+    let (our_dispatcher, dispatcher) = listens.then(channel::pair).transpose()?.unzip();
+    let control = socket_with(AddressFamily::UNIX, SocketType::STREAM, SocketFlags::CLOEXEC, None)?;
+    let ends = Ends {
+        channel: ours,
+        services: our_services,
+        dispatcher: our_dispatcher,
+        control: control.try_clone()?,
+    };
+    Ok((ends, Lines { channel, services, dispatcher, control }))
+}
+
+/// Returns in the supervisor only.
+pub fn start<'a>(
+    launch: &Launch<'a>,
+    setup: &'a Setup,
+    brief: Brief,
+    ledger: &mut Ledger<'_>,
+) -> Result<(Child<'a>, Ends), Error> {
+    let (ends, lines) = connect(setup.guards.listens).map_err(Stage::Supervise.failed())?;
+    let child = match (&setup.view, &launch.plan.redirect) {
+        (Viewing::Native(mounts), _) => {
+            let mut leases = Leases::take(mounts)?;
+            let builder = native::Builder::new(launch.policy, setup, mounts, &mut leases);
+            let Some(init) = fork_into(native::NAMESPACES).map_err(Stage::Namespaces.failed())? else {
+                drop(ends);
+                init::main(&brief, &lines, builder)
+            };
+            drop(builder);
+            Child::Native(init, Some(leases))
+        }
+        (Viewing::Bubblewrap { program, mounts }, _) => {
+            // bwrap would make what is missing, through whatever link lies in the way.
+            ledger.furnish()?;
+            let record = ledger.file.as_fd();
+            Child::Bubblewrap(Bwrap::start(
+                (program, mounts),
+                (launch.policy, setup),
+                (brief, lines),
+                record,
+            )?)
+        }
+        (Viewing::Host, Some(redirect)) if is_proc_our_own() => {
+            let adopts = adopt_orphans().map_err(Stage::Supervise.failed())?;
+            let Some(init) = fork_into(0).map_err(Stage::Supervise.failed())? else {
+                drop(ends);
+                init::main(&brief, &lines, landlock::Builder::new(launch.policy, setup, redirect))
+            };
+            Child::Landlock { init, adopts }
+        }
+        (Viewing::Host, _) => return Err(Error::ForeignProc),
+    };
+    Ok((child, ends))
+}

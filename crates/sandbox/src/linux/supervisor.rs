@@ -1,0 +1,187 @@
+//! The process that the user started. It stays outside, stands for the command, and settles the run.
+
+use std::io;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::sync::Arc;
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use pinfold_policy::{GitFilter, mount_of};
+use rustix::event::{PollFlags, Timespec};
+
+use super::channel::{Channel, Event, Last, Order, wait_for};
+use super::init::Brief;
+use super::job_control::{Job, handled_signals};
+use super::native::Leases;
+use super::refusals::{Answer, Sink, Tell};
+use super::start::{Child, Ends, start};
+use super::{Setup, control, dispatch, git, streams};
+use crate::error::Stage;
+use crate::ledger::Ledger;
+use crate::plan::Means;
+use crate::sys::signal::SignalQueue;
+use crate::{Ending, Error, Failure, Launch, Report};
+
+/// A run that takes longer than this has time for what a short one puts off.
+const MOMENT: Duration = Duration::from_millis(50);
+
+pub type Service = JoinHandle<io::Result<()>>;
+
+struct Supervisor<'a> {
+    launch: &'a Launch<'a>,
+    setup: &'a Setup,
+    ledger: Ledger<'a>,
+    job: Job,
+    sink: Option<Arc<Sink>>,
+    /// Each ends when init has.
+    services: Vec<Service>,
+    /// Init has got as far as the command.
+    has_started: bool,
+}
+
+/// When this returns no process of the command's is left, and the run is settled.
+pub fn run(launch: &Launch<'_>) -> Result<Report, Error> {
+    let Means::Linux(setup) = &launch.plan.means else { return Err(Error::NoSeatbelt) };
+    streams::refuse_folders()?;
+    let (ledger, job) = (Ledger::open(launch)?, Job::observe());
+    let caller_mask = handled_signals().mask(libc::SIG_BLOCK).map_err(Stage::Supervise.failed())?;
+    let brief = Brief::new(launch, setup.guards, job.grouping, &caller_mask);
+    let mut supervisor =
+        Supervisor { launch, setup, ledger, job, sink: None, services: Vec::new(), has_started: false };
+
+    let started = Instant::now();
+    let (ending, unreaped) = match start(launch, setup, brief, &mut supervisor.ledger) {
+        Ok((child, ends)) => supervisor.see_out(child, ends),
+        Err(error) => (Err(error), None),
+    };
+    let is_long = started.elapsed() > MOMENT;
+    if ending.as_ref().is_err_and(|error| error.is_host_refusal() || error.is_for_lack_of_fuse()) {
+        // The next try forks, and so needs this process as it was.
+        supervisor.services.into_iter().for_each(|service| drop(service.join()));
+        caller_mask.mask(libc::SIG_SETMASK).map_err(Stage::Supervise.failed())?;
+    }
+    let refusals = supervisor.sink.map(|sink| sink.take_untold()).unwrap_or_default();
+    let (settled, moved_aside) = supervisor.ledger.close();
+    // After init's last event, waiting for it is only waiting for the kernel to take the namespaces apart. That
+    // would be a fifth of a short run, whose init is left for the system to reap.
+    let reaped = unreaped.filter(|_| is_long).map_or(Ok(()), |child| child.reap());
+    let ending = reaped.map_err(|error| Stage::Supervise.failed()(error).into()).and(ending);
+    Ok(Report { ending, moved_aside, refusals, settled })
+}
+
+impl Supervisor<'_> {
+    /// Hands the child back if it has not been reaped.
+    fn see_out<'c>(
+        &mut self,
+        mut child: Child<'c>,
+        ends: Ends,
+    ) -> (Result<Ending, Error>, Option<Child<'c>>) {
+        let last = self.supervise(&mut child, ends);
+        let (ending, unreaped) = match last {
+            Ok(Some(Last::Exited(status))) => (Ok(Ending::Exited(status)), Some(child)),
+            Ok(Some(Last::Killed(signal))) => {
+                (Ok(Ending::Killed { signal, tell_caller: self.job.caller_missed(signal) }), Some(child))
+            }
+            failed => match (child.reap(), failed, child) {
+                (Err(error), ..) => (Err(Stage::Supervise.failed()(error).into()), None),
+                (_, Err(error), _) => (Err(error), None),
+                (_, Ok(Some(Last::Failed(failure))), _) => (self.explain(failure), None),
+                (.., Child::Bubblewrap(bwrap)) if !self.has_started => (Err(bwrap.failure()), None),
+                _ => (Err(Error::InitKilled), None),
+            },
+        };
+        self.job.on_end();
+        (ending, unreaped)
+    }
+
+    fn explain(&self, failure: Failure) -> Result<Ending, Error> {
+        match (failure.stage, &failure.path) {
+            (Stage::Execute, _) => Ok(Ending::NotStarted(failure.cause())),
+            (Stage::Landlock, Some(path)) => {
+                let kind = mount_of(&self.launch.facts.mounts, path).map(|mount| &*mount.file_system);
+                let file_system = String::from_utf8_lossy(kind.unwrap_or_default()).into_owned();
+                Err(Error::FileSystem { path: path.clone(), file_system })
+            }
+            _ => Err(failure.into()),
+        }
+    }
+
+    /// `None` if init went without a word. It ends the run when this returns.
+    fn supervise(&mut self, child: &mut Child<'_>, ends: Ends) -> Result<Option<Last>, Error> {
+        let (Ends { channel, services, dispatcher, control }, launch) = (ends, self.launch);
+        let Some(init) = child.init() else { return Ok(None) };
+        // Init gets on meanwhile, and waits for the word before it needs any of this.
+        self.ledger.furnish()?;
+        self.ledger.write_record()?;
+        let journal =
+            (!launch.policy.git_scopes.is_empty()).then(|| self.ledger.file.journal()).transpose()?;
+        let supervised = (|| {
+            channel.send(&Order::Go)?;
+            let is_fuse = launch.policy.git_filter == GitFilter::Fuse;
+            let mut executors = git::executors(launch, journal)?;
+            let devices = receive_devices(&services, if is_fuse { executors.len() } else { 0 })?;
+            let sink = self.sink.insert(Arc::new(Sink::new(services)));
+            if is_fuse {
+                self.services.extend(git::serve(std::mem::take(&mut executors), devices, sink)?);
+            }
+            if let Some(line) = dispatcher {
+                self.services.push(dispatch::serve(launch, self.setup.guards, init, line, executors, sink)?);
+            }
+            let chores = match child {
+                Child::Native(_, leases) => leases.take().map(Leases::hand_over),
+                _ => None,
+            };
+            let serve = || control::serve(launch, init, &control);
+            self.follow(&channel, chores, (control.as_fd(), serve))
+        })();
+        Ok(supervised.map_err(Stage::Supervise.failed())?)
+    }
+
+    /// Passes signals down and stops up, until the run ends.
+    ///
+    /// `chores` are done once the run has been quiet for a moment. Most runs never ask anything on the control
+    /// socket, so its service is started by the first question.
+    fn follow(
+        &mut self,
+        channel: &Channel<Order, Event>,
+        mut chores: Option<impl FnOnce()>,
+        (control, serve): (BorrowedFd<'_>, impl Fn() -> io::Result<()>),
+    ) -> io::Result<Option<Last>> {
+        let (job, signals) = (&mut self.job, SignalQueue::new(&handled_signals())?);
+        let (moment, mut unserved) = (Timespec { tv_sec: 0, tv_nsec: MOMENT.subsec_nanos().into() }, None);
+        loop {
+            let sources = [channel.as_fd(), signals.as_fd(), unserved.unwrap_or(channel.as_fd())];
+            let [has_event, has_signal, has_question] =
+                wait_for(sources.map(|fd| (fd, PollFlags::IN)), chores.is_some().then_some(&moment))?;
+            if unserved.take_if(|_| has_question).is_some() {
+                serve()?;
+            }
+            if let Some(chores) = chores.take_if(|_| !has_event && !has_signal) {
+                chores();
+            }
+            while has_signal && let Some(received) = signals.next()? {
+                job.on_signal(&received).map_or(Ok(()), |order| channel.send(&order))?;
+            }
+            if has_event {
+                match channel.receive()? {
+                    None => return Ok(None),
+                    Some(Event::Started) => (unserved, self.has_started) = (Some(control), true),
+                    Some(Event::Stopped { signal, number }) => job.on_stop(signal, number, channel)?,
+                    Some(Event::Continued) => job.on_continue(),
+                    Some(Event::Ended(last)) => return Ok(Some(last)),
+                }
+            }
+        }
+    }
+}
+
+/// The FUSE devices in the order of their scopes, or none if init has failed.
+fn receive_devices(services: &Channel<Tell, Answer>, count: usize) -> io::Result<Vec<OwnedFd>> {
+    let mut devices = Vec::new();
+    while devices.len() < count {
+        let Some((Answer::Device(scope), device)) = services.receive_with()? else { return Ok(Vec::new()) };
+        devices.push((scope, device));
+    }
+    devices.sort_by_key(|(scope, _)| *scope);
+    Ok(devices.into_iter().map(|(_, device)| device).collect())
+}

@@ -1,0 +1,91 @@
+//! How one backend is to carry out a policy on this host, as plain data.
+
+use std::path::PathBuf;
+
+use pinfold_policy::{Backend, Grants, Guarantees, Policy, RealPath, Redirected, Variables};
+use pinfold_store::{Placeholder, ProjectState, Shape};
+
+use crate::scratch::Scratch;
+use crate::{Abilities, Error, Machine, linux};
+
+pub struct Plan {
+    pub guarantees: Guarantees,
+    /// Holds the private home.
+    pub state: ProjectState,
+    /// Each exec goes to the supervisor, which applies the deny rules.
+    pub checks_execs: bool,
+    /// Those in the project's state that must exist.
+    pub(crate) private_folders: Vec<PathBuf>,
+    pub(crate) placeholders: Vec<Placeholder>,
+    pub(crate) redirect: Option<Redirect>,
+    pub(crate) means: Means,
+}
+
+/// For a backend that shows every file at its real path.
+pub(crate) struct Redirect {
+    pub policy: Redirected,
+    pub scratch: Scratch,
+}
+
+pub(crate) enum Means {
+    /// Only until the backend has had its say.
+    Undecided,
+    Linux(linux::Setup),
+}
+
+impl Plan {
+    pub fn new(policy: &Policy, machine: &Machine, abilities: &Abilities) -> Result<Self, Error> {
+        let identity = policy.project.identity();
+        let mut plan = Self {
+            guarantees: policy.guarantees.clone(),
+            state: machine.store.project(identity),
+            checks_execs: false,
+            private_folders: Vec::new(),
+            placeholders: Vec::new(),
+            redirect: None,
+            means: Means::Undecided,
+        };
+        if !policy.backend.can_substitute() {
+            plan.state = machine.store.redirected_project(identity)?;
+            let scratch = Scratch::choose()?;
+            let policy = policy.redirected(&plan.state.stand_ins(scratch.temporary()));
+            plan.private_folders.extend(policy.folders.iter().map(|folder| folder.to_path_buf()));
+            plan.placeholders.extend(policy.links.iter().map(|link| Placeholder {
+                path: link.path.to_path_buf(),
+                shape: Shape::Link(link.text.clone()),
+            }));
+            plan.redirect = Some(Redirect { policy, scratch });
+        }
+        plan.means = match policy.backend {
+            Backend::Seatbelt => return Err(Error::NoSeatbelt),
+            _ => Means::Linux(linux::Setup::new(&mut plan, policy, machine, abilities)?),
+        };
+        Ok(plan)
+    }
+
+    /// What the command gets.
+    pub fn environment<'a>(&'a self, policy: &'a Policy) -> &'a Variables {
+        self.redirect.as_ref().map_or(&policy.environment, |redirect| &redirect.policy.environment)
+    }
+
+    /// The access to each path as the command names it.
+    pub(crate) fn grants<'a>(&'a self, policy: &'a Policy) -> &'a Grants {
+        self.redirect.as_ref().map_or(&policy.grants, |redirect| &redirect.policy.grants)
+    }
+
+    /// What the backend works with, for a person to read.
+    pub fn summary(&self) -> Option<String> {
+        match &self.means {
+            Means::Linux(setup) => Some(format!("with Landlock ABI {}", setup.landlock_abi)),
+            Means::Undecided => None,
+        }
+    }
+
+    /// How the grant of `path` is carried out, where there is more to say than its access.
+    pub fn method_at(&self, path: &RealPath) -> Option<String> {
+        match &self.means {
+            Means::Linux(setup) => setup.method_at(path),
+            Means::Undecided => None,
+        }
+    }
+}
