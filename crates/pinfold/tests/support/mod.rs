@@ -6,6 +6,7 @@
 mod faults;
 #[allow(unsafe_code)]
 mod probe;
+mod variant;
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
@@ -16,6 +17,8 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
+
+pub use self::variant::Variant;
 
 /// What every dummy secret holds.
 pub const SECRET: &str = "DUMMY-SECRET";
@@ -63,6 +66,9 @@ impl World {
             host_changes: Vec::new(),
         };
         world.set("HOME", world.home.clone()).set("PATH", SYSTEM_PATH);
+        if Variant::current() == Variant::Broker {
+            world.without_fuse();
+        }
         world
     }
 
@@ -185,7 +191,7 @@ impl World {
 
     pub fn pinfold_command(&self, arguments: &[&str]) -> Command {
         let mut command = self.command(binary());
-        command.args(arguments);
+        command.args(Variant::current().arguments(arguments));
         command
     }
 
@@ -282,7 +288,7 @@ impl Session {
             command: "a session".into(),
             status: self.child.wait().unwrap(),
             stdout: String::new(),
-            stderr,
+            stderr: Variant::current().without_notice(stderr),
         }
     }
 
@@ -311,7 +317,7 @@ impl Outcome {
             command: format!("{words:?}"),
             status: output.status,
             stdout: text(&output.stdout),
-            stderr: text(&output.stderr),
+            stderr: Variant::current().without_notice(text(&output.stderr)),
         }
     }
 

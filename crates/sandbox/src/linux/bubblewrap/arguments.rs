@@ -118,7 +118,7 @@ impl Arguments {
                 fs::open(folder, OFlags::PATH | OFlags::CLOEXEC, Mode::empty())?,
                 target,
             ),
-            Source::Empty if target == "/dev" => self.add(["--dev", "/dev"]),
+            Source::Empty if target == Path::new("/dev") => self.add(["--dev", "/dev"]),
             Source::Empty => self.blank(step, "0755")?,
             Source::Scratch { is_shared } => self.blank(step, if *is_shared { "1777" } else { "0700" })?,
             Source::Unreadable { passable } => self.blank(step, if *passable { "0111" } else { "0000" })?,

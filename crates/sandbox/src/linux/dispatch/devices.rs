@@ -44,16 +44,17 @@ impl Devices {
                 let file = self.open(&given(at), OFlags::from_bits_retain(flags) & PASSED | ALWAYS, mode)?;
                 Ok(file.map_or(Outcome::Continue, |file| Outcome::Opened { file, number: None, flags }))
             }
-            Call::Remove { at, is_folder: false } if let Some(name) = shared_name(&given(at)) => {
+            Call::Remove { at, is_folder: false } => shared_name(&given(at)).map_or(Ok(Outcome::Continue), |name| {
                 Ok(fs::unlinkat(self.folder()?, name, AtFlags::empty()).map(|()| DONE)?)
-            }
+            }),
             // As `sem_open` does.
-            Call::Link { from, to }
-                if let Some((from, to)) = shared_name(&given(from)).zip(shared_name(&given(to))) =>
-            {
-                let folder = self.folder()?;
-                Ok(fs::linkat(&folder, from, &folder, to, AtFlags::empty()).map(|()| DONE)?)
-            }
+            Call::Link { from, to } => match (shared_name(&given(from)), shared_name(&given(to))) {
+                (Some(from), Some(to)) => {
+                    let folder = self.folder()?;
+                    Ok(fs::linkat(&folder, from, &folder, to, AtFlags::empty()).map(|()| DONE)?)
+                }
+                _ => Ok(Outcome::Continue),
+            },
             _ => Ok(Outcome::Continue),
         }
     }
@@ -72,7 +73,7 @@ impl Devices {
             return Ok(Some(fs::openat(self.folder()?, name, flags | OFlags::NOFOLLOW, mode)?));
         }
         let flags = flags - OFlags::CREATE - OFlags::EXCL;
-        if path == "/dev/ptmx" {
+        if path == Path::new("/dev/ptmx") {
             let master = fs::open(path, flags, Mode::empty())?;
             let name =
                 PathBuf::from(OsString::from_vec(rustix::pty::ptsname(&master, Vec::new())?.into_bytes()));
