@@ -5,7 +5,7 @@ use std::os::fd::OwnedFd;
 use rustix::fs::{self, AtFlags, CWD, FileType, Gid, Mode, OFlags, Uid};
 use rustix::io::Errno;
 
-use super::caller::Caller;
+use super::caller::{Caller, descriptor_in};
 use super::locate::locate;
 use super::{DONE, Outcome};
 use crate::linux::places::{name_of, path_of};
@@ -58,8 +58,7 @@ fn find(caller: &Caller<'_>, viewpoint: &Viewpoint, at: At, flags: AtFlags) -> R
     let given = caller.given(at, flags)?;
     let follows = !flags.contains(AtFlags::SYMLINK_NOFOLLOW);
     // The C library spells a descriptor so, and its file may have no name.
-    let spelt = given.strip_prefix("/proc/self/fd").ok().and_then(|number| number.to_str()?.parse().ok());
-    if let Some(fd) = spelt.filter(|_| follows).or(given.as_os_str().is_empty().then_some(at.folder)) {
+    if let Some(fd) = descriptor_in(&given).filter(|_| follows).or(given.as_os_str().is_empty().then_some(at.folder)) {
         return Ok(caller.place_of(fd)?);
     }
     let located = locate(caller.anchored(at, given)?, follows, caller, &viewpoint.files()?, &mut Vec::new())?;

@@ -159,6 +159,7 @@ impl Broker {
                 require_folder(executor, path).and_then(|()| executor.symlink(path, &caller.path(text)?))
             }
             (_, None) => Err(Errno::NOENT.into()),
+            (Call::Remove { .. }, _) if path.as_os_str().is_empty() => Err(Errno::BUSY.into()),
             (Call::Remove { is_folder, .. }, Some(kind)) => match (is_folder, kind.is_dir()) {
                 (true, true) => executor.remove_folder(path),
                 (false, false) => executor.remove(path),

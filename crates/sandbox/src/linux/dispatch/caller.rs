@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::io;
 use std::os::fd::OwnedFd;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use rustix::fs::{self, AtFlags, Mode, OFlags, Stat, Timespec, Timestamps};
 use rustix::io::Errno;
@@ -190,4 +190,11 @@ impl<'a> Caller<'a> {
 /// The name in a process's folder of `/proc` for what a path can start from.
 pub fn link_to(fd: i32) -> String {
     if fd == libc::AT_FDCWD { "cwd".into() } else { format!("fd/{fd}") }
+}
+
+/// The descriptor that `path` is a usual spelling of.
+pub fn descriptor_in(path: &Path) -> Option<i32> {
+    let stream = ["/dev/stdin", "/dev/stdout", "/dev/stderr"].iter().position(|name| path == Path::new(name));
+    let number = || ["/proc/self/fd", "/dev/fd"].iter().find_map(|folder| path.strip_prefix(folder).ok());
+    stream.map(|stream| stream as i32).or_else(|| number()?.to_str()?.parse().ok())
 }

@@ -10,9 +10,9 @@ use pinfold_policy::RealPath;
 use rustix::fs::{self, AtFlags, CWD, Mode, OFlags};
 use rustix::io::Errno;
 
-use super::caller::Caller;
+use super::caller::{Caller, descriptor_in};
 use super::{DONE, Outcome};
-use crate::linux::places::{name_of, open_exact};
+use crate::linux::places::{is_same_file, name_of, open_exact};
 use crate::linux::refusals::Result;
 use crate::linux::seccomp::{At, Call};
 
@@ -41,7 +41,7 @@ impl Devices {
         let given = |at: At| caller.given(at, AtFlags::empty()).unwrap_or_default();
         match call {
             Call::Open { at, flags, mode } => {
-                let file = self.open(&given(at), OFlags::from_bits_retain(flags) & PASSED | ALWAYS, mode)?;
+                let file = self.open(&given(at), caller, OFlags::from_bits_retain(flags) & PASSED | ALWAYS, mode)?;
                 Ok(file.map_or(Outcome::Continue, |file| Outcome::Opened { file, number: None, flags }))
             }
             Call::Remove { at, is_folder: false } => shared_name(&given(at)).map_or(Ok(Outcome::Continue), |name| {
@@ -67,7 +67,7 @@ impl Devices {
         })
     }
 
-    fn open(&mut self, path: &Path, flags: OFlags, mode: u32) -> Result<Option<OwnedFd>> {
+    fn open(&mut self, path: &Path, caller: &Caller<'_>, flags: OFlags, mode: u32) -> Result<Option<OwnedFd>> {
         if let Some(name) = shared_name(path) {
             let mode = Mode::from_raw_mode(mode & 0o700);
             return Ok(Some(fs::openat(self.folder()?, name, flags | OFlags::NOFOLLOW, mode)?));
@@ -81,7 +81,11 @@ impl Devices {
             self.terminals.insert(name.clone(), open_exact(CWD, &name)?);
             return Ok(Some(master));
         }
-        match self.terminals.get(path).map(|node| fs::open(name_of(node), flags, Mode::empty())) {
+        let by_descriptor = || {
+            let open = self.terminals.values().next().and(descriptor_in(path)).and_then(|fd| caller.describe(fd).ok())?;
+            self.terminals.values().find(|node| fs::fstat(node).is_ok_and(|stat| is_same_file(&stat, &open)))
+        };
+        match self.terminals.get(path).or_else(by_descriptor).map(|node| fs::open(name_of(node), flags, Mode::empty())) {
             Some(Err(Errno::IO)) => Ok(None),
             opened => Ok(opened.transpose()?),
         }

@@ -80,8 +80,8 @@ const SIGNALS: When = |guards| guards.signals;
 const SOCKETS: When = |guards| guards.sockets;
 
 const WRITING: u32 = (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC) as u32;
-/// How shared memory and terminals are opened.
-const FOR_DEVICE: u32 = (O_RDWR | O_NOCTTY) as u32;
+/// A terminal may be opened only to ask something of it.
+const FOR_DEVICE: u32 = (O_WRONLY | O_RDWR | O_NOCTTY) as u32;
 const MODE_AND_TRUNC: u32 = (O_ACCMODE | O_TRUNC) as u32;
 const IS_WATCHED: Test = Masked(0, !15, WATCHED_DESCRIPTORS.start as u32);
 const FROM_CWD: &[Test] = &[Is(0, AT_FDCWD as u32)];
