@@ -89,21 +89,19 @@ impl Fixture {
         self.command(&[self.root.path().join("pinfold")])
     }
 
-    fn pinfold_run(&self) -> Command {
-        let mut command = self.pinfold_itself();
-        command.arg("run");
-        command
-    }
-
     pub fn pinfold(&self, words: &[&str]) -> Command {
-        let mut command = self.pinfold_run();
-        command.arg("--").args(words);
+        self.pinfold_with(&[], words)
+    }
+
+    pub fn pinfold_with(&self, flags: &[&str], words: &[&str]) -> Command {
+        let mut command = self.pinfold_itself();
+        command.arg("run").args(flags).arg("--").args(words);
         command
     }
 
-    pub fn plan(&self, folder: &Path) -> serde_json::Value {
-        let mut command = self.pinfold_run();
-        command.args(["--dry-run", "--json", "--", "/bin/true"]).current_dir(folder);
+    pub fn plan(&self, flags: &[&str], folder: &Path) -> serde_json::Value {
+        let mut command = self.pinfold_with(&[flags, &["--dry-run", "--json"]].concat(), &["/bin/true"]);
+        command.current_dir(folder);
         let output = command.stdout(Stdio::piped()).stderr(Stdio::inherit()).output().unwrap();
         serde_json::from_slice(&output.stdout).unwrap()
     }

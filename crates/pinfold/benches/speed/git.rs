@@ -20,7 +20,7 @@ pub fn measure(fixture: &Fixture) {
     shell(fixture, &history, "cp -R .git/objects ../objects-before-gc");
     for folder in [&large, &linked, &history] {
         assert_eq!(
-            fixture.plan(folder)["git_filter"],
+            fixture.plan(&[], folder)["git_filter"],
             "fuse",
             "the filter needs a /dev/fuse that we may open"
         );

@@ -1,7 +1,8 @@
 //! `cargo bench -p pinfold`: times pinfold and its baseline in turns, and prints ratios.
 //!
-//! `docs/benchmark.md` has the method. Adding `-- launch` runs one part; the others are `gate`, `git`, `memory` and `build`.
+//! `docs/benchmark.md` has the method. Adding `-- launch` runs one part; `PARTS` has the others.
 
+mod backends;
 mod fixture;
 mod gate;
 mod git;
@@ -18,15 +19,16 @@ use timing::{compare, time, time_alone};
 const LAUNCH_PAIRS: usize = 1000;
 const BUILD_PAIRS: usize = 8;
 const IN_A_ROW: usize = 20;
+const PARTS: [&str; 7] = ["launch", "backends", "gate", "git", "memory", "build", "broker"];
+const BUILD: [&str; 7] = ["cargo", "build", "--quiet", "--offline", "--locked", "-p", "pinfold-policy"];
 
 fn main() {
     let parts: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with("--")).collect();
-    let known = ["launch", "gate", "git", "memory", "build"];
-    assert!(parts.iter().all(|part| known.contains(&part.as_str())), "the parts are {known:?}");
+    assert!(parts.iter().all(|part| PARTS.contains(&part.as_str())), "the parts are {PARTS:?}");
     let wanted = |part: &str| parts.is_empty() || parts.iter().any(|chosen| chosen == part);
-    let fixture = Fixture::new(wanted("build"));
+    let fixture = Fixture::new(wanted("build") || wanted("broker"));
 
-    println!("{:46} {:>12} {:>12} {:>7}  quartiles", "", "pinfold", "baseline", "ratio");
+    println!("{:50} {:>12} {:>12} {:>7}  quartiles", "", "pinfold", "baseline", "ratio");
     if wanted("launch") {
         let [mut plain, mut in_repository] = [&fixture.project, &fixture.repository].map(|folder| {
             let mut command = fixture.pinfold(&["/bin/true"]);
@@ -50,6 +52,9 @@ fn main() {
             in_a_row,
         );
     }
+    if wanted("backends") {
+        backends::launch(&fixture);
+    }
     if wanted("gate") {
         gate::measure(&fixture);
     }
@@ -57,15 +62,13 @@ fn main() {
         git::measure(&fixture);
     }
     if wanted("build") {
-        let build = ["cargo", "build", "--quiet", "--offline", "--locked", "-p", "pinfold-policy"];
-        let (mut confined, mut unconfined) = (fixture.pinfold(&build), fixture.command(&build));
-        let from_scratch = |command: &mut Command| {
-            let seconds = time(command.current_dir(&fixture.sources));
-            std::fs::remove_dir_all(fixture.sources.join("target")).unwrap();
-            seconds
-        };
+        let (mut confined, mut unconfined) = (fixture.pinfold(&BUILD), fixture.command(&BUILD));
+        let from_scratch = timing::from_scratch(&fixture.sources, "target");
         compare("cargo build, over unconfined", BUILD_PAIRS, [&mut confined, &mut unconfined], from_scratch);
-        gate::over_unchecked(&fixture, "cargo build, over no exec check", BUILD_PAIRS, &build, from_scratch);
+        gate::over_unchecked(&fixture, "cargo build, over no exec check", BUILD_PAIRS, &BUILD, from_scratch);
+    }
+    if wanted("broker") {
+        backends::broker(&fixture);
     }
     if wanted("memory") {
         for (place, folder) in [("", &fixture.project), (" in a repository", &fixture.repository)] {

@@ -1,6 +1,7 @@
 //! Times pinfold and its baseline in turns.
 
 use std::io::{Read, Write};
+use std::path::Path;
 use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
@@ -50,5 +51,14 @@ pub fn compare<T>(name: &str, pairs: usize, mut contenders: [&mut T; 2], measure
     let [ours, theirs] =
         [quartiles(|pair| pair[0])[1], quartiles(|pair| pair[1])[1]].map(|seconds| seconds * 1e3);
     let [low, median, high] = quartiles(|pair| pair[0] / pair[1]);
-    println!("{name:46} {ours:9.2} ms {theirs:9.2} ms {median:7.3}  {low:.3} to {high:.3}");
+    println!("{name:50} {ours:9.2} ms {theirs:9.2} ms {median:7.3}  {low:.3} to {high:.3}");
+}
+
+/// Times a command in `folder`, and then removes what it has `made` there.
+pub fn from_scratch<'a>(folder: &'a Path, made: &'a str) -> impl Fn(&mut Command) -> f64 + Copy + 'a {
+    move |command| {
+        let seconds = time(command.current_dir(folder));
+        std::fs::remove_dir_all(folder.join(made)).unwrap();
+        seconds
+    }
 }

@@ -1,14 +1,15 @@
 //! Which git dirs a run gets, and what a pointer that cannot be trusted earns.
 
 use crate::kit::{ADD_SUBMODULE, BOTH, COMMIT, Layout, assert_sound, prepare, with_tools};
-use crate::support::{SECRET, World};
+use crate::support::{SECRET, Variant, World};
 
 const COMMIT_ANYWHERE: &str = "git commit -q --allow-empty -m inside";
 
 #[track_caller]
 fn assert_filtered(world: &World, flags: &[&str]) {
     let plan = world.plan(flags);
-    assert_eq!((&plan["git_filter"], &plan["guarantees"]["git"]), (&"fuse".into(), &"enforced".into()));
+    let filter = if Variant::current() == Variant::Native { "fuse" } else { "broker" };
+    assert_eq!((&plan["git_filter"], &plan["guarantees"]["git"]), (&filter.into(), &"enforced".into()));
     world.inside_with(&[flags, &["--strict"]].concat(), COMMIT_ANYWHERE).prints("").is_quiet();
     world.outside("git log -1 --format=%s").prints("inside");
     let plant = r#"touch "$(git rev-parse --git-path hooks)/post-merge""#;

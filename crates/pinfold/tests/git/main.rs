@@ -14,7 +14,7 @@ mod hooks;
 mod kills;
 mod kit;
 mod live;
-mod no_fuse;
+mod no_filter;
 mod other_worktrees;
 mod rebase;
 mod route;

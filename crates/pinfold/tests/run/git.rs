@@ -1,16 +1,16 @@
-//! Git on a host with no FUSE, and what holds on any host. The suite `git` has the filter.
+//! Git on a host with neither FUSE nor a seccomp listener, and what holds on any host. The suite `git` has the filter.
 
 use crate::support::{SECRET, World};
 
-fn without_fuse() -> World {
+fn without_filter() -> World {
     let mut world = World::with_repository();
-    world.without_fuse();
+    world.without_fuse().without_listener();
     world
 }
 
 #[test]
 fn commits_work_from_a_subfolder_and_the_guarantee_says_partial() {
-    let mut world = without_fuse();
+    let mut world = without_filter();
     world.cwd = world.folder("sub");
     let script = "echo two > ../tracked && git commit -qam two && git switch -qc topic && git gc -q";
     let outcome = world.inside(script);
@@ -24,7 +24,7 @@ fn commits_work_from_a_subfolder_and_the_guarantee_says_partial() {
 
 #[test]
 fn hooks_and_config_are_read_only() {
-    let world = without_fuse();
+    let world = without_filter();
     world.script(".git/hooks/pre-commit", "echo hook ran");
     let attempts = [
         "git config core.pager x",
@@ -51,7 +51,7 @@ fn read_only_blocks_commits() {
 
 #[test]
 fn a_control_file_that_was_absent_is_set_aside_and_can_be_kept() {
-    let world = without_fuse();
+    let world = without_filter();
     world.outside("rm -r .git/hooks").succeeds();
     let plant = "cd .git; mkdir hooks; echo 'touch fired' > hooks/pre-commit; chmod +x hooks/*; echo .. > commondir; chmod 0 .. .";
     world.inside(plant).succeeds().says(".git/hooks appeared").says(".git/commondir appeared");
@@ -63,7 +63,7 @@ fn a_control_file_that_was_absent_is_set_aside_and_can_be_kept() {
 
 #[test]
 fn a_killed_run_is_settled_by_the_next_command_and_a_live_one_is_not() {
-    let world = without_fuse();
+    let world = without_filter();
     let mut session = world.session(&[]);
     assert!(session.ask("echo .. > .git/commondir; echo x > ~/report").0);
     world.pinfold(&["config", "path"]).succeeds().is_quiet();
@@ -145,7 +145,7 @@ fn the_global_config_works_with_each_path_that_it_names_but_no_secret() {
 
 #[test]
 fn a_git_dir_that_is_the_project_or_lies_in_a_grant_is_guarded_too() {
-    let mut world = without_fuse();
+    let mut world = without_filter();
     world.outside("git clone -q --bare . ~/bare.git").succeeds();
     world.cwd = world.folder("~/code/other");
     for (flags, git_dir) in

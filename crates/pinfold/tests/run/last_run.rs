@@ -193,7 +193,7 @@ fn a_subfolder_made_to_look_like_a_project_keeps_the_other_restrictions_too() {
 fn runs_in_two_projects_cannot_join_them_as_worktrees() {
     let mut world = World::with_repository();
     // The filter refuses the first half.
-    world.without_fuse();
+    world.without_fuse().without_listener();
     let forge = format!(
         "mkdir -p .git/worktrees/a; cd .git/worktrees/a; echo ~/code/other/.git > gitdir; echo ../.. > commondir; \
          echo {SECRET} > ~/.login"

@@ -24,14 +24,15 @@ fn a_dry_run_prints_the_plan_and_starts_nothing() {
 
 #[test]
 fn an_older_landlock_holds_the_rest_and_says_what_it_lacks() {
-    for (abi, sockets, processes) in
-        [("8", "partial", "enforced"), ("5", "partial", "partial"), ("2", "partial", "partial")]
-    {
+    for (abi, processes) in [(8, "enforced"), (5, "partial"), (2, "partial")] {
         let mut world = World::new();
         world.write("~/.netrc", SECRET);
-        world.set("PINFOLD_TEST_LANDLOCK_ABI", abi);
-        let guarantees = &world.plan(&[])["guarantees"];
-        assert_eq!((&guarantees["sockets"], &guarantees["processes"]), (&json!(sockets), &json!(processes)));
+        let guarantees = &world.with_landlock_abi(abi).plan(&[])["guarantees"];
+        assert_eq!(
+            (&guarantees["sockets"], &guarantees["processes"]),
+            (&json!("enforced"), &json!(processes))
+        );
+        world.without_listener();
         world
             .inside("mkdir a b && touch a/x && ln a/x b/x")
             .succeeds()

@@ -1,6 +1,6 @@
 //! Bad input: exit 125, with the cause and the way out, and the command never runs.
 
-use crate::support::World;
+use crate::support::{SECRET, World};
 
 #[test]
 fn a_path_that_is_missing_or_cannot_be_granted_is_refused() {
@@ -72,19 +72,30 @@ fn a_kernel_that_lacks_something_never_runs_the_command() {
     ];
     for (call, naming) in lacks {
         let mut world = World::new();
-        world.change_host("without-call", &[call.to_string().as_ref()]);
+        world.use_backend("native").change_host("without-call", &[call.to_string().as_ref()]);
         world.inside("echo ran").is_refused(naming);
-        world.pinfold(&["run", "--dry-run"]).is_refused(naming);
+        world.pinfold(&["run", "--backend", "native", "--dry-run"]).is_refused(naming);
         world.outside("ls ~/.local/state/pinfold/runs 2>/dev/null; echo ran").prints("ran");
     }
     let mut world = World::new();
-    world.change_host("no-user-namespaces", &[]);
-    world.inside("echo ran").is_refused("user.max_user_namespaces");
+    world.use_backend("native").without_user_namespaces();
+    world.inside("echo ran").is_refused("user namespaces");
 }
 
 #[test]
-fn a_run_inside_a_run_is_refused() {
-    let world = World::new();
-    let binary = crate::support::binary().display().to_string();
-    world.inside_with(&["-r", &binary], &format!("'{binary}' run echo ran")).is_refused("enclosing sandbox");
+fn a_run_inside_a_run_is_confined_by_both() {
+    let mut world = World::new();
+    world.with_own_processes().rules(&[], &[], &["Bash(touch)"]);
+    world.write("inner/file", "inner");
+    world.write("outer", SECRET);
+    let nested = |script: &str| {
+        let binary = crate::support::binary().display().to_string();
+        world.inside(&format!("P='{binary}'; export P; cd inner && $P run -e P sh -c '{script}'"))
+    };
+    nested("cat file").prints("inner").says("on the landlock backend");
+    nested("cat ../outer").is_denied();
+    nested("touch file").is_denied().says("deny rule");
+    nested("$P check -- touch").exits(2);
+    nested("$P check -- ls").succeeds();
+    world.inside("cat outer").prints(SECRET);
 }

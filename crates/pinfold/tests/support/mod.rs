@@ -2,10 +2,11 @@
 // Each suite uses a part of this.
 #![allow(dead_code)]
 
+#[cfg(target_os = "linux")]
+mod hosts;
 #[allow(unsafe_code)]
-mod faults;
-#[allow(unsafe_code)]
-mod probe;
+pub mod probe;
+mod terminal;
 mod variant;
 
 use std::collections::BTreeMap;
@@ -18,6 +19,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
+pub use self::terminal::Terminal;
 pub use self::variant::Variant;
 
 /// What every dummy secret holds.
@@ -40,6 +42,8 @@ pub struct World {
     /// Where commands start.
     pub cwd: PathBuf,
     pub variables: BTreeMap<OsString, OsString>,
+    /// Every run gets these first.
+    run_flags: Vec<&'static str>,
     /// Arguments for the probe that makes a mount namespace of the test's own around each command.
     host_changes: Vec<OsString>,
 }
@@ -63,6 +67,7 @@ impl World {
             home,
             project,
             variables: BTreeMap::new(),
+            run_flags: Vec::new(),
             host_changes: Vec::new(),
         };
         world.set("HOME", world.home.clone()).set("PATH", SYSTEM_PATH);
@@ -101,6 +106,12 @@ impl World {
         self
     }
 
+    /// From now on [`Self::inside`], [`Self::session`] and [`Self::plan`] name this backend.
+    pub fn use_backend(&mut self, backend: &'static str) -> &mut Self {
+        self.run_flags = vec!["--backend", backend];
+        self
+    }
+
     pub fn prepend_to_path(&mut self, folder: &str) -> &mut Self {
         let mut path = self.path(folder).into_os_string();
         path.extend([":".as_ref(), self.variables[OsStr::new("PATH")].as_os_str()]);
@@ -117,7 +128,7 @@ impl World {
         if self.exists("/dev/fuse") { self.bind("/dev/null", "/dev/fuse") } else { self }
     }
 
-    /// Like [`Self::bind`], for any change that `probe::host` knows.
+    /// Like [`Self::bind`], for any change that `probe/host.rs` knows.
     pub fn change_host(&mut self, change: &str, arguments: &[&OsStr]) -> &mut Self {
         self.host_changes.push(change.into());
         self.host_changes.extend(arguments.iter().map(OsString::from));
@@ -149,7 +160,7 @@ impl World {
     pub fn script(&self, path: impl AsRef<Path>, body: &str) -> PathBuf {
         let path = self.path(path);
         self.folder(path.parent().unwrap());
-        // By a child, for the reason given in `install_probe`.
+        // By a child, for the reason given in `install`.
         let write = r#"printf '#!/bin/sh\n%s\n' "$1" > "$0" && chmod 755 "$0""#;
         Outcome::of(Command::new("sh").args(["-c", write]).arg(&path).arg(body)).succeeds();
         path
@@ -201,7 +212,7 @@ impl World {
 
     /// `pinfold run FLAGS -- sh -c SCRIPT`
     pub fn inside_command(&self, flags: &[&str], script: &str) -> Command {
-        self.pinfold_command(&[&["run"], flags, &["--", "sh", "-c", script]].concat())
+        self.pinfold_command(&[&["run"], &*self.run_flags, flags, &["--", "sh", "-c", script]].concat())
     }
 
     pub fn inside(&self, script: &str) -> Outcome {
@@ -217,25 +228,30 @@ impl World {
         Outcome::of(self.command("sh").args(["-c", script]))
     }
 
-    /// Puts `./probe` in the project, for what a shell cannot do. `support/probe.rs` lists its actions.
+    /// Puts `./probe` in the project, for what a shell cannot do. `support/probe` lists its actions.
     pub fn install_probe(&self) {
-        // By a child, since a file cannot be executed while another test's fork still holds it open for writing.
-        Outcome::of(Command::new("cp").arg(std::env::current_exe().unwrap()).arg(self.path("probe")))
-            .succeeds();
+        install(&std::env::current_exe().unwrap(), &self.path("probe"));
+    }
+
+    /// Puts the binary where no change of the host covers it.
+    pub fn install_binary(&self) -> PathBuf {
+        let path = self.folder(self.root.join("bin")).join("pinfold");
+        install(&binary(), &path);
+        path
     }
 
     /// A confined shell that takes one line at a time, for what happens during a run.
     pub fn session(&self, flags: &[&str]) -> Session {
-        let mut command = self.pinfold_command(&[&["run"], flags, &["--", "sh"]].concat());
-        let mut child =
-            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        let mut session = Session { output: BufReader::new(child.stdout.take().unwrap()), child };
-        session.ask("true");
-        session
+        Session::start(self.pinfold_command(&[&["run"], &*self.run_flags, flags, &["--", "sh"]].concat()))
+    }
+
+    /// The same unconfined. Its lines share one set of the test's namespaces.
+    pub fn outside_session(&self) -> Session {
+        Session::start(self.command("sh"))
     }
 
     pub fn plan(&self, flags: &[&str]) -> serde_json::Value {
-        self.pinfold(&[&["run", "--dry-run", "--json"], flags].concat()).succeeds().json()
+        self.pinfold(&[&["run", "--dry-run", "--json"], &*self.run_flags, flags].concat()).succeeds().json()
     }
 }
 
@@ -246,6 +262,14 @@ impl Drop for World {
         eventually("the test's folder can be removed", || {
             above.remove(self.root.file_name().unwrap()).is_ok()
         });
+    }
+}
+
+/// Links where it can, since a debug build is tens of megabytes.
+fn install(program: &Path, path: &Path) {
+    if fs::hard_link(program, path).is_err() && !path.exists() {
+        // By a child, since a file cannot be executed while another test's fork still holds it open for writing.
+        Outcome::of(Command::new("cp").arg(program).arg(path)).succeeds();
     }
 }
 
@@ -265,6 +289,14 @@ pub struct Session {
 }
 
 impl Session {
+    fn start(mut shell: Command) -> Self {
+        let mut child =
+            shell.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut session = Self { output: BufReader::new(child.stdout.take().unwrap()), child };
+        session.ask("true");
+        session
+    }
+
     /// Whether `line` succeeded, and what it printed on both streams.
     pub fn ask(&mut self, line: &str) -> (bool, String) {
         writeln!(self.child.stdin.as_ref().unwrap(), "( {line}\n) 2>&1 </dev/null; printf '\\0%s\\n' $?")

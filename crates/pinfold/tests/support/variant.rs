@@ -37,7 +37,8 @@ impl Variant {
 
     /// Each run on landlock starts with its one line, which the conformance suite checks.
     pub(super) fn without_notice(self, stderr: String) -> String {
-        let is_notice = |line: &&str| self == Self::Landlock && line.starts_with("pinfold: on the landlock backend");
+        let is_notice =
+            |line: &&str| self == Self::Landlock && line.starts_with("pinfold: on the landlock backend");
         stderr.split_inclusive('\n').filter(|line| !is_notice(line)).collect()
     }
 }

@@ -14,7 +14,7 @@ use rustix::pty::{self, OpenptFlags};
 use rustix::termios::{self, LocalModes, OptionalActions, OutputModes, Winsize};
 
 use crate::processes::{Process, descendants};
-use crate::support::{World, binary, eventually};
+use crate::support::{Variant, World, binary, eventually};
 
 pub const CTRL_C: &str = "\x03";
 pub const CTRL_Z: &str = "\x1a";
@@ -41,7 +41,7 @@ pub fn unconfined() -> World {
 }
 
 pub fn confined() -> World {
-    world("pinfold run --")
+    world(&format!("pinfold run {} --", Variant::current().flags().join(" ")))
 }
 
 /// The control, and then the same under pinfold.

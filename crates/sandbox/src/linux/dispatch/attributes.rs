@@ -58,7 +58,9 @@ fn find(caller: &Caller<'_>, viewpoint: &Viewpoint, at: At, flags: AtFlags) -> R
     let given = caller.given(at, flags)?;
     let follows = !flags.contains(AtFlags::SYMLINK_NOFOLLOW);
     // The C library spells a descriptor so, and its file may have no name.
-    if let Some(fd) = descriptor_in(&given).filter(|_| follows).or(given.as_os_str().is_empty().then_some(at.folder)) {
+    if let Some(fd) =
+        descriptor_in(&given).filter(|_| follows).or(given.as_os_str().is_empty().then_some(at.folder))
+    {
         return Ok(caller.place_of(fd)?);
     }
     let located = locate(caller.anchored(at, given)?, follows, caller, &viewpoint.files()?, &mut Vec::new())?;

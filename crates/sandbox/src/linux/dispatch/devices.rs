@@ -41,12 +41,14 @@ impl Devices {
         let given = |at: At| caller.given(at, AtFlags::empty()).unwrap_or_default();
         match call {
             Call::Open { at, flags, mode } => {
-                let file = self.open(&given(at), caller, OFlags::from_bits_retain(flags) & PASSED | ALWAYS, mode)?;
+                let file =
+                    self.open(&given(at), caller, OFlags::from_bits_retain(flags) & PASSED | ALWAYS, mode)?;
                 Ok(file.map_or(Outcome::Continue, |file| Outcome::Opened { file, number: None, flags }))
             }
-            Call::Remove { at, is_folder: false } => shared_name(&given(at)).map_or(Ok(Outcome::Continue), |name| {
-                Ok(fs::unlinkat(self.folder()?, name, AtFlags::empty()).map(|()| DONE)?)
-            }),
+            Call::Remove { at, is_folder: false } => shared_name(&given(at))
+                .map_or(Ok(Outcome::Continue), |name| {
+                    Ok(fs::unlinkat(self.folder()?, name, AtFlags::empty()).map(|()| DONE)?)
+                }),
             // As `sem_open` does.
             Call::Link { from, to } => match (shared_name(&given(from)), shared_name(&given(to))) {
                 (Some(from), Some(to)) => {
@@ -67,7 +69,13 @@ impl Devices {
         })
     }
 
-    fn open(&mut self, path: &Path, caller: &Caller<'_>, flags: OFlags, mode: u32) -> Result<Option<OwnedFd>> {
+    fn open(
+        &mut self,
+        path: &Path,
+        caller: &Caller<'_>,
+        flags: OFlags,
+        mode: u32,
+    ) -> Result<Option<OwnedFd>> {
         if let Some(name) = shared_name(path) {
             let mode = Mode::from_raw_mode(mode & 0o700);
             return Ok(Some(fs::openat(self.folder()?, name, flags | OFlags::NOFOLLOW, mode)?));
@@ -82,10 +90,20 @@ impl Devices {
             return Ok(Some(master));
         }
         let by_descriptor = || {
-            let open = self.terminals.values().next().and(descriptor_in(path)).and_then(|fd| caller.describe(fd).ok())?;
+            let open = self
+                .terminals
+                .values()
+                .next()
+                .and(descriptor_in(path))
+                .and_then(|fd| caller.describe(fd).ok())?;
             self.terminals.values().find(|node| fs::fstat(node).is_ok_and(|stat| is_same_file(&stat, &open)))
         };
-        match self.terminals.get(path).or_else(by_descriptor).map(|node| fs::open(name_of(node), flags, Mode::empty())) {
+        match self
+            .terminals
+            .get(path)
+            .or_else(by_descriptor)
+            .map(|node| fs::open(name_of(node), flags, Mode::empty()))
+        {
             Some(Err(Errno::IO)) => Ok(None),
             opened => Ok(opened.transpose()?),
         }

@@ -4,7 +4,7 @@ use std::io;
 use std::process::Command;
 use std::sync::atomic::{AtomicI32, Ordering};
 
-use super::probe::checked;
+use super::checked;
 
 /// From its call number `first` on, `command` is killed, or else finds the disk full.
 ///
