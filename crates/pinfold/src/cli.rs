@@ -46,6 +46,8 @@ pub enum Command {
     Run(Box<Run>),
     /// List what runs left in the private home or had set aside, and make some of it real
     Review(Review),
+    /// Try each backend and guarantee on this host, and say how to mend what falls short
+    Doctor(Doctor),
     /// List what in a checkout would make git run a program; exit 0 if nothing would
     Audit(Audit),
     /// Delete the project's private caches and private home
@@ -156,6 +158,16 @@ pub struct Review {
     pub trust: Vec<PathBuf>,
     #[command(flatten)]
     pub project: ProjectFlag,
+}
+
+#[derive(Args)]
+pub struct Doctor {
+    /// Print the findings as JSON
+    #[arg(long)]
+    pub json: bool,
+    /// What one of the doctor's own subprocesses is to do
+    #[arg(last = true, hide = true)]
+    pub errand: Vec<String>,
 }
 
 #[derive(Args)]

@@ -38,6 +38,10 @@ pub enum Error {
     RelativeSettings { path: PathBuf, variable: &'static str },
     #[error("cannot {0} from inside a run; only the user can, in a terminal of their own")]
     Inside(&'static str),
+    #[error("cannot start pinfold's own program for a trial: {0}; check that it is still there")]
+    NoTrial(io::Error),
+    #[error("doctor takes no arguments; see `pinfold doctor --help`")]
+    NoSuchErrand,
     #[error("cannot open /dev/null for a closed standard stream: {0}")]
     Start(io::Error),
     #[error("cannot write to standard output: {0}")]

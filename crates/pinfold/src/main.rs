@@ -51,6 +51,7 @@ fn start() -> i32 {
         match command {
             Command::Run(arguments) => commands::run::run(*arguments, inherited),
             Command::Review(arguments) => commands::review::run(&arguments),
+            Command::Doctor(arguments) => commands::doctor::run(&arguments, inherited),
             Command::Audit(arguments) => commands::audit::run(&arguments),
             Command::Clean(arguments) => commands::clean::run(&arguments),
             Command::Check(arguments) => commands::check::run(&arguments),

@@ -112,6 +112,11 @@ impl Error {
         matches!(self, Self::SetUp(failure) if failure.stage == Stage::Filter && !failure.is_for_descriptors())
     }
 
+    /// Whether namespaces can be made, but the host covers parts of `/proc`, as containers do.
+    pub fn is_for_masked_proc(&self) -> bool {
+        matches!(self, Self::SetUp(failure) if failure.stage == Stage::Proc) && self.is_host_refusal()
+    }
+
     /// Whether the host turned the backend away, so that the next may be tried. Nothing has run, and the process has
     /// one thread. What an earlier run could have caused with a file never counts: it must not weaken the next.
     pub fn is_host_refusal(&self) -> bool {

@@ -5,6 +5,7 @@ pub mod check;
 pub mod clean;
 pub mod completions;
 pub mod config;
+pub mod doctor;
 pub mod hook;
 mod plan;
 pub mod review;

@@ -1,0 +1,89 @@
+//! `pinfold doctor`
+//!
+//! Each backend is tried by real runs of this program, in a throw-away home.
+
+mod attempt;
+mod cures;
+mod examination;
+mod ground;
+mod report;
+mod set_up;
+
+use std::path::PathBuf;
+
+use pinfold_sandbox::{AUTOMATIC, Inherited};
+use pinfold_store::Store;
+
+use self::examination::{Examination, examine};
+use self::ground::Ground;
+use crate::cli::Doctor;
+use crate::error::Error;
+use crate::{gate, output};
+
+struct Findings {
+    /// Strongest first.
+    backends: Vec<Examination>,
+    rules: FileHealth,
+    config: FileHealth,
+    cures: Vec<String>,
+    notes: Vec<String>,
+}
+
+struct FileHealth {
+    path: PathBuf,
+    problem: Option<String>,
+}
+
+pub fn run(arguments: &Doctor, inherited: Inherited) -> Result<i32, Error> {
+    match arguments.errand.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        [] => {}
+        [set_up::ERRAND, backend] => return set_up::carry_out(backend, inherited),
+        [attempt::ERRAND, guarantee, target] => return attempt::carry_out(guarantee, target),
+        _ => return Err(Error::NoSuchErrand),
+    }
+    gate::refuse_inside("examine the host")?;
+    let findings = Findings::gather(&super::begin_with_store()?.0)?;
+    match arguments.json {
+        true => output::print_json(&report::json(&findings))?,
+        false => output::print(report::text(&findings))?,
+    }
+    let do_files_load = findings.rules.problem.is_none() && findings.config.problem.is_none();
+    Ok(i32::from(findings.automatic().is_none() || !do_files_load))
+}
+
+impl Findings {
+    fn gather(store: &Store) -> Result<Self, Error> {
+        let ground = Ground::lay()?;
+        let mut notes = Vec::new();
+        let backends = AUTOMATIC.iter().map(|backend| examine(*backend, &ground, &mut notes));
+        let backends = backends.collect::<Result<Vec<_>, _>>()?;
+
+        let rules = store.load_rules();
+        notes.extend(rules.iter().flat_map(|rules| rules.advice(rules)).map(|advice| advice.to_string()));
+        if store.orphaned_rules().is_some() {
+            notes.push(
+                "the rule file has gone; `pinfold rules repair` restores it as pinfold last saved it".into(),
+            );
+        }
+        let health = |path, error: Option<pinfold_store::Error>| FileHealth {
+            path,
+            problem: error.map(|error| error.to_string()),
+        };
+        let mut findings = Self {
+            cures: cures::for_host(&backends, &ground.program),
+            backends,
+            rules: health(store.rules_file(), rules.err()),
+            config: health(store.config_file(), store.load_config().err()),
+            notes,
+        };
+        if findings.automatic().is_some_and(|chosen| chosen.backend.can_substitute()) {
+            findings.notes.extend(cures::for_package_managers());
+        }
+        Ok(findings)
+    }
+
+    /// The strongest backend that works.
+    fn automatic(&self) -> Option<&Examination> {
+        self.backends.iter().find(|examination| examination.outcome.is_ok())
+    }
+}

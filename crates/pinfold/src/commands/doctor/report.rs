@@ -1,0 +1,68 @@
+//! The findings, for a person or for a script.
+
+use pinfold_policy::text::shown;
+use serde_json::{Map, Value, json};
+
+use super::examination::Examination;
+use super::{FileHealth, Findings};
+
+pub fn json(findings: &Findings) -> Value {
+    let health = |file: &FileHealth| json!({ "path": file.path.to_string_lossy(), "problem": file.problem });
+    json!({
+        "backend": findings.automatic().map(|chosen| chosen.backend),
+        "backends": findings.backends.iter().map(|it| (it.backend.to_string(), backend_json(it))).collect::<Map<_, _>>(),
+        "rules": health(&findings.rules),
+        "config": health(&findings.config),
+        "cures": findings.cures,
+        "notes": findings.notes,
+    })
+}
+
+fn backend_json(examination: &Examination) -> Value {
+    let working = match &examination.outcome {
+        Ok(working) => working,
+        Err(broken) => return json!({ "problem": broken.problem }),
+    };
+    let statuses = || working.guarantees.iter().map(|(name, status)| (name.to_string(), status));
+    let shortfalls = statuses().filter(|(_, status)| !status.reasons.is_empty());
+    json!({
+        "problem": null,
+        "git_filter": working.git_filter,
+        "guarantees": statuses().map(|(name, status)| (name, json!(status.level))).collect::<Map<_, _>>(),
+        "shortfalls": shortfalls.map(|(name, status)| (name, json!(status.reasons))).collect::<Map<_, _>>(),
+    })
+}
+
+pub fn text(findings: &Findings) -> String {
+    let mut parts = vec![match findings.automatic() {
+        Some(chosen) => format!("The strongest backend that works here is {}.", chosen.backend),
+        None => "No backend works here, so pinfold runs nothing.".to_owned(),
+    }];
+    parts.extend(findings.backends.iter().map(backend_text));
+    parts.push(format!("rules: {}\nconfig: {}", file_text(&findings.rules), file_text(&findings.config)));
+    parts.extend(findings.cures.iter().map(|cure| format!("cure: {cure}")));
+    parts.extend(findings.notes.iter().map(|note| format!("note: {note}")));
+    parts.join("\n\n") + "\n"
+}
+
+fn backend_text(Examination { backend, outcome }: &Examination) -> String {
+    let working = match outcome {
+        Ok(working) => working,
+        Err(broken) => return format!("{backend}: does not work: {}", broken.problem),
+    };
+    let mut lines = vec![format!("{backend}: works (git filter: {})", working.git_filter)];
+    for (name, status) in working.guarantees.iter() {
+        let line =
+            format!("  {:12} {:9} {}", name.to_string(), status.level.to_string(), status.reasons.join("; "));
+        lines.push(line.trim_end().to_owned());
+    }
+    lines.join("\n")
+}
+
+fn file_text(FileHealth { path, problem }: &FileHealth) -> String {
+    match problem {
+        Some(problem) => problem.clone(),
+        None if path.exists() => format!("{} loads", shown(path)),
+        None => format!("none yet, at {}", shown(path)),
+    }
+}
