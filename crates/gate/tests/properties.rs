@@ -78,6 +78,7 @@ impl Host for NoFiles {
 fn verdict(rules: &Rules, call: Call, auto_approve: bool) -> Verdict {
     let project = RealPath::assume("/home/me/app");
     let facts = Facts {
+        system: pinfold_policy::System::Linux,
         home: "/home/me".into(),
         account: None,
         is_root: false,

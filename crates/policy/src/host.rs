@@ -39,6 +39,11 @@ pub trait Disk {
     /// Fails on anything but a regular file of bounded size.
     fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
     fn list(&self, folder: &Path) -> io::Result<Vec<(OsString, Kind)>>;
+    /// The system's own name for what lies at `path`, which is no symlink. On macOS one file has many: in each
+    /// letter case, and through the data volume.
+    fn spelling(&self, path: RealPath) -> io::Result<RealPath> {
+        Ok(path)
+    }
 }
 
 /// The files, and what pinfold remembers of them.
@@ -70,8 +75,19 @@ pub struct OwnFolders {
     pub program: Option<PathBuf>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum System {
+    Linux,
+    MacOs,
+}
+
+impl System {
+    pub const THIS: Self = if cfg!(target_os = "macos") { Self::MacOs } else { Self::Linux };
+}
+
 #[derive(Clone, Debug)]
 pub struct Facts {
+    pub system: System,
     pub home: PathBuf,
     pub account: Option<Account>,
     pub is_root: bool,

@@ -32,7 +32,7 @@ pub use draft::{Request, decide};
 pub use error::Error;
 pub use grant::{Access, Grant, Grants, Origin, Seed};
 pub use guarantee::{Guarantee, Guarantees, Level, Status};
-pub use host::{Account, Disk, Entry, Facts, Host, Kind, OwnFolders, Variables};
+pub use host::{Account, Disk, Entry, Facts, Host, Kind, OwnFolders, System, Variables};
 pub use mount_table::{MountEntry, mount_of, parse_mount_table};
 pub use path::RealPath;
 pub use policy::Policy;

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use crate::git::Scope;
+use crate::git::{Scope, WritableNames};
 use crate::{
     Backend, GitFilter, Grants, Guarantee, Guarantees, Link, Project, RealPath, Refusals, Variables, Watch,
 };
@@ -28,6 +28,12 @@ pub struct Policy {
     /// The folders in which each write is to be judged. Each has a writable grant of its own.
     pub git_scopes: Vec<Scope>,
     pub git_filter: GitFilter,
+    /// All that may be written in the scopes, for a filter that sees only paths.
+    pub git_names: Vec<WritableNames>,
+    /// Hidden files that must be seen to exist, for a backend that can show that alone.
+    pub shown_names: Vec<RealPath>,
+    /// The keychain's services may be asked.
+    pub has_keychain: bool,
     pub environment: Variables,
     /// The variables in which a path may be rewritten to lead to its private stand-in.
     pub redirectable: Vec<OsString>,

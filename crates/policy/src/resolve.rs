@@ -71,6 +71,9 @@ impl<'a> Resolver<'a> {
             Some(known) => known,
             None => (Resolved { path: RealPath::root(), entry: None, links: Vec::new() }, path),
         };
+        if state.entry.is_some() {
+            state.path = self.host.spelling(state.path)?;
+        }
         self.walk(&mut state, rest)?;
         Ok(state)
     }
@@ -96,7 +99,8 @@ impl<'a> Resolver<'a> {
                     state.links.push(Link { path: next, text: text.clone() });
                     self.walk(state, &text)?;
                 }
-                entry => (state.path, state.entry) = (next, entry),
+                None => (state.path, state.entry) = (next, None),
+                entry => (state.path, state.entry) = (self.host.spelling(next)?, entry),
             }
         }
         Ok(())

@@ -62,7 +62,7 @@ pub(crate) fn without_login<'a>(name: &str, value: &'a str) -> Cow<'a, str> {
 }
 
 /// Places below home that no built-in entry opens, whichever setting names them.
-pub(crate) const WELL_KNOWN_SECRETS: [&str; 12] = [
+pub(crate) const WELL_KNOWN_SECRETS: [&str; 13] = [
     ".aws",
     ".azure",
     ".config/gcloud",
@@ -75,6 +75,7 @@ pub(crate) const WELL_KNOWN_SECRETS: [&str; 12] = [
     ".netrc",
     ".password-store",
     ".ssh",
+    "Library/Keychains",
 ];
 
 #[cfg(test)]

@@ -26,6 +26,8 @@ pub struct Settings {
     pub read_only: Option<bool>,
     pub read_confine: Option<bool>,
     pub strict: Option<bool>,
+    /// Opens the macOS keychain. Elsewhere there is none, so one config serves every host.
+    pub keychain: Option<bool>,
     pub net: Option<Network>,
     pub backend: Option<BackendChoice>,
 }

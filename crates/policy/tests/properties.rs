@@ -101,6 +101,7 @@ impl Host for Files {
 fn policy(files: &Files, flags: &Settings) -> Result<Policy, Error> {
     let variables = [("PATH", "/home/me/app/bin:/home/me/app/a/b"), ("CARGO_HOME", "/home/me/app/a")];
     let facts = Facts {
+        system: pinfold_policy::System::Linux,
         home: "/home/me".into(),
         account: None,
         is_root: false,

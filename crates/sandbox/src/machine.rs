@@ -6,7 +6,9 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use pinfold_policy::git::index::{HashKind, Nested};
-use pinfold_policy::{Disk, Entry, Facts, History, Host, Kind, RealPath, Variables, parse_mount_table};
+use pinfold_policy::{
+    Disk, Entry, Facts, History, Host, Kind, RealPath, System, Variables, parse_mount_table,
+};
 use pinfold_store::{Store, read_regular};
 use rustix::fs::{self, FileType, Mode, OFlags};
 use rustix::io::Errno;
@@ -73,6 +75,7 @@ impl Machine {
         let store = Store::locate(&home, &variables);
         let files = Files::new(&store);
         let facts = Facts {
+            system: System::THIS,
             home,
             account: None,
             is_root: files.ids.0 == 0,

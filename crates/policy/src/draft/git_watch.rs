@@ -40,13 +40,14 @@ impl Draft<'_> {
             .map(|grant| grant.path.clone())
             .filter(|path| !filtered.contains(path) || self.writable.contains(path))
             .collect();
-        if !writable.is_empty() {
+        let is_by_name = self.policy.git_filter == GitFilter::Seatbelt;
+        if is_by_name || !writable.is_empty() {
             let is_closed = |grant: &&Grant| {
                 grant.access != Access::Write
                     && grant.origin != Origin::GitControl
                     && writable.iter().chain(&filtered).any(|tree| grant.path.within(tree))
             };
-            let bounds = Bounds {
+            let mut bounds = Bounds {
                 closed: grants.iter().filter(is_closed).map(|grant| grant.path.clone()).collect(),
                 private: Vec::new(),
                 home: self.places.home.clone(),
@@ -54,6 +55,9 @@ impl Draft<'_> {
                 filtered,
                 covered: self.covered_git_dirs.clone(),
             };
+            if is_by_name {
+                self.guard_by_name(&mut bounds);
+            }
             self.policy
                 .watches
                 .push(Watch { path: self.policy.project.root.clone(), response: Response::Disarm(bounds) });

@@ -2,10 +2,12 @@
 
 mod git_covers;
 mod git_filter;
+mod git_names;
 mod git_reads;
 mod git_records;
 mod git_settings;
 mod git_watch;
+mod keychain;
 mod limits;
 mod offer;
 mod own;
@@ -27,8 +29,8 @@ use crate::git::syntax::Setting;
 use crate::layers::Layers;
 use crate::{
     Access, Backend, BackendChoice, Config, Error, Facts, GitFilter, Guarantee, Guarantees, Host, Kind, Link,
-    Origin, Policy, RealPath, Refusals, Resolver, Response, Seed, Settings, VariableRule, Watch, environment,
-    project,
+    Origin, Policy, RealPath, Refusals, Resolver, Response, Seed, Settings, System, VariableRule, Watch,
+    environment, project,
 };
 
 /// One `pinfold run`, as asked for.
@@ -90,6 +92,9 @@ pub fn decide(request: &Request<'_>, facts: &Facts, host: &dyn Host) -> Result<P
         folders_to_claim: Vec::new(),
         git_scopes: Vec::new(),
         git_filter: GitFilter::None,
+        git_names: Vec::new(),
+        shown_names: Vec::new(),
+        has_keychain: false,
         environment: environment::listed(&facts.variables),
         redirectable: Vec::new(),
         hidden_program: None,
@@ -126,6 +131,9 @@ pub fn decide(request: &Request<'_>, facts: &Facts, host: &dyn Host) -> Result<P
     draft.open_programs(&layers, request.program)?;
     draft.open_own_program();
     draft.open_system_files()?;
+    if layers.switch(|set| set.keychain) {
+        draft.open_keychain()?;
+    }
     draft.open_git_settings()?;
     draft.open_git_dir()?;
     draft.guard_checkouts()?;
@@ -138,8 +146,11 @@ pub fn decide(request: &Request<'_>, facts: &Facts, host: &dyn Host) -> Result<P
     draft.note_weak_grants();
 
     // A read grant on `/tmp` puts the host's own in its place, read-only.
-    let temporary =
-        if *draft.access(&RealPath::assume("/tmp")) == Access::Read { "/var/tmp" } else { "/tmp" };
+    let [first, second] = match facts.system {
+        System::Linux => ["/tmp", "/var/tmp"],
+        System::MacOs => ["/private/tmp", "/private/var/tmp"],
+    };
+    let temporary = if *draft.access(&RealPath::assume(first)) == Access::Read { second } else { first };
     environment::add_defaults(&mut draft.policy.environment, temporary, facts.process_id);
     if !draft.policy.backend.can_substitute() {
         draft.policy.redirectable.extend(draft.policy.environment.keys().cloned());
@@ -225,6 +236,10 @@ impl Draft<'_> {
         policy.fixed_names =
             policy.fixed_names.iter().flat_map(RealPath::lineage).filter(is_writable).collect();
         policy.fixed_names.retain(|path| !path.is_root());
+        // Its rules go by path, and so cover whatever file is saved there.
+        if policy.backend == Backend::Seatbelt {
+            policy.watches.retain(|watch| watch.response != Response::ReportReplaced);
+        }
         policy.fixed_names.sort();
         policy.fixed_names.dedup();
 

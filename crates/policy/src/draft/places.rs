@@ -4,17 +4,53 @@ use std::path::Path;
 
 use crate::mount_table::aliases;
 use crate::tools::{BASE_FOLDERS, locate};
-use crate::{Access, Error, Facts, Grants, Kind, Link, Origin, RealPath, Resolved, Resolver, Seed};
+use crate::{Access, Error, Facts, Grants, Kind, Link, Origin, RealPath, Resolved, Resolver, Seed, System};
 
-/// The last is where WSL shows the same user's Windows home.
-const HOMES: [&str; 4] = ["/home", "/root", "/Users", "/mnt/c/Users"];
-const TEMPORARY: [&str; 2] = ["/tmp", "/var/tmp"];
+/// Where one kind of system keeps things.
+struct Layout {
+    homes: &'static [&'static str],
+    temporary: &'static [&'static str],
+    /// What stays readable under `--read-confine`.
+    system: &'static [&'static str],
+    /// Folders in home that many programs share, beside those of XDG.
+    bases: &'static [&'static str],
+}
+
+const LINUX: Layout = Layout {
+    // The last is where WSL shows the same user's Windows home.
+    homes: &["/home", "/root", "/Users", "/mnt/c/Users"],
+    temporary: &["/tmp", "/var/tmp"],
+    system: &[
+        "/bin", "/etc", "/gnu", "/lib", "/lib32", "/lib64", "/libexec", "/libx32", "/nix", "/opt", "/sbin",
+        "/snap", "/sys", "/usr",
+    ],
+    bases: &[],
+};
+
+const MACOS: Layout = Layout {
+    homes: &["/home", "/Users", "/var/root"],
+    // The last holds each user's temporary files and system caches.
+    temporary: &["/tmp", "/var/tmp", "/var/folders"],
+    // `git`, `cc` and `python3` are shims, which find Xcode by a link in `db` or `select`.
+    system: &[
+        "/Applications",
+        "/Library",
+        "/System",
+        "/bin",
+        "/nix",
+        "/opt",
+        "/private/etc",
+        "/private/var/db",
+        "/private/var/select",
+        "/sbin",
+        "/usr",
+    ],
+    bases: &["Library/Application Support", "Library/Caches", "Library/Preferences"],
+};
+
+/// macOS shows what is writable a second time here, with no symlink to tell of it.
+const DATA_VOLUME: &str = "/System/Volumes/Data";
 const RUNTIME: [&str; 2] = ["/run", "/var/run"];
-/// What stays readable under `--read-confine`.
-const SYSTEM: [&str; 14] = [
-    "/bin", "/etc", "/gnu", "/lib", "/lib32", "/lib64", "/libexec", "/libx32", "/nix", "/opt", "/sbin",
-    "/snap", "/sys", "/usr",
-];
 /// Service accounts have such folders for a home, and hiding one would hide the system.
 const NO_HOMES: [&str; 8] =
     ["/dev", "/proc", "/run", "/usr/bin", "/usr/lib", "/usr/local", "/usr/sbin", "/usr/share"];
@@ -32,10 +68,17 @@ pub(crate) struct Places {
 }
 
 pub(super) fn holds_system(folder: &Path) -> bool {
-    SYSTEM.iter().chain(&NO_HOMES).any(|system| {
+    LINUX.system.iter().chain(MACOS.system).chain(&NO_HOMES).any(|system| {
         let rest = system.as_bytes().strip_prefix(folder.as_os_str().as_encoded_bytes());
         rest.is_some_and(|rest| rest.is_empty() || rest[0] == b'/' || folder == Path::new("/"))
     })
+}
+
+fn layout(facts: &Facts) -> &'static Layout {
+    match facts.system {
+        System::Linux => &LINUX,
+        System::MacOs => &MACOS,
+    }
 }
 
 /// `None` if there is no such folder, or none that the user may reach, since then the command cannot either.
@@ -69,33 +112,40 @@ impl Places {
             }
             Ok::<_, Error>(real)
         };
-        let temporary = folders(&mut TEMPORARY.iter().map(Path::new))?;
+        let temporary = folders(&mut layout(facts).temporary.iter().map(Path::new))?;
         let runtime = folders(&mut RUNTIME.iter().map(Path::new))?;
         let user_runtime = folders(&mut facts.variable("XDG_RUNTIME_DIR").map(Path::new).into_iter())?.pop();
         let account_home = facts.account.as_ref().map(|account| account.home.as_path());
-        let mut homes = folders(&mut HOMES.iter().map(Path::new).chain(account_home))?;
+        let mut homes = folders(&mut layout(facts).homes.iter().map(Path::new).chain(account_home))?;
         homes.retain(|home| !holds_system(home) && !temporary.contains(home));
         homes.push(home.path.clone());
 
-        let is_system = |path: &RealPath| SYSTEM.iter().any(|system| path.starts_with(system));
+        let is_system = |path: &RealPath| layout(facts).system.iter().any(|system| path.starts_with(system));
         let other_names: Vec<_> = homes.iter().flat_map(|home| aliases(&facts.mounts, home)).collect();
         // Some systems keep `/nix` or `/opt` on the home partition, and those must stay readable.
         for (alias, _) in other_names.into_iter().filter(|(alias, whole)| *whole || !is_system(alias)) {
             homes
                 .extend(folder(resolver, &alias)?.map(|found| found.path).filter(|path| !holds_system(path)));
         }
+        if facts.system == System::MacOs {
+            let volume = RealPath::assume(DATA_VOLUME);
+            let elsewhere = homes.iter().filter(|home| !home.within(&volume));
+            homes.extend(elsewhere.map(|home| volume.child(home)).collect::<Vec<_>>());
+            links.extend(folder(resolver, "/etc".as_ref())?.into_iter().flat_map(|found| found.links));
+        }
         homes.sort();
         homes.dedup();
 
         let mut bases = Vec::new();
-        for (name, _, default) in BASE_FOLDERS {
-            for path in [locate(name, facts), facts.home.join(default)] {
-                // A base folder that cannot be followed holds nothing that could be opened.
-                if let Ok(found) = resolver.resolve(&path)
-                    && !bases.contains(&found.path)
-                {
-                    bases.push(found.path);
-                }
+        let xdg = BASE_FOLDERS
+            .iter()
+            .flat_map(|(name, _, default)| [locate(name, facts), facts.home.join(default)]);
+        for path in xdg.chain(layout(facts).bases.iter().map(|base| facts.home.join(base))) {
+            // A base folder that cannot be followed holds nothing that could be opened.
+            if let Ok(found) = resolver.resolve(&path)
+                && !bases.contains(&found.path)
+            {
+                bases.push(found.path);
             }
         }
         let user_runtime =
@@ -150,7 +200,7 @@ impl Places {
     ) -> Result<(Grants, Vec<Link>), Error> {
         let mut grants = Grants::new(if read_confine { Access::None } else { Access::Read });
         let mut links = self.links.clone();
-        for system in SYSTEM.iter().filter(|_| read_confine) {
+        for system in layout(facts).system.iter().filter(|_| read_confine) {
             if let Some(found) = folder(resolver, system.as_ref())? {
                 links.extend(found.links);
                 if grants.governing(&found.path).access != Access::Read {
@@ -175,9 +225,11 @@ impl Places {
         self.runtime.iter().for_each(|path| set(path, Access::None, Origin::Runtime));
         self.user_runtime.iter().for_each(|path| set(path, scratch(), Origin::Runtime));
         self.temporary.iter().for_each(|path| set(path, scratch(), Origin::Temporary));
-        set(&RealPath::assume("/proc"), Access::Private(Seed::Processes), Origin::Runtime);
         set(&RealPath::assume("/dev"), Access::Private(Seed::Devices), Origin::Runtime);
-        set(&RealPath::assume("/dev/shm"), scratch(), Origin::Temporary);
+        if facts.system == System::Linux {
+            set(&RealPath::assume("/proc"), Access::Private(Seed::Processes), Origin::Runtime);
+            set(&RealPath::assume("/dev/shm"), scratch(), Origin::Temporary);
+        }
         set(&self.home, Access::Private(Seed::Kept), Origin::Home);
         Ok((grants, links))
     }

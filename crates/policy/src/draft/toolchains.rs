@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use super::Draft;
 use crate::mount_table::mount_of;
 use crate::tools::carry::{Format, OLD_PNPM_STORE, PNPM_STORE, carry};
-use crate::tools::{BASE_FOLDERS, Part, TOOLS, Tool, locate};
-use crate::{Access, Cause, Error, Kind, Origin, RealPath, Refusal, Resolved, Seed};
+use crate::tools::{BASE_FOLDERS, MACOS_TOOLS, Part, TOOLS, Tool, locate};
+use crate::{Access, Cause, Error, Kind, Origin, RealPath, Refusal, Resolved, Seed, System};
 
 /// Folders that a settings file has moved, by variable, each with that file.
 type Moved = BTreeMap<String, (PathBuf, RealPath)>;
@@ -23,7 +23,9 @@ impl Draft<'_> {
             }
         }
         let mut moved = Moved::new();
-        for tool in TOOLS {
+        // Their settings can move a folder of the general table.
+        let first = if self.facts.system == System::MacOs { MACOS_TOOLS } else { &[] };
+        for tool in first.iter().chain(TOOLS) {
             self.open_tool(tool, &mut moved)?;
         }
         self.keep_pnpm_store(&moved)

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Draft;
-use crate::{Access, Guarantee, Kind, Level, Origin, RealPath};
+use crate::{Access, Backend, Guarantee, Kind, Level, Origin, RealPath};
 
 /// Whoever reaches a socket with one of these names can have a program started outside.
 const CONTROL_SOCKETS: [&str; 7] = [
@@ -42,6 +42,9 @@ impl Draft<'_> {
             for guarantee in Guarantee::ALL {
                 self.policy.guarantees.lower(guarantee, Level::Partial, &reason);
             }
+        }
+        if self.policy.backend == Backend::Seatbelt {
+            return;
         }
         let pipes = self
             .policy

@@ -5,9 +5,9 @@ mod table;
 
 use std::path::{Path, PathBuf};
 
-pub(crate) use table::{INSTALLATIONS, TOOLS};
+pub(crate) use table::{INSTALLATIONS, MACOS_TOOLS, TOOLS};
 
-use crate::Facts;
+use crate::{Facts, System};
 
 /// One folder or file of a tool.
 pub(crate) struct Tool {
@@ -66,5 +66,6 @@ pub fn default_tool_folders() -> Vec<PathBuf> {
     in_plain_sight
         .filter(|(place, _)| !place.starts_with('.'))
         .flat_map(|(place, parts)| parts.iter().map(move |(part, _)| Path::new(place).join(part)))
+        .chain((System::THIS == System::MacOs).then(|| "Library".into()))
         .collect()
 }

@@ -43,6 +43,7 @@ const CONDA: Parts = &[
     ("envs/*/etc/npmrc", Settings(Npm)),
 ];
 const FNM: Parts = &[("", Toolchain), ("node-versions/*/installation/etc/npmrc", Settings(Npm))];
+const HOMEBREW: Parts = &[("", Read), ("etc/npmrc", Settings(Npm)), ("etc/homebrew/brew.env", Secret)];
 const PIPX: Parts = &[("venvs", Toolchain), ("shared", Toolchain)];
 
 /// Settings come first, since they can move a later row's folder.
@@ -122,9 +123,32 @@ pub(crate) const TOOLS: &[Tool] = &[
     tool("asdf", &["ASDF_DATA_DIR"], "~/.asdf", &[("", Toolchain), ("installs/nodejs/*/etc/npmrc", Settings(Npm))]),
     tool("asdf", &[], "~/.tool-versions", READ),
     tool("nix", &[], "~/.nix-profile", READ),
-    tool("homebrew", &["HOMEBREW_PREFIX"], "/home/linuxbrew/.linuxbrew",
-        &[("", Read), ("etc/npmrc", Settings(Npm)), ("etc/homebrew/brew.env", Secret)]),
+    tool("homebrew", &["HOMEBREW_PREFIX"], "/home/linuxbrew/.linuxbrew", HOMEBREW),
     tool("terminfo", &["TERMINFO"], "~/.terminfo", READ),
+];
+
+/// Where the same tools keep things on macOS, unless a variable above moves them.
+#[rustfmt::skip]
+pub(crate) const MACOS_TOOLS: &[Tool] = &[
+    tool("pnpm", &[], "~/Library/Preferences/pnpm",
+        &[("rc", Settings(Npm)), ("auth.ini", Settings(Npm)), ("config.yaml", Settings(Pnpm))]),
+    tool("pip", &[], "~/Library/Application Support/pip/pip.conf", &[("", Settings(Pip))]),
+    tool("go", &[], "~/Library/Application Support/go/env", &[("", Settings(Go))]),
+
+    tool("pnpm", &[], "~/Library/pnpm", &[("", Toolchain), ("store", Cache)]),
+    tool("pnpm", &[], "~/Library/Caches/pnpm", CACHE),
+    tool("yarn", &[], "~/Library/Caches/Yarn", CACHE),
+    tool("node-gyp", &[], "~/Library/Caches/node-gyp", CACHE),
+    tool("playwright", &[], "~/Library/Caches/ms-playwright", CACHE),
+    tool("cypress", &[], "~/Library/Caches/Cypress", CACHE),
+    tool("fnm", &[], "~/Library/Application Support/fnm", FNM),
+    tool("deno", &[], "~/Library/Caches/deno", &[("deps", Cache), ("remote", Cache), ("npm", Cache)]),
+    tool("pip", &[], "~/Library/Caches/pip", CACHE),
+    tool("pip", &[], "~/Library", &[("Python/*/lib", Toolchain)]),
+    tool("pipx", &[], "~/Library/Application Support/pipx", PIPX),
+    tool("poetry", &[], "~/Library/Caches/pypoetry", &[("artifacts", Cache), ("cache", Cache)]),
+    tool("java", &[], "~/Library/Java/JavaVirtualMachines", READ),
+    tool("homebrew", &[], "/opt/homebrew", HOMEBREW),
 ];
 
 /// Installations that can lie anywhere: a file that marks one, and what its programs need. Paths start from
