@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 
 use crate::secrets::{is_secret_name, without_login};
 use crate::tools::names_a_tool_folder;
-use crate::{VariableRule, Variables};
+use crate::{Facts, System, VariableRule, Variables};
 
 /// Passed by default. A trailing `*` stands for any ending that does not sound like a secret.
 /// `docs/reference.md` repeats this list, and a test holds the two together.
@@ -83,17 +83,25 @@ pub(crate) fn apply(rule: &VariableRule, outside: &Variables, inside: &mut Varia
 }
 
 /// Settings that keep tools working inside, unless the user has chosen otherwise.
-pub(crate) fn add_defaults(inside: &mut Variables, temporary: &str, process_id: u32) {
+pub(crate) fn add_defaults(inside: &mut Variables, temporary: &str, facts: &Facts) {
     let defaults = [
         ("TMPDIR", temporary.to_owned()),
         // No hard link can reach from a cache into the project, and uv would warn at each install.
         ("UV_LINK_MODE", "copy".to_owned()),
         // Loopback is shared with the host, whose build daemons would compile unconfined.
         ("SCCACHE_SERVER_UDS", format!("{temporary}/.sccache.sock")),
-        ("SCCACHE_SERVER_PORT", (20_000 + process_id % 12_000).to_string()),
+        ("SCCACHE_SERVER_PORT", (20_000 + facts.process_id % 12_000).to_string()),
         ("GRADLE_OPTS", format!("-Dorg.gradle.daemon.registry.base={temporary}/.gradle-daemons")),
     ];
-    for (name, value) in defaults {
+    // zsh, and the shims that stand for `git` and `cc`, would use the host's folders whatever `TMPDIR` says.
+    let for_macos = [
+        ("TMPPREFIX", format!("{temporary}/zsh")),
+        ("xcrun_db", format!("{temporary}/xcrun_db")),
+        ("CLANG_MODULE_CACHE_PATH", format!("{temporary}/clang-modules")),
+    ];
+    for (name, value) in
+        defaults.into_iter().chain(for_macos.into_iter().filter(|_| facts.system == System::MacOs))
+    {
         inside.entry(name.into()).or_insert_with(|| value.into());
     }
 }

@@ -11,6 +11,7 @@ mod linux;
 mod machine;
 mod plan;
 mod scratch;
+pub mod seatbelt;
 mod settle;
 #[allow(unsafe_code)]
 mod sys;

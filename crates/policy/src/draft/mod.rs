@@ -151,7 +151,7 @@ pub fn decide(request: &Request<'_>, facts: &Facts, host: &dyn Host) -> Result<P
         System::MacOs => ["/private/tmp", "/private/var/tmp"],
     };
     let temporary = if *draft.access(&RealPath::assume(first)) == Access::Read { second } else { first };
-    environment::add_defaults(&mut draft.policy.environment, temporary, facts.process_id);
+    environment::add_defaults(&mut draft.policy.environment, temporary, facts);
     if !draft.policy.backend.can_substitute() {
         draft.policy.redirectable.extend(draft.policy.environment.keys().cloned());
     }

@@ -41,12 +41,13 @@ const COMMON: [&str; 13] = [
 ];
 
 /// What each worktree has for itself, other than refs. No name that steers git has an underscore.
-const WORKTREE: [&str; 6] = [
+const WORKTREE: [&str; 7] = [
     "/(HEAD|index|[A-Z]*_[A-Z_]*|locked|rebased-patches|opencode|gc[.]log)([.]lock)?",
     "/(sharedindex[._]|index[.]stash[.]|index[.]gitapply[.]|next-index-)[^/]*",
     "/(tmp|index)[-_a-z0-9][-_a-z0-9][-_a-z0-9][-_a-z0-9]+([.]lock)?",
     "/(ADD_EDIT[.]patch|addp-hunk-edit[.]diff|lint-staged_unstaged[.]patch)",
     "/([.][A-Z]*_[A-Z_]*[.]sw(p|o|x|px)|[A-Z]*_[A-Z_]*(~|[.]bak)|#[A-Z]*_[A-Z_]*#|4913)",
+    "/info/sparse-checkout([.]lock)?",
     "/(rebase-merge|rebase-apply|sequencer|NOTES_MERGE_WORKTREE)(/.+)?",
 ];
 

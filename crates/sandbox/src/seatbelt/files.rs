@@ -1,0 +1,142 @@
+//! The rules for paths: the grants from shallow to deep, and then what must hold whatever they say.
+
+use std::collections::BTreeSet;
+
+use pinfold_policy::git::WritableNames;
+use pinfold_policy::{Access, Grant, Policy, RealPath, Seed};
+
+use super::Run;
+use super::baseline::RESOLVER;
+use super::rule::{Filter, Rule, Section, allow, deny};
+
+/// No wildcard covers the last three.
+const READ: &str = "file-read* process-exec* file-map-executable file-clone";
+/// A hard link would give a file a second name, under other rules.
+const WRITE: &str = "file-write* file-link file-ioctl";
+const USE_DEVICE: &str = "file-read* file-write-data file-ioctl";
+
+const DEVICES: [&str; 6] = ["dtracehelper", "null", "random", "tty", "urandom", "zero"];
+/// The system marks the terminals that a sandbox has made for itself.
+const OWN_TERMINALS: [Filter; 2] =
+    [Filter::Plain(r#"(regex "^/dev/ttys[0-9]+$")"#), Filter::Named("extension", "com.apple.sandbox.pty")];
+
+pub(super) fn sections(policy: &Policy, run: &Run<'_>) -> [Section; 4] {
+    let control = Filter::UnixSocket("remote", Filter::Path(run.control_socket.clone()).into());
+    [
+        Section::new(
+            "Grants, from shallow to deep",
+            run.grants.iter().flat_map(|grant| rules_of(grant, policy, run)),
+        ),
+        Section::new("The supervisor", [allow("network-outbound", [control])]),
+        Section::new("The way to what is granted", ways_in(policy, run)),
+        Section::new(
+            "Names that must stay",
+            [deny("file-write-create file-write-unlink", fixed_names(policy, run))],
+        ),
+    ]
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Rights {
+    reads: bool,
+    writes: bool,
+}
+
+impl Rights {
+    /// In a git dir, only the names that git needs are writable.
+    fn of(grant: &Grant, policy: &Policy) -> Self {
+        let writes = grant.access == Access::Write && !is_scope(grant, policy);
+        Self { reads: grant.access.shows_real_files(), writes }
+    }
+}
+
+fn is_scope(grant: &Grant, policy: &Policy) -> bool {
+    policy.git_scopes.iter().any(|scope| scope.folder == grant.path)
+}
+
+/// Says only what differs from the grant around it.
+fn rules_of(grant: &Grant, policy: &Policy, run: &Run<'_>) -> Vec<Option<Rule>> {
+    let (own, outer) = (Rights::of(grant, policy), run.grants.enclosing(&grant.path));
+    let (around, is_root) = (Rights::of(outer, policy), grant.path.is_root());
+    // These two have opened single names, which may lie in this grant.
+    let restates = is_root || is_scope(outer, policy) || outer.access == Access::Private(Seed::Devices);
+    let tree = || Filter::Tree(grant.path.clone());
+    let mut rules = Vec::new();
+    if restates || own.reads != around.reads {
+        rules.push(Rule::filtered(own.reads, READ, [tree()]));
+    }
+    if restates || own.writes != around.writes {
+        rules.push(Rule::filtered(own.writes, WRITE, [tree()]));
+    }
+    if own.writes != around.writes || is_root && own.writes {
+        for (operations, end) in [("network-outbound", "remote"), ("network-bind network-inbound", "local")] {
+            rules.push(Rule::filtered(own.writes, operations, [Filter::UnixSocket(end, tree().into())]));
+        }
+    }
+    if is_scope(grant, policy) {
+        let is_ours = |names: &&WritableNames| run.grants.governing(&names.folder).path == grant.path;
+        rules.extend(policy.git_names.iter().filter(is_ours).map(|names| allow(WRITE, git_filters(names))));
+    }
+    if grant.access == Access::Private(Seed::Devices) {
+        rules.extend(devices(grant, run));
+    }
+    rules
+}
+
+fn git_filters(names: &WritableNames) -> Vec<Filter> {
+    let below = |pattern: &&'static str| Filter::Below(names.folder.clone(), pattern);
+    let patterns: Vec<_> = names.patterns.iter().map(below).collect();
+    if patterns.is_empty() || names.exceptions.is_empty() {
+        return patterns;
+    }
+    let exceptions = names.exceptions.iter().map(|exception| Filter::Not(below(exception).into()));
+    vec![Filter::All([Filter::Any(patterns)].into_iter().chain(exceptions).collect())]
+}
+
+fn devices(folder: &Grant, run: &Run<'_>) -> [Option<Rule>; 3] {
+    let path = |name| folder.path.child(name);
+    // No later rule with a wildcard could take `file-write-data` back.
+    let is_open = |device: &RealPath| run.grants.governing(device).path == folder.path;
+    let devices = DEVICES.map(path).into_iter().chain(run.streams.terminals.iter().cloned()).filter(is_open);
+    // Opening one of these duplicates a descriptor, and gives no more than that has.
+    let descriptors = Some(path("fd")).filter(is_open).map(Filter::Tree);
+    [
+        // `ttyname` searches the folder, and `/dev/stdin` is a link.
+        allow(
+            "file-read*",
+            ["", "autofs_nowait", "stderr", "stdin", "stdout"].map(|name| Filter::Path(path(name))),
+        ),
+        allow(USE_DEVICE, devices.map(Filter::Path).chain(descriptors)),
+        allow(
+            "file-read* file-write* file-ioctl",
+            [Filter::Path(path("ptmx")), Filter::All(OWN_TERMINALS.into())],
+        ),
+    ]
+}
+
+/// Resolving a path looks at each folder and link on the way. That lists no folder, and reads no file.
+fn ways_in(policy: &Policy, run: &Run<'_>) -> [Option<Rule>; 2] {
+    let open = run.grants.iter().filter(|grant| grant.access.shows_real_files()).map(|grant| &grant.path);
+    let links = policy.links.iter().map(|link| &link.path);
+    let resolver = RealPath::assume(RESOLVER);
+    // Runtimes give up if they cannot look at their own streams.
+    let ends = open
+        .chain(links)
+        .chain(&policy.shown_names)
+        .chain(&run.streams.files)
+        .chain([run.control_socket, &resolver]);
+    let is_closed = |path: &RealPath| !run.grants.governing(path).access.shows_real_files();
+    let closed: BTreeSet<_> = ends.flat_map(RealPath::lineage).filter(is_closed).collect();
+    [
+        // The loader opens it, before any program starts.
+        allow("file-read*", Some(RealPath::root()).filter(is_closed).map(Filter::Path)),
+        allow("file-read-metadata", closed.into_iter().map(Filter::Path)),
+    ]
+}
+
+/// A link put in the place of a writable tree would lead the next run, or the user, elsewhere.
+fn fixed_names(policy: &Policy, run: &Run<'_>) -> impl Iterator<Item = Filter> {
+    let writable = run.grants.iter().filter(|grant| grant.access == Access::Write).map(|grant| &grant.path);
+    let names: BTreeSet<_> = writable.chain(&policy.fixed_names).cloned().collect();
+    names.into_iter().map(Filter::Path)
+}

@@ -1,0 +1,71 @@
+//! Writes rules in the profile's language, with a parameter for each path.
+
+use std::collections::BTreeMap;
+
+use pinfold_policy::RealPath;
+
+use super::rule::{Filter, Rule, Section};
+use super::{Profile, sign};
+
+const WIDTH: usize = 110;
+
+#[derive(Default)]
+struct Renderer {
+    parameters: Vec<(String, RealPath)>,
+    numbers: BTreeMap<RealPath, usize>,
+}
+
+pub(super) fn render(sections: &[Section]) -> Profile {
+    let mut renderer = Renderer::default();
+    let mut text = String::from("(version 1)\n(deny default)\n");
+    for section in sections.iter().filter(|section| !section.rules.is_empty()) {
+        text += &format!("\n; {}\n", section.title);
+        text.extend(section.rules.iter().map(|rule| renderer.rule(rule)));
+    }
+    Profile { text, parameters: renderer.parameters }
+}
+
+impl Renderer {
+    fn rule(&mut self, rule: &Rule) -> String {
+        let mut text = format!("({} {}", if rule.allows { "allow" } else { "deny" }, rule.operations);
+        let mut column = text.len();
+        for filter in rule.filters.iter().map(|filter| self.filter(filter)) {
+            if column + 1 + filter.len() >= WIDTH || filter.contains('\n') {
+                text += "\n ";
+                column = 1;
+            }
+            text.extend([" ", &filter]);
+            column += 1 + filter.len();
+        }
+        text + ")\n"
+    }
+
+    fn filter(&mut self, filter: &Filter) -> String {
+        match filter {
+            Filter::Path(path) => format!("(literal {})", self.parameter(path)),
+            Filter::Tree(path) => format!("(subpath {})", self.parameter(path)),
+            Filter::Below(folder, rest) => {
+                format!(r#"(regex (string-append "^" (regex-quote {}) "{rest}$"))"#, self.parameter(folder))
+            }
+            Filter::Named(kind, name) => format!(r#"({kind} "{name}")"#),
+            Filter::SignBit(bit) => format!(r#"(global-name "{}")"#, sign::name_of_bit(*bit)),
+            Filter::Plain(text) => (*text).to_owned(),
+            Filter::UnixSocket(end, path) => format!("({end} unix-socket {})", self.filter(path)),
+            Filter::All(filters) => format!("(require-all{})", self.lines(filters)),
+            Filter::Any(filters) => format!("(require-any{})", self.lines(filters)),
+            Filter::Not(filter) => format!("(require-not {})", self.filter(filter)),
+        }
+    }
+
+    fn lines(&mut self, filters: &[Filter]) -> String {
+        filters.iter().map(|filter| format!("\n    {}", self.filter(filter).replace('\n', "\n  "))).collect()
+    }
+
+    fn parameter(&mut self, path: &RealPath) -> String {
+        let number = *self.numbers.entry(path.clone()).or_insert_with(|| {
+            self.parameters.push((format!("P{}", self.parameters.len()), path.clone()));
+            self.parameters.len() - 1
+        });
+        format!(r#"(param "{}")"#, self.parameters[number].0)
+    }
+}
