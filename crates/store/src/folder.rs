@@ -5,15 +5,16 @@
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, Write};
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use pinfold_policy::RealPath;
-use rustix::fs::{self, AtFlags, FileType, Mode, OFlags, RawMode, RenameFlags, ResolveFlags, Stat};
+use rustix::fs::{self, AtFlags, FileType, Mode, OFlags, RawMode, RenameFlags, Stat};
 use rustix::io::Errno;
 
-const HANDLE: OFlags = OFlags::PATH.union(OFlags::DIRECTORY).union(OFlags::CLOEXEC);
+use crate::handle::{self, HANDLE};
+
 /// How deep [`Folder::remove`] recurses, which bounds its stack and its descriptors.
 const MOST_DEPTH: usize = 32;
 
@@ -34,11 +35,7 @@ impl Folder {
 
     /// Opens a folder that a run could write, and fails if a symlink lies anywhere on the way.
     pub fn reach(path: &RealPath) -> io::Result<Self> {
-        match (
-            fs::openat2(fs::CWD, &**path, HANDLE, Mode::empty(), ResolveFlags::NO_SYMLINKS),
-            path.folder(),
-            path.file_name(),
-        ) {
+        match (handle::open_through_no_link(path), path.folder(), path.file_name()) {
             // The command took the rights of a folder on the way.
             (Err(Errno::ACCESS), Some(above), Some(name)) => Self::reach(&above)?.child(name),
             (opened, ..) => Self(opened?).reclaimed(),
@@ -46,7 +43,7 @@ impl Folder {
     }
 
     pub fn child(&self, name: &OsStr) -> io::Result<Self> {
-        self.child_as_it_is(name)?.reclaimed()
+        Self(handle::open_whatever_its_mode(self.as_fd(), name)?).reclaimed()
     }
 
     pub(crate) fn child_as_it_is(&self, name: &OsStr) -> io::Result<Self> {
@@ -61,7 +58,7 @@ impl Folder {
     fn reclaimed(self) -> io::Result<Self> {
         let mode = Mode::from_raw_mode(fs::fstat(&self)?.st_mode);
         if !mode.contains(Mode::RWXU) {
-            fs::chmod(format!("/proc/self/fd/{}", self.0.as_raw_fd()), mode | Mode::RWXU)?;
+            handle::set_mode(self.as_fd(), mode | Mode::RWXU)?;
         }
         Ok(self)
     }

@@ -204,7 +204,7 @@ impl ProjectState {
 }
 
 fn changed(stat: &Stat) -> Time {
-    (stat.st_ctime, stat.st_ctime_nsec as i64)
+    (stat.st_ctime, stat.st_ctime_nsec as _)
 }
 
 fn remove_all_but(folder: &Folder, path: &Path, spared: &[PathBuf]) -> io::Result<u64> {

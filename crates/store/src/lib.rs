@@ -6,6 +6,9 @@ mod config;
 mod error;
 mod file;
 mod folder;
+#[cfg_attr(target_os = "linux", path = "handle/linux.rs")]
+#[cfg_attr(target_os = "macos", path = "handle/macos.rs")]
+mod handle;
 mod history;
 mod hooks;
 mod index_cache;
