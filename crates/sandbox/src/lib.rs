@@ -3,6 +3,7 @@
 //! [`run`] forks, so the calling process must have no other thread.
 
 mod account;
+mod control;
 mod error;
 pub mod inside;
 mod launch;
@@ -22,4 +23,4 @@ pub use linux::{AUTOMATIC, Abilities, INNER_STAGE, inner_stage, run};
 pub use machine::{Machine, home_directory, working_directory};
 pub use plan::Plan;
 pub use settle::{Finding, Settled, settle_abandoned};
-pub use sys::process::Inherited;
+pub use sys::inherited::Inherited;

@@ -1,6 +1,7 @@
 //! The system calls that no crate wraps safely. All of pinfold's `unsafe` is here, and in the binary's entry.
 
 pub mod confine;
+pub mod inherited;
 pub mod map;
 pub mod mount;
 pub mod notify;

@@ -7,6 +7,7 @@ use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
 use libc::c_int;
 
 use super::checked;
+pub use super::inherited::set_ignored;
 
 #[derive(Clone, Copy)]
 pub struct SignalSet(libc::sigset_t);
@@ -39,12 +40,6 @@ pub fn is_pending(signal: c_int) -> bool {
     let mut pending = SignalSet::of([]);
     // SAFETY: the set is valid for both calls.
     unsafe { libc::sigpending(&mut pending.0) == 0 && libc::sigismember(&pending.0, signal) == 1 }
-}
-
-/// Has `signal` ignored, or take its default action. Returns whether it was ignored before.
-pub fn set_ignored(signal: c_int, ignored: bool) -> bool {
-    // SAFETY: neither disposition runs any code of ours.
-    unsafe { libc::signal(signal, if ignored { libc::SIG_IGN } else { libc::SIG_DFL }) == libc::SIG_IGN }
 }
 
 /// Has `signal` do nothing until this process calls exec, which restores its default action.
