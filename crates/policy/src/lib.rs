@@ -28,7 +28,7 @@ mod trust;
 mod watch;
 
 pub use backend::{Backend, BackendChoice, GitFilter};
-pub use draft::{Request, decide};
+pub use draft::{DATA_VOLUME, Request, decide};
 pub use error::Error;
 pub use grant::{Access, Grant, Grants, Origin, Seed};
 pub use guarantee::{Guarantee, Guarantees, Level, Status};

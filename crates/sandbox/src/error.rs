@@ -4,8 +4,8 @@ use std::fmt;
 use std::io;
 use std::path::Path;
 
-use pinfold_policy::RealPath;
 use pinfold_policy::text::shown;
+use pinfold_policy::{Backend, RealPath};
 use serde::{Deserialize, Serialize};
 
 const HOST: &str = "this host, container or enclosing sandbox must allow unprivileged user namespaces and mounts in \
@@ -40,8 +40,22 @@ pub enum Error {
         "neither /tmp nor /var/tmp can be written, and the run needs a temporary folder; mend one of them"
     )]
     NoScratch,
-    #[error("the seatbelt backend runs only on macOS; leave --backend out")]
-    NoSeatbelt,
+    #[error(
+        "the {0} backend runs only on {system}; leave --backend out, and `backend` out of the config",
+        system = if *.0 == Backend::Seatbelt { "macOS" } else { "Linux" }
+    )]
+    OtherSystem(Backend),
+    #[error(
+        "cannot start /usr/bin/sandbox-exec: {0}; check that it exists, and the limits that `ulimit -a` shows"
+    )]
+    NoSandboxExec(io::Error),
+    #[error(
+        "sandbox-exec did not get as far as the command; it cannot work inside another sandbox, and pinfold's own \
+         program must not be hidden"
+    )]
+    ProfileNotApplied,
+    #[error("some of the run's processes could not be ended; stop them, and then run `pinfold audit`")]
+    Outlived,
     #[error(
         "there is no `bwrap` among the system's programs that no run could have changed; install bubblewrap"
     )]

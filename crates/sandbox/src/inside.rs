@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Error;
 use crate::scratch::Scratch;
+#[cfg(target_os = "linux")]
 use crate::sys::confine::{has_sign, scratch_id};
 
 /// A run's `/dev` is its own and read-only, whatever was granted.
@@ -25,7 +26,18 @@ pub(crate) enum Request {
     Rules,
 }
 
-/// The run's seccomp filter gives the sign, so no command can remove it, or forge it outside.
+#[cfg(target_os = "macos")]
+fn has_sign() -> bool {
+    crate::macos::own_run().is_some()
+}
+
+#[cfg(target_os = "macos")]
+fn scratch_id() -> u32 {
+    crate::macos::own_run().unwrap_or_default()
+}
+
+/// The run's seccomp filter, or its Seatbelt profile, gives the sign, so no command can remove it, or forge it
+/// outside.
 pub fn is_inside() -> bool {
     has_sign()
 }

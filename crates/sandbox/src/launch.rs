@@ -1,14 +1,14 @@
 //! What a backend is given to run a command, and what it hands back.
 
 use std::ffi::OsString;
-use std::io;
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use pinfold_policy::{Facts, Policy, Refusals};
 use pinfold_store::{LiveRules, Store};
 
-use crate::{Error, Inherited, Plan, Settled};
+use crate::{Error, Inherited, Plan, Settled, system};
 
 pub struct Launch<'a> {
     pub policy: &'a Policy,
@@ -42,4 +42,24 @@ pub struct Report {
     /// What was refused while the command ran, and could not be said to it.
     pub refusals: Refusals,
     pub settled: Settled,
+}
+
+impl Launch<'_> {
+    pub(crate) fn say_preamble(&self) {
+        // With standard error gone there is nobody to tell.
+        let _ = io::stderr().write_all(self.preamble.as_bytes());
+    }
+}
+
+/// When this returns the run is over, and settled. A plan for another system can be printed, and not tried.
+pub fn run(launch: &Launch<'_>) -> Result<Report, Error> {
+    match launch.command {
+        _ if system::AUTOMATIC.contains(&launch.policy.backend) => system::run(launch),
+        Some(_) => Err(Error::OtherSystem(launch.policy.backend)),
+        None => {
+            launch.say_preamble();
+            let (refusals, settled) = Default::default();
+            Ok(Report { ending: Ok(Ending::Exited(0)), moved_aside: Vec::new(), refusals, settled })
+        }
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use pinfold_policy::{Access, Origin, Response, Watch};
+use pinfold_policy::{Access, GitFilter, Origin, Response, Watch};
 use pinfold_store::{Error, OpenRecord, ProjectLock, Record, create_private_folder};
 
 use crate::Launch;
@@ -50,8 +50,9 @@ impl<'a> Ledger<'a> {
             scratch.map(|scratch| Watch { path: scratch.folder.clone(), response: Response::Remove });
         let watches = policy.watches.iter().filter(|_| command.is_some()).chain(&removal);
         let record = self.record.insert(baseline(policy, watches, store, &self.file)?);
-        // No link or pointer can be planted through the filter.
-        let is_filtered = |origin: &Origin| *origin == Origin::GitDir && !policy.git_scopes.is_empty();
+        // No link or pointer can be planted through a filter that sees more than names.
+        let has_filter = !policy.git_scopes.is_empty() && policy.git_filter != GitFilter::Seatbelt;
+        let is_filtered = |origin: &Origin| *origin == Origin::GitDir && has_filter;
         let grants = policy.grants.iter().filter(|_| command.is_some());
         for grant in grants.filter(|grant| grant.access == Access::Write && !is_filtered(&grant.origin)) {
             let identity = (grant.path == policy.project.root).then(|| policy.project.identity());

@@ -2,14 +2,18 @@
 //!
 //! [`run`] forks, so the calling process must have no other thread.
 
+#[cfg(target_os = "linux")]
 mod account;
 mod control;
 mod error;
 pub mod inside;
 mod launch;
 mod ledger;
+#[cfg(target_os = "linux")]
 mod linux;
 mod machine;
+#[cfg(target_os = "macos")]
+mod macos;
 mod plan;
 mod scratch;
 pub mod seatbelt;
@@ -18,9 +22,14 @@ mod settle;
 mod sys;
 
 pub use error::{Error, Failure};
-pub use launch::{Ending, Launch, Report};
-pub use linux::{AUTOMATIC, Abilities, INNER_STAGE, inner_stage, run};
+pub use launch::{Ending, Launch, Report, run};
 pub use machine::{Machine, home_directory, working_directory};
 pub use plan::Plan;
 pub use settle::{Finding, Settled, settle_abandoned};
 pub use sys::inherited::Inherited;
+pub use system::{AUTOMATIC, Abilities, INNER_STAGE, inner_stage};
+
+#[cfg(target_os = "linux")]
+use self::linux as system;
+#[cfg(target_os = "macos")]
+use self::macos as system;

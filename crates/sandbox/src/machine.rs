@@ -6,16 +6,14 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use pinfold_policy::git::index::{HashKind, Nested};
-use pinfold_policy::{
-    Disk, Entry, Facts, History, Host, Kind, RealPath, System, Variables, parse_mount_table,
-};
+use pinfold_policy::{Account, Disk, Entry, Facts, History, Host, Kind, RealPath, System, Variables};
 use pinfold_store::{Store, read_regular};
 use rustix::fs::{self, FileType, Mode, OFlags};
 use rustix::io::Errno;
 use rustix::process::{getegid, geteuid};
 
+use crate::Error;
 use crate::sys::map::map_index;
-use crate::{Error, account};
 
 pub struct Machine {
     pub facts: Facts,
@@ -41,7 +39,7 @@ impl Files {
                 kind,
                 executable: stat.st_mode & 0o111 != 0,
                 owned: stat.st_uid == self.ids.0,
-                changed: (stat.st_ctime, stat.st_ctime_nsec as i64),
+                changed: (stat.st_ctime, stat.st_ctime_nsec as _),
                 own_group: stat.st_gid == self.ids.1,
             })),
             Err(Errno::NOENT | Errno::NOTDIR) => Ok(None),
@@ -55,7 +53,7 @@ pub fn home_directory(variables: &Variables) -> Result<PathBuf, Error> {
     let by_variable = variables.get(OsStr::new("HOME")).filter(|home| !home.is_empty()).map(PathBuf::from);
     match by_variable {
         Some(home) => Ok(home),
-        None => Ok(account::look_up().map_err(Error::NoAccount)?.ok_or(Error::NoHome)?.home),
+        None => Ok(look_up_account().map_err(Error::NoAccount)?.ok_or(Error::NoHome)?.home),
     }
 }
 
@@ -63,7 +61,7 @@ impl Machine {
     pub fn observe() -> Result<Self, Error> {
         let mut machine = Self::glance(working_directory()?)?;
         machine.facts.mounts = read_mount_table().map_err(Error::NoMountTable)?;
-        machine.facts.account = account::look_up().map_err(Error::NoAccount)?;
+        machine.facts.account = look_up_account().map_err(Error::NoAccount)?;
         Ok(machine)
     }
 
@@ -93,12 +91,29 @@ pub fn working_directory() -> Result<RealPath, Error> {
     std::env::current_dir().map(RealPath::assume).map_err(Error::NoWorkingDirectory)
 }
 
+#[cfg(target_os = "linux")]
+fn look_up_account() -> io::Result<Option<Account>> {
+    crate::account::look_up()
+}
+
+#[cfg(target_os = "macos")]
+fn look_up_account() -> io::Result<Option<Account>> {
+    Ok(crate::sys::macos::home_of_account()?.map(|home| Account { home, remote_line: None }))
+}
+
+/// macOS has no bind mounts, so none can show a home under a second name.
+#[cfg(target_os = "macos")]
+fn read_mount_table() -> io::Result<Vec<pinfold_policy::MountEntry>> {
+    Ok(Vec::new())
+}
+
+#[cfg(target_os = "linux")]
 fn read_mount_table() -> io::Result<Vec<pinfold_policy::MountEntry>> {
     use io::Read;
     // The file reports no size, and each small read would make the kernel start over.
     let mut text = Vec::with_capacity(1 << 14);
     std::fs::File::open("/proc/self/mountinfo")?.take(u64::MAX).read_to_end(&mut text)?;
-    parse_mount_table(&text).ok_or_else(|| io::ErrorKind::InvalidData.into())
+    pinfold_policy::parse_mount_table(&text).ok_or_else(|| io::ErrorKind::InvalidData.into())
 }
 
 fn kind(file_type: FileType) -> Option<Kind> {
@@ -128,8 +143,12 @@ impl Disk for Files {
 
     fn list(&self, folder: &Path) -> io::Result<Vec<(OsString, Kind)>> {
         let listing = fs::open(folder, OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())?;
+        #[cfg(target_os = "linux")]
         let mut buffer = [std::mem::MaybeUninit::uninit(); 4096];
+        #[cfg(target_os = "linux")]
         let mut listing = fs::RawDir::new(listing, &mut buffer);
+        #[cfg(target_os = "macos")]
+        let mut listing = fs::Dir::new(listing)?;
         let mut entries = Vec::new();
         while let Some(entry) = listing.next().transpose()? {
             let name = OsStr::from_bytes(entry.file_name().to_bytes());
@@ -145,6 +164,11 @@ impl Disk for Files {
         }
         entries.sort_by(|a, b| a.0.cmp(&b.0));
         Ok(entries)
+    }
+
+    #[cfg(target_os = "macos")]
+    fn spelling(&self, path: RealPath) -> io::Result<RealPath> {
+        crate::macos::spelling(path)
     }
 }
 

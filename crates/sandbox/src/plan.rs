@@ -6,7 +6,8 @@ use pinfold_policy::{Backend, Grants, Guarantees, Policy, RealPath, Redirected, 
 use pinfold_store::{Placeholder, ProjectState, Shape};
 
 use crate::scratch::Scratch;
-use crate::{Abilities, Error, Machine, linux};
+use crate::seatbelt::{self, Profile};
+use crate::{Abilities, Error, Machine};
 
 pub struct Plan {
     pub guarantees: Guarantees,
@@ -30,10 +31,24 @@ pub(crate) struct Redirect {
 pub(crate) enum Means {
     /// Only until the backend has had its say.
     Undecided,
-    Linux(linux::Setup),
+    #[cfg(target_os = "linux")]
+    Linux(crate::linux::Setup),
+    Seatbelt(Profile),
+}
+
+impl Redirect {
+    fn profile(&self, policy: &Policy) -> Profile {
+        #[cfg(target_os = "macos")]
+        let streams = &crate::macos::streams::observe();
+        #[cfg(target_os = "linux")]
+        let streams = &seatbelt::Streams::default();
+        let (id, control_socket) = (self.scratch.id, &self.scratch.socket());
+        Profile::new(policy, &seatbelt::Run { id, grants: &self.policy.grants, control_socket, streams })
+    }
 }
 
 impl Plan {
+    #[cfg_attr(target_os = "macos", expect(unused_variables))]
     pub fn new(policy: &Policy, machine: &Machine, abilities: &Abilities) -> Result<Self, Error> {
         let identity = policy.project.identity();
         let mut plan = Self {
@@ -56,9 +71,15 @@ impl Plan {
             }));
             plan.redirect = Some(Redirect { policy, scratch });
         }
-        plan.means = match policy.backend {
-            Backend::Seatbelt => return Err(Error::NoSeatbelt),
-            _ => Means::Linux(linux::Setup::new(&mut plan, policy, machine, abilities)?),
+        plan.means = match (policy.backend, &plan.redirect) {
+            (Backend::Seatbelt, Some(redirect)) => {
+                seatbelt::lower_guarantees(policy, &mut plan.guarantees);
+                Means::Seatbelt(redirect.profile(policy))
+            }
+            #[cfg(target_os = "linux")]
+            _ => Means::Linux(crate::linux::Setup::new(&mut plan, policy, machine, abilities)?),
+            #[cfg(target_os = "macos")]
+            (backend, _) => return Err(Error::OtherSystem(backend)),
         };
         Ok(plan)
     }
@@ -73,19 +94,26 @@ impl Plan {
         self.redirect.as_ref().map_or(&policy.grants, |redirect| &redirect.policy.grants)
     }
 
+    pub fn profile(&self) -> Option<&Profile> {
+        if let Means::Seatbelt(profile) = &self.means { Some(profile) } else { None }
+    }
+
     /// What the backend works with, for a person to read.
     pub fn summary(&self) -> Option<String> {
         match &self.means {
+            #[cfg(target_os = "linux")]
             Means::Linux(setup) => Some(format!("with Landlock ABI {}", setup.landlock_abi)),
-            Means::Undecided => None,
+            Means::Seatbelt(_) | Means::Undecided => None,
         }
     }
 
     /// How the grant of `path` is carried out, where there is more to say than its access.
+    #[cfg_attr(target_os = "macos", expect(unused_variables))]
     pub fn method_at(&self, path: &RealPath) -> Option<String> {
         match &self.means {
+            #[cfg(target_os = "linux")]
             Means::Linux(setup) => setup.method_at(path),
-            Means::Undecided => None,
+            Means::Seatbelt(_) | Means::Undecided => None,
         }
     }
 }

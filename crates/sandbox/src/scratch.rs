@@ -42,6 +42,7 @@ impl Scratch {
     }
 
     /// What stands for `/dev/shm`. Only the supervisor can reach it.
+    #[cfg(target_os = "linux")]
     pub fn shared_memory(&self) -> RealPath {
         self.folder.child("shm")
     }

@@ -23,7 +23,7 @@ fn json(policy: &Policy, plan: &Plan) -> serde_json::Value {
     let paths = policy.grants.iter().map(|grant| {
         json!({ "path": grant.path.to_string_lossy(), "access": grant.access.name(), "reason": grant.origin.to_string() })
     });
-    json!({
+    let mut fields = json!({
         "backend": policy.backend,
         "project": policy.project.root.to_string_lossy(),
         "private_home": plan.state.private_home().to_string_lossy(),
@@ -32,7 +32,14 @@ fn json(policy: &Policy, plan: &Plan) -> serde_json::Value {
         "shortfalls": shortfalls.map(|(name, status)| (name.to_string(), json!(status.reasons))).collect::<Map<_, _>>(),
         "paths": paths.collect::<Vec<_>>(),
         "variables": plan.environment(policy).keys().map(|name| name.to_string_lossy()).collect::<Vec<_>>(),
-    })
+    });
+    if let Some(profile) = plan.profile() {
+        let parameters =
+            profile.parameters.iter().map(|(name, path)| (name.clone(), json!(path.to_string_lossy())));
+        fields["profile"] = json!(profile.text);
+        fields["profile_parameters"] = parameters.collect::<Map<_, _>>().into();
+    }
+    fields
 }
 
 fn text(policy: &Policy, plan: &Plan) -> String {
@@ -61,5 +68,10 @@ fn text(policy: &Policy, plan: &Plan) -> String {
     );
     let names: Vec<_> = plan.environment(policy).keys().map(|name| shown(name).to_string()).collect();
     lines.push(format!("\nvariables:\n  {}\n", names.join(" ")));
+    if let Some(profile) = plan.profile() {
+        lines.push(format!("profile:\n{}\nparameters:", profile.text));
+        lines.extend(profile.parameters.iter().map(|(name, path)| format!("  {name}={path}")));
+        lines.push(String::new());
+    }
     lines.join("\n")
 }

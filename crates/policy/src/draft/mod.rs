@@ -23,6 +23,7 @@ mod weak_grants;
 use std::ffi::OsStr;
 use std::path::Path;
 
+pub use places::DATA_VOLUME;
 pub(crate) use places::Places;
 
 use crate::git::syntax::Setting;

@@ -49,7 +49,7 @@ const MACOS: Layout = Layout {
 };
 
 /// macOS shows what is writable a second time here, with no symlink to tell of it.
-const DATA_VOLUME: &str = "/System/Volumes/Data";
+pub const DATA_VOLUME: &str = "/System/Volumes/Data";
 const RUNTIME: [&str; 2] = ["/run", "/var/run"];
 /// Service accounts have such folders for a home, and hiding one would hide the system.
 const NO_HOMES: [&str; 8] =

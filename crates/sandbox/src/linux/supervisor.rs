@@ -41,7 +41,9 @@ struct Supervisor<'a> {
 
 /// When this returns no process of the command's is left, and the run is settled.
 pub fn run(launch: &Launch<'_>) -> Result<Report, Error> {
-    let Means::Linux(setup) = &launch.plan.means else { return Err(Error::NoSeatbelt) };
+    let Means::Linux(setup) = &launch.plan.means else {
+        return Err(Error::OtherSystem(launch.policy.backend));
+    };
     streams::refuse_folders()?;
     let (ledger, job) = (Ledger::open(launch)?, Job::observe());
     let caller_mask = handled_signals().mask(libc::SIG_BLOCK).map_err(Stage::Supervise.failed())?;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use pinfold_policy::git::WritableNames;
-use pinfold_policy::{Access, Grant, Policy, RealPath, Seed};
+use pinfold_policy::{Access, Grant, Grants, Policy, RealPath, Seed};
 
 use super::Run;
 use super::baseline::RESOLVER;
@@ -114,22 +114,27 @@ fn devices(folder: &Grant, run: &Run<'_>) -> [Option<Rule>; 3] {
     ]
 }
 
-/// Resolving a path looks at each folder and link on the way. That lists no folder, and reads no file.
-fn ways_in(policy: &Policy, run: &Run<'_>) -> [Option<Rule>; 2] {
-    let open = run.grants.iter().filter(|grant| grant.access.shows_real_files()).map(|grant| &grant.path);
+/// The closed folders and links on the way to what is open, and to `more`. Resolving a path looks at each.
+pub(crate) fn on_the_way<'a>(
+    policy: &'a Policy,
+    grants: &'a Grants,
+    more: impl IntoIterator<Item = &'a RealPath>,
+) -> BTreeSet<RealPath> {
+    let open = grants.iter().filter(|grant| grant.access.shows_real_files()).map(|grant| &grant.path);
     let links = policy.links.iter().map(|link| &link.path);
+    let lineages = open.chain(links).chain(&policy.shown_names).chain(more).flat_map(RealPath::lineage);
+    lineages.filter(|path| !grants.governing(path).access.shows_real_files()).collect()
+}
+
+/// Metadata lists no folder, and reads no file.
+fn ways_in(policy: &Policy, run: &Run<'_>) -> [Option<Rule>; 2] {
     let resolver = RealPath::assume(RESOLVER);
     // Runtimes give up if they cannot look at their own streams.
-    let ends = open
-        .chain(links)
-        .chain(&policy.shown_names)
-        .chain(&run.streams.files)
-        .chain([run.control_socket, &resolver]);
-    let is_closed = |path: &RealPath| !run.grants.governing(path).access.shows_real_files();
-    let closed: BTreeSet<_> = ends.flat_map(RealPath::lineage).filter(is_closed).collect();
+    let closed =
+        on_the_way(policy, run.grants, run.streams.files.iter().chain([run.control_socket, &resolver]));
     [
         // The loader opens it, before any program starts.
-        allow("file-read*", Some(RealPath::root()).filter(is_closed).map(Filter::Path)),
+        allow("file-read*", closed.get(&RealPath::root()).cloned().map(Filter::Path)),
         allow("file-read-metadata", closed.into_iter().map(Filter::Path)),
     ]
 }

@@ -15,6 +15,8 @@ use std::ffi::OsString;
 
 use pinfold_policy::{Grants, Policy, RealPath};
 
+#[cfg(target_os = "macos")]
+pub(crate) use self::files::on_the_way;
 pub use self::guarantees::lower_guarantees;
 
 /// What a profile depends on, other than the policy.

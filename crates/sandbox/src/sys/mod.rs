@@ -1,11 +1,18 @@
 //! The system calls that no crate wraps safely. All of pinfold's `unsafe` is here, and in the binary's entry.
 
+#[cfg(target_os = "linux")]
 pub mod confine;
 pub mod inherited;
+#[cfg(target_os = "macos")]
+pub mod macos;
 pub mod map;
+#[cfg(target_os = "linux")]
 pub mod mount;
+#[cfg(target_os = "linux")]
 pub mod notify;
+#[cfg(target_os = "linux")]
 pub mod process;
+#[cfg(target_os = "linux")]
 pub mod signal;
 
 use std::io;

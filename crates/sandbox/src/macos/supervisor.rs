@@ -1,0 +1,74 @@
+//! The process that the user started. It stays outside, stands for the command, and settles the run.
+
+use std::io;
+use std::os::fd::AsRawFd;
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::process::Command;
+
+use pinfold_policy::Refusals;
+use rustix::io::{FdFlags, fcntl_setfd};
+use rustix::process::Pid;
+
+use super::INNER_STAGE;
+use super::inner::Brief;
+use super::job::Job;
+use super::processes::{Keeper, end_all};
+use super::viewpoint::Viewpoint;
+use crate::error::Stage;
+use crate::ledger::Ledger;
+use crate::scratch::Scratch;
+use crate::seatbelt::Profile;
+use crate::{Ending, Error, Launch, Report, control};
+
+/// Never by PATH: a run could have written there.
+const SANDBOX_EXEC: &str = "/usr/bin/sandbox-exec";
+
+/// When this returns no process of the command's can be found, and the run is settled.
+pub fn run(launch: &Launch<'_>) -> Result<Report, Error> {
+    let (Some(profile), Some(redirect)) = (launch.plan.profile(), &launch.plan.redirect) else {
+        return Err(Error::OtherSystem(launch.policy.backend));
+    };
+    let mut ledger = Ledger::open(launch)?;
+    let recorded = ledger.furnish().and_then(|()| ledger.write_record());
+    let ending = recorded.map_err(Error::from).and_then(|()| supervise(launch, profile, &redirect.scratch));
+    let (settled, moved_aside) = ledger.close();
+    Ok(Report { ending, moved_aside, refusals: Refusals::default(), settled })
+}
+
+fn supervise(launch: &Launch<'_>, profile: &Profile, scratch: &Scratch) -> Result<Ending, Error> {
+    let _keeper = Keeper::start(scratch.id).map_err(Stage::Supervise.failed())?;
+    let socket =
+        UnixListener::bind(scratch.socket()).map_err(Stage::Supervise.failed_at(&scratch.socket()))?;
+    launch.say_preamble();
+    let mut job = Job::begin().map_err(Stage::Supervise.failed())?;
+    let (command, line) = start(profile).map_err(Error::NoSandboxExec)?;
+    let followed = (|| {
+        control::serve(launch, socket, Viewpoint::new(launch))?;
+        // Apart, since the terminal can stop the inner stage before it has answered.
+        let brief = Brief::new(launch, scratch.id);
+        let handover = std::thread::Builder::new().spawn(move || brief.hand_over(line))?;
+        io::Result::Ok((job.follow(command)?, handover))
+    })();
+    let ended = end_all(scratch.id);
+    job.end();
+    let (ending, handover) = followed.map_err(Stage::Supervise.failed())?;
+    ended?;
+    match (handover.join().ok().flatten(), ending) {
+        (Some(Err(failure)), _) if failure.stage == Stage::Execute => Ok(Ending::NotStarted(failure.cause())),
+        (Some(Err(failure)), _) => Err(failure.into()),
+        // The user ended it as it started.
+        (None, ending @ Ending::Killed { signal: libc::SIGINT | libc::SIGTERM | libc::SIGHUP, .. })
+        | (Some(Ok(())), ending) => Ok(ending),
+        (None, _) => Err(Error::ProfileNotApplied),
+    }
+}
+
+/// The process must have one thread, so that no other child inherits the line.
+fn start(profile: &Profile) -> io::Result<(Pid, UnixStream)> {
+    let (ours, theirs) = UnixStream::pair()?;
+    fcntl_setfd(&theirs, FdFlags::empty())?;
+    let mut command = Command::new(SANDBOX_EXEC);
+    command.args(profile.arguments()).arg("--").arg(std::env::current_exe()?.canonicalize()?);
+    command.args([INNER_STAGE, &theirs.as_raw_fd().to_string()]).env_clear().current_dir("/");
+    Ok((Pid::from_child(&command.spawn()?), ours))
+}
