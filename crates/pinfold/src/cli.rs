@@ -131,6 +131,7 @@ impl RunFlags {
             acknowledge: Vec::new(),
             read_only: self.read_only.then_some(true),
             read_confine: self.read_confine.then_some(true),
+            keychain: None,
             strict: self.strict.then_some(true),
             net: self.net,
             backend: self.backend,

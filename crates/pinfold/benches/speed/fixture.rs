@@ -56,6 +56,7 @@ impl Fixture {
         }
         if geteuid().is_root() {
             shell(r#"chown -R "$2:$2" "$1""#, &[&root.path(), &UNPRIVILEGED.to_string()]);
+            #[cfg(target_os = "linux")]
             sys::open_fuse_to_all();
             set_thread_groups(&[]).unwrap();
             set_thread_gid(Gid::from_raw(UNPRIVILEGED)).unwrap();

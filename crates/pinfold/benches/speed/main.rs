@@ -8,6 +8,7 @@ mod gate;
 mod git;
 mod memory;
 mod repositories;
+#[cfg(target_os = "linux")]
 mod sys;
 mod timing;
 

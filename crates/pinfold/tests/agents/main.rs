@@ -1,4 +1,5 @@
 //! The installed hook in real agents. `scripts/test` installs them and runs this.
+#![cfg(target_os = "linux")]
 
 #[path = "../support/mod.rs"]
 mod support;

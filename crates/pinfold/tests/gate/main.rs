@@ -1,4 +1,5 @@
 //! The permission gate, through the real binary. A line that is given to `check` is only ever parsed.
+#![cfg(target_os = "linux")]
 
 #[path = "../support/mod.rs"]
 mod support;

@@ -1,6 +1,7 @@
 //! Git through the filter: everyday work succeeds, and nothing planted inside runs outside.
 //!
 //! These tests need to open /dev/fuse. Each denial has a control beside it that succeeds.
+#![cfg(target_os = "linux")]
 
 #[path = "../support/mod.rs"]
 mod support;

@@ -1,4 +1,5 @@
 //! `pinfold` against the real kernel. Each denial has a control beside it that succeeds.
+#![cfg(target_os = "linux")]
 
 #[path = "../support/mod.rs"]
 mod support;
@@ -15,5 +16,6 @@ mod plan;
 mod private_home;
 mod programs;
 mod refusals;
+mod seatbelt;
 mod stored;
 mod writes;

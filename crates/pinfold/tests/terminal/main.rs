@@ -1,4 +1,5 @@
 //! Terminals, signals and lifetime. Most cases run twice, unconfined and confined, and expect the same.
+#![cfg(target_os = "linux")]
 
 #[path = "../support/mod.rs"]
 mod support;

@@ -1,4 +1,5 @@
 //! Real tools on real packages, confined with no flags. `scripts/test` installs the tools and runs this.
+#![cfg(target_os = "linux")]
 
 #[path = "../support/mod.rs"]
 mod support;

@@ -1,0 +1,49 @@
+//! `--backend seatbelt` off macOS: the profile can be read, and nothing runs.
+
+use serde_json::{Value, json};
+
+use crate::support::World;
+
+const SEATBELT: [&str; 2] = ["--backend", "seatbelt"];
+
+fn profile(plan: &Value) -> &str {
+    plan["profile"].as_str().unwrap()
+}
+
+#[test]
+fn a_dry_run_prints_the_profile_and_its_parameters() {
+    let mut world = World::with_repository();
+    let git_dir = world.path(".git");
+    world.move_to_linked_worktree();
+    let plan = world.plan(&SEATBELT);
+    assert_eq!((&plan["backend"], &plan["git_filter"]), (&json!("seatbelt"), &json!("seatbelt")));
+    assert!(profile(&plan).starts_with("(version 1)\n(deny default)\n"));
+    assert!(!profile(&plan).contains(world.root.to_str().unwrap()));
+    let parameters = plan["profile_parameters"].as_object().unwrap();
+    assert!(parameters.keys().all(|name| profile(&plan).contains(&format!("(param \"{name}\")"))));
+    for path in [&world.project, &git_dir, &git_dir.join("worktrees/topic")] {
+        assert!(parameters.values().any(|value| value == path.to_str().unwrap()), "{path:?}");
+    }
+    let text = world.pinfold(&["run", "--backend", "seatbelt", "--dry-run", "touch", "ran"]);
+    assert!(text.succeeds().is_quiet().stdout.contains("\nprofile:\n(version 1)\n"));
+    assert!(text.stdout.contains(&format!("={}\n", world.project.display())) && !world.exists("ran"));
+    assert_eq!(world.plan(&[]).get("profile"), None);
+}
+
+#[test]
+fn a_run_is_refused() {
+    let world = World::new();
+    world.inside_with(&SEATBELT, "touch ran").is_refused("runs only on macOS").says_once(&["pinfold:"]);
+    assert!(!world.exists("ran"));
+    world.inside("touch ran").succeeds();
+}
+
+#[test]
+fn the_keychain_opens_only_for_the_profile_that_asks() {
+    let world = World::new();
+    world.config("[profile.claude]\nkeychain = true\n");
+    let has_keychain =
+        |program| profile(&world.plan(&["--backend", "seatbelt", "--", program])).contains("SecurityServer");
+    assert!(has_keychain("claude") && !has_keychain("npm"));
+    world.inside_with(&["--profile", "claude"], "echo ran").prints("ran");
+}
