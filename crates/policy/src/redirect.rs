@@ -9,6 +9,18 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use crate::git::syntax;
 use crate::{Access, Grant, Grants, Kind, Link, Origin, Policy, RealPath, Seed, Variables};
 
+/// Tools look for these in each folder above the project, and stop at one that they can see but not read.
+const SOUGHT_ABOVE: [&str; 8] = [
+    ".cargo/config.toml",
+    ".cargo/config",
+    ".rustfmt.toml",
+    ".npmrc",
+    ".yarnrc",
+    ".yarnrc.yml",
+    ".python-version",
+    ".editorconfig",
+];
+
 /// Where private things really lie.
 #[derive(Clone, Debug)]
 pub struct StandIns {
@@ -30,6 +42,8 @@ pub struct Redirected {
     pub folders: Vec<RealPath>,
     pub copies: Vec<(RealPath, Vec<u8>)>,
     pub links: Vec<Link>,
+    /// Hidden files, if they exist, that must look absent or empty.
+    pub sought_above: Vec<RealPath>,
 }
 
 struct Redirector<'a> {
@@ -69,11 +83,24 @@ impl<'a> Redirector<'a> {
         let rest = path.below(&grant.path).unwrap_or(path);
         match grant.access {
             _ if is_kept(grant) && grant.path == self.policy.home => home.child(rest),
+            _ if self.needs_no_folder(grant) => {
+                self.name_for(&grant.path).as_ref().unwrap_or(home).child(rest)
+            }
             _ if is_kept(grant) => folders.child(grant.path.key()).child(rest),
             Access::Private(Seed::Scratch) => scratch.child(rest),
             Access::Private(Seed::Text(_)) if !is_needless(grant) => copies.child(grant.path.key()),
             _ => path.clone(),
         }
+    }
+
+    /// Such a cache is where its tool would have put it before the real one existed.
+    fn needs_no_folder(&self, grant: &Grant) -> bool {
+        let (around, home) = (self.policy.grants.enclosing(&grant.path), &self.policy.home);
+        let is_dotfile =
+            || grant.path.below(home).is_some_and(|names| names.as_os_str().as_bytes().starts_with(b"."));
+        grant.access == Access::Private(Seed::Cache)
+            && is_kept(around)
+            && (around.path != *home || is_dotfile())
     }
 
     /// The name for `path` in the private folder that stands for one above it, if there is such a folder.
@@ -119,6 +146,10 @@ impl<'a> Redirector<'a> {
         for (_, value) in environment.iter_mut().filter(|(name, _)| self.policy.redirectable.contains(name)) {
             *value = OsString::from_vec(self.rewritten(value.as_bytes()));
         }
+        // Without these, tmux and pnpm use `/tmp` itself.
+        for name in ["TMUX_TMPDIR", "XDG_RUNTIME_DIR"] {
+            environment.entry(name.into()).or_insert_with(|| self.stand_ins.scratch.as_os_str().into());
+        }
         // Java takes neither folder from the usual variable.
         let mut for_java = OsString::new();
         for (property, variable) in [("user.home", "HOME"), ("java.io.tmpdir", "TMPDIR")] {
@@ -143,6 +174,7 @@ impl<'a> Redirector<'a> {
             folders: Vec::new(),
             copies: Vec::new(),
             links: Vec::new(),
+            sought_above: Vec::new(),
         };
         for grant in self.policy.grants.iter().filter(|grant| !is_needless(grant)) {
             let place = self.place(&grant.path);
@@ -154,6 +186,9 @@ impl<'a> Redirector<'a> {
             done.grants.set(grant.path.clone(), grant.kind, access, grant.origin.clone());
             if let Access::Private(Seed::Text(text)) = &grant.access {
                 done.copies.push((place.clone(), self.copy(grant, text)));
+            }
+            if self.needs_no_folder(grant) {
+                continue;
             }
             done.folders.extend(is_kept(grant).then(|| place.clone()));
             let name = (grant.access != Access::None).then(|| self.name_for(&grant.path)).flatten();
@@ -171,6 +206,12 @@ impl<'a> Redirector<'a> {
         let StandIns { copies, scratch, .. } = self.stand_ins;
         done.grants.set(copies.clone(), Kind::Folder, Access::Read, Origin::Home);
         done.grants.set(scratch.clone(), Kind::Folder, Access::Write, Origin::Temporary);
+        let above =
+            self.policy.project.root.lineage().skip(1).filter(|folder| folder.within(&self.policy.home));
+        done.sought_above = above
+            .flat_map(|folder| SOUGHT_ABOVE.map(|name| folder.child(name)))
+            .filter(|file| done.grants.governing(file).access == Access::None)
+            .collect();
         done
     }
 }

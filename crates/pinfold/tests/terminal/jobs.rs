@@ -6,7 +6,7 @@ use libc::{SIGHUP, SIGINT, SIGPWR, SIGQUIT, SIGTERM, SIGTSTP, SIGWINCH};
 use rustix::process::Signal;
 
 use crate::driver::*;
-use crate::support::eventually;
+use crate::support::{Variant, eventually};
 
 /// The command has a group of its own in the first, and shares the caller's in the second.
 const CONVERSATIONS: [&str; 2] = ["$RUN ./probe converse", "$RUN ./probe converse | cat"];
@@ -79,13 +79,15 @@ fn ctrl_c_during_the_launch_is_not_lost() {
     let world = confined();
     world.inside("true").succeeds();
     let state = world.path("~/.local/state/pinfold/projects").read_dir().unwrap().next().unwrap().unwrap();
+    let backend = Variant::current().flags().join(" ");
+    let state = state.path().join(if Variant::current() == Variant::Landlock { "redirected" } else { "" });
     let mut user = User::at_prompt(&world);
     for (grant, redirection) in [("~/one", ""), ("~/two", "> /dev/null")] {
         // A new grant in the home has to be put in the index, whose lock holds the launch up after init's start.
         world.folder(grant);
-        let index = std::fs::File::open(state.path().join("index")).unwrap();
+        let index = std::fs::File::open(state.join("index")).unwrap();
         index.lock().unwrap();
-        user.enters(&format!("pinfold run -r {grant} ./probe sleep {redirection}"));
+        user.enters(&format!("pinfold run {backend} -r {grant} ./probe sleep {redirection}"));
         eventually("init has started", || user.processes("pinfold").len() == 2);
         user.presses(CTRL_C);
         eventually("the key has arrived", || user.started("probe").has_pending(SIGINT));

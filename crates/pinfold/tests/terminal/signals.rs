@@ -6,7 +6,7 @@ use libc::{SIGCONT, SIGPIPE, SIGPWR, SIGTERM};
 use rustix::process::Signal;
 
 use crate::driver::*;
-use crate::support::{World, eventually};
+use crate::support::{Variant, World, eventually};
 
 #[test]
 fn the_exit_status_is_the_commands() {
@@ -117,6 +117,10 @@ fn reaches_caller(world: &World, start: fn(&World, &str) -> User) -> bool {
     start(world, script).sees("sent\n").reads_until("ended").contains("reached")
 }
 
+fn supervisor_judges_signals() -> bool {
+    Variant::current() == Variant::Landlock
+}
+
 #[test]
 fn a_signal_to_the_commands_own_group_does_not_reach_the_caller() {
     let (control, world) = (unconfined(), confined());
@@ -124,7 +128,7 @@ fn a_signal_to_the_commands_own_group_does_not_reach_the_caller() {
     assert!(!reaches_caller(&world, User::on_terminal));
     // With no terminal the group is the caller's, which takes a recent kernel to close off.
     let is_enforced = world.plan(&[])["guarantees"]["processes"] == "enforced";
-    assert_eq!(reaches_caller(&world, User::on_pipes), !is_enforced);
+    assert_eq!(reaches_caller(&world, User::on_pipes), !is_enforced && !supervisor_judges_signals());
 }
 
 #[test]
@@ -132,7 +136,7 @@ fn the_plan_admits_that_an_older_kernel_lets_that_signal_out() {
     let mut world = confined();
     world.set("PINFOLD_TEST_LANDLOCK_ABI", "5");
     assert_eq!(world.plan(&[])["guarantees"]["processes"], "partial");
-    assert!(reaches_caller(&world, User::on_pipes));
+    assert_eq!(reaches_caller(&world, User::on_pipes), !supervisor_judges_signals());
 }
 
 #[test]

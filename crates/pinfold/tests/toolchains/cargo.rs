@@ -16,7 +16,7 @@ fn project() -> World {
 /// Lays out the home as rustup's installer does, so that the toolchain is the user's own.
 fn install_rustup(world: &mut World) {
     let install = format!(
-        r#"name=stable-$(rustc --print host-tuple) && mkdir -p ~/.cargo/bin ~/.rustup/toolchains &&
+        r#"name=stable-$(rustc --print host-tuple) && mkdir -p ~/.cargo/bin ~/.rustup/toolchains ~/.rustup/update-hashes &&
            cp -R '{}' ~/.rustup/toolchains/$name && cd ~/.cargo/bin && cp '{}' . &&
            for proxy in cargo rustc rustdoc; do ln -s rustup $proxy; done &&
            printf 'version = "12"\ndefault_toolchain = "%s"\n[overrides]\n' $name > ~/.rustup/settings.toml"#,
@@ -36,15 +36,28 @@ fn cargo_test_runs_through_rustup_under_home_and_downloads_once() {
     let mut world = project();
     install_rustup(&mut world);
     world.write("~/.cargo/credentials.toml", format!("[registries.corp]\ntoken = '{SECRET}'\n"));
-    world.inside("rustc --print sysroot | grep ^$HOME/.rustup/").succeeds();
+    world.inside(&format!("rustc --print sysroot | grep ^{}/", world.path("~/.rustup").display())).succeeds();
     cargo_test().is_cached_privately(&world);
     world.inside("cat ~/.cargo/credentials.toml").is_denied();
     world.outside("cat ~/.cargo/credentials.toml").succeeds();
+}
 
+#[test]
+fn rustup_changes_its_toolchains_privately() {
+    let mut world = project();
+    install_rustup(&mut world);
     let before = home_listing(&world);
     world.inside("rustup toolchain link pinned $(rustc --print sysroot) && rustup default pinned").succeeds();
     world.inside("rustup default | grep ^pinned && cargo --version").succeeds();
     assert_eq!(home_listing(&world), before);
+}
+
+#[test]
+fn cargo_builds_below_the_users_settings_and_takes_them_once() {
+    let world = project();
+    let settings = format!("[build]\nrustflags = ['--cfg=marked']\n[registries.corp]\ntoken = '{SECRET}'\n");
+    world.write("~/.cargo/config.toml", settings);
+    world.inside("cargo check -v 2>&1 | grep 'crate-name app' | grep -o cfg=marked").prints("cfg=marked");
 }
 
 #[test]

@@ -1,5 +1,5 @@
 use crate::kit::{Install, online, tool};
-use crate::support::World;
+use crate::support::{SECRET, World};
 
 const PNPM_MAJORS: [&str; 2] = ["pnpm-10/bin", "pnpm-12/bin"];
 
@@ -36,6 +36,19 @@ fn npm_reuses_the_real_cache_and_cannot_spoil_it() {
 #[test]
 fn yarn_installs_and_tests_and_downloads_once() {
     install("yarn").is_cached_privately(&project());
+}
+
+#[test]
+fn yarn_works_below_settings_that_hold_a_login() {
+    let world = project();
+    for file in ["~/.npmrc", "~/.yarnrc"] {
+        world.write(file, format!("# {SECRET}\n"));
+        let read =
+            format!("node -p 'fs.readFileSync(`{}`, `utf8`)' | grep {SECRET}", world.path(file).display());
+        world.outside(&read).succeeds();
+        world.inside(&read).exits(1);
+    }
+    world.inside("yarn install && yarn test").succeeds();
 }
 
 #[test]

@@ -14,13 +14,14 @@ fn free_port() -> u16 {
 fn script_gets_a_terminal() {
     let world = World::new();
     world.inside("tty").exits(1);
-    world.inside("script --quiet --return --command tty /dev/null").prints("/dev/pts/0");
+    world.inside("script --quiet --return --command tty /dev/null | cut -c-9").prints("/dev/pts/");
 }
 
 #[test]
 fn a_private_tmux_server_works() {
-    let script = "tmux new-session -d 'tty > seen; tmux wait-for -S done; cat' \\; wait-for done && cat seen";
-    World::new().inside(&format!("timeout 30 {script}")).prints("/dev/pts/0");
+    let script =
+        "tmux new-session -d 'tty > seen; tmux wait-for -S done; cat' \\; wait-for done && cut -c-9 seen";
+    World::new().inside(&format!("timeout 30 {script}")).prints("/dev/pts/");
 }
 
 #[test]

@@ -11,6 +11,8 @@ pub(crate) struct Setup {
     pub landlock_abi: u32,
     pub(super) guards: Guards,
     pub(super) view: Viewing,
+    /// Hidden files that open as empty.
+    pub(super) blanks: Vec<RealPath>,
 }
 
 /// Who makes what the command sees.
@@ -42,6 +44,8 @@ impl Setup {
         };
         let shares_host = matches!(view, Viewing::Host);
         let git = policy.git_filter == GitFilter::Broker && !policy.git_scopes.is_empty();
+        let sought = plan.redirect.iter().flat_map(|redirect| &redirect.policy.sought_above);
+        let blanks: Vec<_> = sought.filter(|file| file.exists()).cloned().collect();
         let mut guards = Guards {
             listens: false,
             sign: match &plan.redirect {
@@ -53,6 +57,7 @@ impl Setup {
             git,
             stand_ins: git && policy.git_scopes.iter().any(|scope| scope.hides_signing(files)),
             shares_host,
+            blanks: !blanks.is_empty(),
             // bwrap cannot make a device read-only, and root owns them.
             attributes: shares_host || policy.backend == Backend::Bubblewrap && facts.is_root,
             truncation: shares_host && abi < 3,
@@ -68,7 +73,7 @@ impl Setup {
         guards.listens = obstacle.is_none() && guards.wants_listener();
         plan.checks_execs = guards.execs && guards.listens;
         lower(&guards, obstacle, abi, &mut plan.guarantees);
-        Ok(Self { landlock_abi: abi, guards, view })
+        Ok(Self { landlock_abi: abi, guards, view, blanks })
     }
 
     pub fn method_at(&self, path: &RealPath) -> Option<String> {

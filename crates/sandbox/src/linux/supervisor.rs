@@ -127,7 +127,7 @@ impl Supervisor<'_> {
                 self.services.extend(git::serve(std::mem::take(&mut executors), devices, sink)?);
             }
             if let Some(line) = dispatcher {
-                self.services.push(dispatch::serve(launch, self.setup.guards, init, line, executors, sink)?);
+                self.services.push(dispatch::serve(launch, self.setup, init, line, executors, sink)?);
             }
             let chores = match child {
                 Child::Native(_, leases) => leases.take().map(Leases::hand_over),

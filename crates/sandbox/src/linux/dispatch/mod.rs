@@ -1,6 +1,7 @@
 //! The one dispatcher: a thread that takes each call from the seccomp listener to its handler.
 
 mod attributes;
+mod blanks;
 mod broker;
 mod caller;
 mod connect;
@@ -15,6 +16,7 @@ use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 use std::sync::Arc;
 
+use pinfold_policy::RealPath;
 use rustix::event::{PollFlags, Timespec};
 use rustix::io::Errno;
 use rustix::process::Pid;
@@ -24,12 +26,12 @@ use self::caller::Caller;
 use self::devices::Devices;
 use self::exec::ExecCheck;
 use super::channel::{Channel, wait_for};
-use super::drop_capabilities;
 use super::git::executor::Executor;
 use super::refusals::{Fault, Result, Sink};
 use super::run_files::Viewpoint;
 use super::seccomp::{Call, Guards};
 use super::supervisor::Service;
+use super::{Setup, drop_capabilities};
 use crate::Launch;
 use crate::sys::notify::{Listener, Reply};
 
@@ -56,18 +58,21 @@ struct Dispatcher {
     execs: ExecCheck,
     broker: Broker,
     devices: Option<Devices>,
+    blanks: Vec<RealPath>,
 }
 
 /// Serves the listener that comes on `line`. If the thread fails the listener closes, and each watched call fails.
 pub(crate) fn serve(
     launch: &Launch<'_>,
-    guards: Guards,
+    setup: &Setup,
     init: Pid,
     line: Channel<(), ()>,
     executors: Vec<Executor>,
     sink: &Arc<Sink>,
 ) -> io::Result<Service> {
+    let guards = setup.guards;
     let mut dispatcher = Dispatcher {
+        blanks: setup.blanks.clone(),
         guards,
         init,
         viewpoint: Viewpoint::new(launch, init),
@@ -98,6 +103,9 @@ impl Dispatcher {
     fn handle(&mut self, call: Call, caller: &Caller<'_>) -> Result<Outcome> {
         let viewpoint = &self.viewpoint;
         if let Some(outcome) = self.broker.handle(call, caller, viewpoint)? {
+            return Ok(outcome);
+        }
+        if let Some(outcome) = blanks::open(&self.blanks, call, caller)? {
             return Ok(outcome);
         }
         match call {

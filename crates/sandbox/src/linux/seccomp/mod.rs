@@ -33,6 +33,8 @@ pub struct Guards {
     pub stand_ins: bool,
     /// The host's processes, IPC and `/dev` are in sight.
     pub shares_host: bool,
+    /// Plain reads go to the supervisor, which opens some hidden files as empty.
+    pub blanks: bool,
     /// No read-only mount keeps a file's mode, owner and times from being changed.
     pub attributes: bool,
     /// Each of these three is beyond this kernel's Landlock.
