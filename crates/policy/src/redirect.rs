@@ -143,7 +143,8 @@ impl<'a> Redirector<'a> {
 
     fn environment(&self) -> Variables {
         let mut environment = self.policy.environment.clone();
-        for (_, value) in environment.iter_mut().filter(|(name, _)| self.policy.redirectable.contains(name)) {
+        let is_redirected = |name: &OsString| name != "PWD" && self.policy.redirectable.contains(name);
+        for (_, value) in environment.iter_mut().filter(|(name, _)| is_redirected(name)) {
             *value = OsString::from_vec(self.rewritten(value.as_bytes()));
         }
         // Without these, tmux and pnpm use `/tmp` itself.

@@ -165,6 +165,11 @@ impl fmt::Display for Failure {
             Stage::Mounts => ("mount in the new namespaces", HOST),
             Stage::Proc => ("mount a new /proc", "a container must leave /proc unmasked for that"),
             Stage::Filter => ("mount the git filter", "this host must allow FUSE in a user namespace"),
+            Stage::Path
+                if self.errno == libc::EACCES && self.path.as_ref().is_some_and(RealPath::is_root) =>
+            {
+                ("list", "an enclosing sandbox forbids that, so add --read-confine")
+            }
             Stage::Path => ("set up", PATH),
             Stage::Stream => ("make a read-only copy of the descriptor for", "pipe the file in instead"),
             Stage::Landlock => ("apply Landlock", "an enclosing sandbox must allow its system calls"),

@@ -8,6 +8,7 @@ use pinfold_policy::RealPath;
 use rustix::fs::{Access, access};
 
 use crate::Error;
+use crate::inside::is_inside;
 
 /// Not `TMPDIR`: a socket's path must be short, and a pinfold inside has to find it without any variable.
 const BASES: [&str; 2] = ["/tmp", "/var/tmp"];
@@ -22,7 +23,9 @@ impl Scratch {
     /// It is not made yet.
     pub fn choose() -> Result<Self, Error> {
         let id = RandomState::new().hash_one(()) as u32;
-        let usable = BASES.iter().filter(|base| access(**base, Access::WRITE_OK | Access::EXEC_OK).is_ok());
+        // Nobody has to find a nested run's, and the enclosing run may allow no other place.
+        let bases = is_inside().then(std::env::temp_dir).into_iter().chain(BASES.map(Into::into));
+        let usable = bases.filter(|base| access(base, Access::WRITE_OK | Access::EXEC_OK).is_ok());
         let base = usable.filter_map(|base| std::fs::canonicalize(base).ok()).next();
         Ok(Self::at(RealPath::assume(base.ok_or(Error::NoScratch)?), id))
     }

@@ -11,8 +11,11 @@ use pinfold_policy::RealPath;
 use rustix::fs::{self, AtFlags, FileType, Mode, OFlags};
 use rustix::io::Errno;
 
-use crate::project::{COPIES, list};
+use crate::project::{COPIES, INDEX, list};
 use crate::{Error, Folder, ProjectLock, ProjectState, create_private_folder, file, read_regular};
+
+/// A deeper tree is set aside unread.
+const MOST_LINK_DEPTH: usize = 16;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Shape {
@@ -51,10 +54,13 @@ impl ProjectState {
             })?;
         }
         let mut moved = Vec::new();
-        let mut sound_folders = Vec::new();
+        let (mut sound_folders, mut turn) = (Vec::new(), None);
         for (name, item) in names.iter().zip(wanted) {
             if is_in_place(&top, relative(name), &item.shape, &mut sound_folders) {
                 continue;
+            }
+            if turn.is_none() {
+                turn = Some(file::lock_folder(&self.path.join(INDEX))?);
             }
             make(&top, relative(name), &item.shape, &mut moved).map_err(Error::io("create", &item.path))?;
         }
@@ -129,6 +135,14 @@ fn make(top: &Folder, path: &Path, shape: &Shape, moved: &mut Vec<PathBuf>) -> i
             reached = Some(inner);
             continue;
         }
+        // A run in another worktree may have linked to a folder above, which serves both.
+        if let (Shape::Link(text), Ok(found)) = (shape, fs::readlinkat(folder, name, []))
+            && *text
+                == Path::new(OsStr::from_bytes(found.as_bytes()))
+                    .join(path.iter().skip(depth + 1).collect::<PathBuf>())
+        {
+            return Ok(());
+        }
         if let Some(aside) = make_one(folder, name, if is_last { shape } else { &Shape::Folder })? {
             moved.push(path.iter().take(depth).collect::<PathBuf>().join(aside));
         }
@@ -146,17 +160,11 @@ fn make_one(folder: &Folder, name: &OsStr, shape: &Shape) -> io::Result<Option<P
             return Ok(None);
         }
         // What a link said is soon said again, and pinfold's own change whenever a grant does.
-        if matches!(shape, Shape::Link(_)) && FileType::from_raw_mode(stat.st_mode).is_symlink() {
-            return match fs::unlinkat(folder, name, AtFlags::empty()) {
-                Ok(()) | Err(Errno::NOENT) => make_one(folder, name, shape),
-                Err(error) => Err(error.into()),
-            };
+        if matches!(shape, Shape::Link(_)) && is_only_links(folder, name, MOST_LINK_DEPTH)? {
+            folder.remove(name)?;
+        } else {
+            aside = Some(folder.set_aside(name)?.into());
         }
-        aside = match folder.set_aside(name) {
-            // A run that started at the same time has seen to it.
-            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
-            other => Some(other?.into()),
-        };
     }
     let made = match shape {
         Shape::Folder => fs::mkdirat(folder, name, Mode::RWXU),
@@ -169,6 +177,20 @@ fn make_one(folder: &Folder, name: &OsStr, shape: &Shape) -> io::Result<Option<P
     match made {
         Ok(()) | Err(Errno::EXIST) => Ok(aside),
         Err(error) => Err(error.into()),
+    }
+}
+
+/// Whether `name` is a link, or a folder with nothing but links below it.
+fn is_only_links(folder: &Folder, name: &OsStr, depth: usize) -> io::Result<bool> {
+    match folder.stat(name)?.map(|stat| FileType::from_raw_mode(stat.st_mode)) {
+        Some(FileType::Directory) if depth > 0 => {
+            let inner = folder.child(name)?;
+            inner
+                .names()?
+                .iter()
+                .try_fold(true, |all, name| Ok(all && is_only_links(&inner, name, depth - 1)?))
+        }
+        kind => Ok(kind == Some(FileType::Symlink)),
     }
 }
 

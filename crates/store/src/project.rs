@@ -14,7 +14,7 @@ pub(crate) const FOLDERS: &str = "folders";
 pub(crate) const LAYERS: &str = "layers";
 pub(crate) const COPIES: &str = "copies";
 const REDIRECTED: &str = "redirected";
-const INDEX: &str = "index";
+pub(crate) const INDEX: &str = "index";
 
 #[derive(Clone, Debug)]
 pub struct ProjectState {

@@ -152,3 +152,14 @@ fn two_runs_commit_in_two_worktrees_at_once() {
     assert_eq!(locks(&world), "");
     assert_sound(&world);
 }
+
+#[test]
+fn a_run_in_the_main_checkout_joins_one_in_a_worktree_quietly() {
+    let mut world = World::with_repository();
+    let main = world.cwd.clone();
+    let mut in_linked = world.move_to_linked_worktree().session(&[]);
+    world.cwd = main;
+    world.inside(&format!("cd ~/code/app && {COMMIT}")).succeeds().is_quiet();
+    assert_eq!(in_linked.ask(&format!("test -f ~/code/app/.git/HEAD && {COMMIT}")), (true, String::new()));
+    in_linked.end().succeeds().is_quiet();
+}

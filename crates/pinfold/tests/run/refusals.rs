@@ -99,3 +99,17 @@ fn a_run_inside_a_run_is_confined_by_both() {
     nested("$P check -- ls").succeeds();
     world.inside("cat outer").prints(SECRET);
 }
+
+#[test]
+fn a_run_inside_a_landlock_run_needs_its_reads_confined() {
+    let mut world = World::new();
+    world.with_own_processes().write("inner/file", "inner");
+    world.write("outer", SECRET);
+    let nested = |rest: &str| {
+        let script = format!("cd inner && '{}' run {rest}", crate::support::binary().display());
+        world.inside_with(&["--backend", "landlock"], &script)
+    };
+    nested("cat file").exits(125).says("add --read-confine");
+    nested("--read-confine cat file").prints("inner");
+    nested("--read-confine cat ../outer").is_denied();
+}

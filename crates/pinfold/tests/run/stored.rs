@@ -107,6 +107,43 @@ fn a_run_record_with_a_survey_and_notes_in_format_1_is_settled() {
 }
 
 #[test]
+fn a_run_record_with_a_control_file_and_a_temporary_folder_in_format_1_is_settled() {
+    let world = World::new();
+    let project = world.project.display();
+    let watches = ["fixed", "hook", "removable", "head", "config"].map(|kind| {
+        world.write(kind, "[core]\npager = x\n");
+        format!(
+            r#"{{"watch":{{"path":"{project}/{kind}","response":{{"restore":"{kind}"}}}},"before":null,
+                "original":{{"mode":420,"bytes":[35,10]}}}}"#
+        )
+    });
+    let record = format!(
+        r#"{{"version":1,"data":{{"project":"{project}","started":[1,2],"watches":[{},
+            {{"watch":{{"path":"{project}/scratch","response":"remove"}},"before":null}}]}}}}"#,
+        watches.join(",")
+    );
+    world.write("scratch/tmp/left", "x");
+    let file = world.write("~/.local/state/pinfold/runs/1-1.json", record);
+    world.pinfold(&["config", "path"]).says("`core.pager`");
+    assert_eq!(["fixed", "hook", "removable", "head", "config"].map(|kind| world.read(kind)), ["#\n"; 5]);
+    assert!(!file.exists() && !world.exists("scratch"));
+}
+
+#[test]
+fn a_redirected_private_home_in_format_1_opens() {
+    let mut world = World::new();
+    let (state, project) = (state_of(&world) + "/redirected", world.project.display().to_string());
+    let index =
+        format!(r#"{{"version":1,"data":{{"project":"{project}","placeholders":[],"set_aside":[]}}}}"#);
+    world.write(format!("{state}/index/project.json"), index);
+    world.write(format!("{state}/home/.dotfile"), "kept");
+    let cache = world.folder("~/go/pkg");
+    world.write(format!("{state}/folders/{}/module", RealPath::assume(cache).key()), " fetched");
+    let read = "cat ~/.dotfile ~/go/pkg/module";
+    world.with_own_processes().inside_with(&["--backend", "landlock"], read).prints("kept fetched");
+}
+
+#[test]
 fn the_history_of_a_writable_folder_in_format_1_is_obeyed() {
     let world = World::new();
     let link = world.link("~/shared/link", "/etc");

@@ -94,7 +94,7 @@ impl Rules {
         holes: &[&RealPath],
     ) -> io::Result<()> {
         let listing = match fs::openat(folder, ".", OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty()) {
-            Err(rustix::io::Errno::ACCESS) => return Ok(()),
+            Err(rustix::io::Errno::ACCESS) if !path.is_root() => return Ok(()),
             other => other?,
         };
         let mut buffer = [std::mem::MaybeUninit::uninit(); 2048];
