@@ -3,8 +3,10 @@
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 
+use rustix::io::Errno;
 use rustix::net::{AddressFamily, SocketFlags, SocketType, socket_with};
 use rustix::process::{Pid, WaitOptions, waitpid};
+use rustix::thread::{sched_getaffinity, sched_getcpu, sched_setaffinity};
 
 use super::bubblewrap::Bwrap;
 use super::channel::{self, Channel, Event, Order};
@@ -71,6 +73,18 @@ fn connect(listens: bool) -> io::Result<(Ends, Lines)> {
     Ok((ends, Lines { channel, services, dispatcher, control }))
 }
 
+/// The scheduler may queue a new process behind its parent, and the two would then set up in turn.
+fn move_to_another_core(init: Pid) -> io::Result<()> {
+    let Ok(allowed) = sched_getaffinity(None) else { return Ok(()) };
+    let mut others = allowed;
+    others.unset(sched_getcpu());
+    // With one core, or under a filter that forbids this, it stays where it is.
+    match sched_setaffinity(Some(init), &others).map(|()| sched_setaffinity(Some(init), &allowed)) {
+        Ok(Err(errno)) if errno != Errno::SRCH => Err(errno.into()),
+        _ => Ok(()),
+    }
+}
+
 /// Returns in the supervisor only.
 pub fn start<'a>(
     launch: &Launch<'a>,
@@ -87,6 +101,7 @@ pub fn start<'a>(
                 drop(ends);
                 init::main(&brief, &lines, builder)
             };
+            move_to_another_core(init).map_err(Stage::Supervise.failed())?;
             drop(builder);
             Child::Native(init, Some(leases))
         }
@@ -107,6 +122,7 @@ pub fn start<'a>(
                 drop(ends);
                 init::main(&brief, &lines, landlock::Builder::new(launch.policy, setup, redirect))
             };
+            move_to_another_core(init).map_err(Stage::Supervise.failed())?;
             Child::Landlock { init, adopts }
         }
         (Viewing::Host, _) => return Err(Error::ForeignProc),

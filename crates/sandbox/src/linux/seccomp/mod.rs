@@ -5,6 +5,7 @@
 //! system call table at a time.
 
 mod call;
+mod shrink;
 mod table;
 
 use std::collections::BTreeMap;
@@ -185,14 +186,18 @@ fn assemble(code: Code) -> Vec<sock_filter> {
     code.into_iter().map(|(code, k, jt, jf)| sock_filter { code: code as u16, jt, jf, k }).collect()
 }
 
-pub fn filter(guards: &Guards) -> Vec<sock_filter> {
+fn program(guards: &Guards) -> Code {
     let mut code = vec![load(ARCH)];
     code.extend(for_architecture(guards, false));
     if cfg!(target_arch = "x86_64") {
         code.extend(for_architecture(guards, true));
     }
     code.push(answer(libc::SECCOMP_RET_KILL_PROCESS));
-    assemble(code)
+    code
+}
+
+pub fn filter(guards: &Guards) -> Vec<sock_filter> {
+    assemble(shrink::share_answers(&program(guards)))
 }
 
 pub fn allow_all() -> Vec<sock_filter> {
