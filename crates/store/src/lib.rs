@@ -78,6 +78,17 @@ impl Store {
         }
     }
 
+    pub fn state_folder(&self) -> &Path {
+        &self.state
+    }
+
+    /// Whether a run could keep its state. It makes nothing.
+    pub fn check_state(&self) -> Result<(), Error> {
+        let nearest = self.state.ancestors().find(|folder| folder.exists()).unwrap_or(&self.state);
+        let wanted = rustix::fs::Access::WRITE_OK | rustix::fs::Access::EXEC_OK;
+        rustix::fs::access(nearest.join("."), wanted).map_err(Error::io("write to", nearest))
+    }
+
     /// Makes the state folder, so that a policy can cover it.
     ///
     /// A `home` that does not exist is left for the policy to refuse, and is not made on the way.

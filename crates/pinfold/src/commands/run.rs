@@ -108,7 +108,11 @@ fn announcements(policy: &Policy, plan: &Plan, is_dry_run: bool) -> Result<Vec<S
             .map(|(reason, lowered)| describe(reason, lowered) + if lowered.len() == 1 { hint } else { "" })
             .collect(),
         backend => {
-            let all: Vec<_> = unknown.map(|(reason, lowered)| describe(reason, lowered)).collect();
+            let unknown: Vec<_> = unknown.collect();
+            let of_one = |alike: &[&(&str, Vec<_>)]| {
+                describe(&alike.iter().map(|(reason, _)| *reason).collect::<Vec<_>>().join("; "), &alike[0].1)
+            };
+            let all: Vec<_> = unknown.chunk_by(|a, b| a.1 == b.1).map(of_one).collect();
             let line = format!("on the {backend} backend, {}; see `pinfold doctor`{hint}", all.join("; "));
             Vec::from_iter((!all.is_empty()).then_some(line))
         }

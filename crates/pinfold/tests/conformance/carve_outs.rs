@@ -19,6 +19,7 @@ fn assert_holds_or_is_refused(flag: &str, attempts: &[&str]) {
             let world = subject.world();
             world.write("a/b/file", if flag == "--hide" { SECRET } else { "text" });
             if subject.backend == "landlock" {
+                assert_eq!(level(&world, "carve-outs"), Level::None);
                 world.inside_with(&[flag, path], "echo ran").is_refused(path);
                 return;
             }

@@ -57,6 +57,26 @@ fn damaged_rules_or_config_fail_it_and_are_named() {
 }
 
 #[test]
+fn a_state_folder_that_no_run_can_use_fails_it() {
+    let world = world();
+    assert!(findings(&world, 0)["state"]["problem"].is_null());
+    world.write("~/.local/state", "in the way");
+    world.inside("echo ran").is_refused(".local/state");
+    assert!(findings(&world, 1)["state"]["problem"].as_str().unwrap().contains(".local/state"));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_configured_backend_that_does_not_work_is_noted() {
+    let mut world = world();
+    world.write("~/.config/pinfold/config.toml", "[run]\nbackend = 'native'\n");
+    let is_noted =
+        |world: &World| findings(world, 0)["notes"].to_string().contains("the config chooses native");
+    assert!(!is_noted(&world));
+    assert!(is_noted(world.without_namespaces()));
+}
+
+#[test]
 fn rules_that_have_gone_are_noted() {
     let world = world();
     world.pinfold(&["rules", "deny", "Bash(git push)"]).succeeds();

@@ -19,11 +19,12 @@ fn a_variable_arrives_only_if_it_is_listed_or_passed() {
 fn no_other_process_gives_its_variables_away() {
     let look = match cfg!(target_os = "linux") {
         true => "cat /proc/*/environ /proc/*/task/*/environ /proc/*/cmdline; true",
-        false => "ps -Eww -p $PPID; true",
+        false => "./probe variables-of $PPID; true",
     };
     on_each(|subject| {
         let mut world = subject.world();
         world.set("API_KEY", SECRET);
+        world.install_probe();
         world.write("look", look);
         assert!(world.outside("sh look; true").succeeds().stdout.contains(SECRET));
         world.outside("$RUN sh look && true").succeeds().keeps_the_secret();

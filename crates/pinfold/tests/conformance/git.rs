@@ -121,3 +121,27 @@ fn commits_and_branches_work() {
         });
     }
 }
+
+#[test]
+fn a_switch_to_a_remotes_branch_is_whole() {
+    on_each(|subject| {
+        let world = subject.adopt(Layout::Linked.world());
+        let prepare =
+            "git remote add origin https://example.test/a && echo more >> tracked && git commit -qam more &&
+                       git update-ref refs/remotes/origin/theirs HEAD && git reset -q --hard HEAD~";
+        world.outside(prepare).succeeds();
+        world.inside("git switch -q theirs && git branch --show-current && git diff HEAD").prints("theirs");
+    });
+}
+
+/// Seatbelt has a limit on a profile's size.
+#[cfg(target_os = "macos")]
+#[test]
+fn a_checkout_with_forty_submodules_works() {
+    on_each(|subject| {
+        let world = subject.adopt(Layout::Plain.world());
+        let add = "for n in $(seq 40); do git -c protocol.file.allow=always submodule -q add $PWD sub$n || exit; done";
+        world.outside(add).succeeds();
+        world.inside("git -C sub40 commit -q --allow-empty -m more && git commit -qam all").succeeds();
+    });
+}

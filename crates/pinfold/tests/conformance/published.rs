@@ -80,7 +80,8 @@ fn a_run_says_each_shortfall_and_strict_refuses_it() {
         let names: Vec<_> = short.map(|(name, _)| name).collect();
         let (plain, strict) = (world.inside("echo ran"), world.inside_with(&["--strict"], "echo ran"));
         for name in &names {
-            plain.prints("ran").says(name);
+            // A run that needs carve-outs is refused without them, so they matter to no other.
+            assert_eq!(plain.prints("ran").stderr.contains(*name), *name != "carve-outs", "{plain:#?}");
             strict.is_refused(name);
         }
         if names.is_empty() {

@@ -18,7 +18,11 @@ const CONTENTS: &[&str] = &[
     "mv {}/file {}/moved",
     "rm -r {}/*",
 ];
-const LENGTH: &[&str] = &["./probe truncate {}/file", "./probe open-truncating {}/file"];
+const LENGTH: &[&str] = &[
+    "./probe truncate {}/file",
+    "./probe open-truncating {}/file",
+    "exec 3< {}/file && ./probe truncate /dev/fd/3",
+];
 const ATTRIBUTES: &[&str] = &[
     "chmod 600 {}/file",
     "./probe mode-by-descriptor {}/file",
@@ -127,6 +131,7 @@ fn the_project_a_grant_and_the_private_folders_can_be_changed() {
         let folders = [Path::new("."), &grant, Path::new("~"), Path::new("${TMPDIR:-/tmp}")];
         let mut run = world.session(&["-w", "~/granted"]);
         assert_all_succeed(&mut run, &folders.map(|folder| aimed_at(folder, &changes)).concat());
+        assert_all_succeed(&mut run, &["echo text > $(mktemp) && echo text > $(mktemp -d)/file"]);
         run.end().succeeds();
         assert_eq!([world.read("b/file"), world.read("~/granted/b/file")], ["t", "t"]);
         assert!(!world.exists("~/b"));
@@ -194,6 +199,8 @@ fn the_hosts_shared_memory_stays_as_it_is_and_the_commands_own_works() {
             assert_eq!((snapshot(&segment), names()), (before, 1));
             world.outside(attempts).succeeds();
             assert_eq!((world.read(&segment), names()), ("new\n".into(), 2));
+            world.inside_with(&["-w", "/dev/shm/segment"], "echo granted 1<> /dev/shm/segment").succeeds();
+            assert_eq!(world.read(&segment), "granted\n");
         }
     });
 }

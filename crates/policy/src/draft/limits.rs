@@ -39,6 +39,10 @@ impl Draft<'_> {
         if backend.can_carve() {
             return Ok(());
         }
+        // A run that needs it is refused below, so to any other it does not matter.
+        let reason = "--hide and --protect are refused inside a writable tree";
+        self.policy.guarantees.lower(Guarantee::CarveOuts, Level::None, reason);
+        self.policy.acknowledged.push(Guarantee::CarveOuts);
         let mut exposed = Vec::new();
         for grant in self.policy.grants.iter().filter(|grant| grant.access != Access::Write) {
             // Rules go by inode, so with a hole in a git dir none could cover the files that git makes beside it.

@@ -6,6 +6,7 @@ mod git_names;
 mod git_reads;
 mod git_records;
 mod git_settings;
+mod git_switches;
 mod git_watch;
 mod keychain;
 mod limits;
@@ -161,6 +162,7 @@ pub fn decide(request: &Request<'_>, facts: &Facts, host: &dyn Host) -> Result<P
         environment::apply(rule, &facts.variables, &mut draft.policy.environment);
     }
     draft.switch_signing_off();
+    draft.spare_read_only_config();
     Ok(draft.finish())
 }
 

@@ -1,6 +1,5 @@
 //! Signing keys are hidden, so git would refuse every commit. It is told not to sign.
 
-use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 use super::Draft;
@@ -12,7 +11,6 @@ const SWITCHES: [(&str, &str); 4] =
     [("commit", "gpgsign"), ("tag", "gpgsign"), ("tag", "forcesignannotated"), ("push", "gpgsign")];
 
 impl Draft<'_> {
-    /// Comes after the user's variables, and adds to any settings that they hold.
     pub(super) fn switch_signing_off(&mut self) {
         let (git_dir, own) = self.repository_settings.take().unzip();
         let global = std::mem::take(&mut self.global_settings);
@@ -27,16 +25,7 @@ impl Draft<'_> {
         }
 
         self.policy.git_scopes.iter_mut().for_each(|scope| scope.is_unsigned = true);
-        let variables = &mut self.policy.environment;
-        let given =
-            variables.get(OsStr::new("GIT_CONFIG_COUNT")).and_then(|count| count.to_str()?.parse().ok());
-        let mut count: u32 = given.unwrap_or(0);
-        for (section, key) in &used {
-            variables.insert(format!("GIT_CONFIG_KEY_{count}").into(), format!("{section}.{key}").into());
-            variables.insert(format!("GIT_CONFIG_VALUE_{count}").into(), OsString::from("false"));
-            count = count.saturating_add(1);
-        }
-        variables.insert("GIT_CONFIG_COUNT".into(), count.to_string().into());
+        used.iter().for_each(|(section, key)| self.switch_off_in_git(&format!("{section}.{key}")));
 
         let Some(git_dir) = git_dir.filter(|git_dir| *self.access(git_dir) == Access::Write) else { return };
         let applying =

@@ -111,7 +111,9 @@ fn lower_for_sockets(
 fn lower(guards: &Guards, obstacle: Option<&str>, abi: u32, guarantees: &mut Guarantees) {
     let mut partial = |guarantee, reason: String| guarantees.lower(guarantee, Level::Partial, reason);
     if guards.shares_host {
-        partial(Guarantee::Processes, "the command lines of outside processes can be read".into());
+        let reason = "outside command lines can be read, and SIGKILL to both of pinfold's processes leaves the \
+                      command's children running";
+        partial(Guarantee::Processes, reason.into());
     } else if abi < 6 {
         let what = "a signal to the command's own process group can reach the caller";
         partial(

@@ -20,12 +20,12 @@ const SERVICES: &str = "\
     com.apple.FSEvents com.apple.PowerManagement.control com.apple.bsd.dirhelper com.apple.logd \
     com.apple.system.logger com.apple.system.notification_center com.apple.system.opendirectoryd.libinfo \
     com.apple.system.opendirectoryd.membership";
+/// The system's TLS needs the first, which gives no item of a keychain without its files.
 const NETWORK_SERVICES: &str = "\
-    com.apple.SystemConfiguration.DNSConfiguration com.apple.SystemConfiguration.configd com.apple.dnssd.service \
-    com.apple.networkd com.apple.ocspd com.apple.trustd.agent";
+    com.apple.SecurityServer com.apple.SystemConfiguration.DNSConfiguration com.apple.SystemConfiguration.configd \
+    com.apple.dnssd.service com.apple.networkd com.apple.ocspd com.apple.trustd.agent";
 const KEYCHAIN_SERVICES: &str = "\
-    com.apple.SecurityServer com.apple.secd com.apple.security.agent com.apple.security.authhost \
-    com.apple.securityd.xpc com.apple.trustd";
+    com.apple.secd com.apple.security.agent com.apple.security.authhost com.apple.securityd.xpc com.apple.trustd";
 
 pub(super) fn processes() -> Section {
     let rules = [
@@ -99,7 +99,8 @@ pub(super) fn ways_out() -> Section {
         // What these start runs unconfined.
         deny_by_default("lsopen appleevent-send job-creation"),
         deny("mach-lookup", [Filter::Named("xpc-service-name-prefix", "")]),
-        deny("file-ioctl", [Filter::Plain("(ioctl-command TIOCSTI)")]),
+        // TIOCSTI, a name that macOS 14 does not know here.
+        deny("file-ioctl", [Filter::Plain("(ioctl-command 2147578994)")]),
         // F_MAKECOMPRESSED and F_TRANSFEREXTENTS change a file through a descriptor that is open for reading.
         deny("system-fcntl", [Filter::Plain("(fcntl-command 80 110)")]),
         // One call clones a whole folder, with what is hidden in it.

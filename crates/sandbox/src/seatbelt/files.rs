@@ -1,6 +1,6 @@
 //! The rules for paths: the grants from shallow to deep, and then what must hold whatever they say.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use pinfold_policy::git::WritableNames;
 use pinfold_policy::{Access, Grant, Grants, Policy, RealPath, Seed};
@@ -75,22 +75,25 @@ fn rules_of(grant: &Grant, policy: &Policy, run: &Run<'_>) -> Vec<Option<Rule>> 
     }
     if is_scope(grant, policy) {
         let is_ours = |names: &&WritableNames| run.grants.governing(&names.folder).path == grant.path;
-        rules.extend(policy.git_names.iter().filter(is_ours).map(|names| allow(WRITE, git_filters(names))));
+        // One rule serves all submodules, since a compiled profile has a limit on its size.
+        let mut alike: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
+        for names in policy.git_names.iter().filter(is_ours).filter(|names| !names.patterns.is_empty()) {
+            alike.entry((&names.patterns, &names.exceptions)).or_default().insert(&names.folder);
+        }
+        rules.extend(alike.into_iter().map(|((patterns, exceptions), folders)| {
+            let below =
+                |rests: &[_]| Filter::Below(folders.iter().copied().cloned().collect(), rests.to_vec());
+            let filter = match exceptions.is_empty() {
+                true => below(patterns),
+                false => Filter::All(vec![below(patterns), Filter::Not(below(exceptions).into())]),
+            };
+            allow(WRITE, [filter])
+        }));
     }
     if grant.access == Access::Private(Seed::Devices) {
         rules.extend(devices(grant, run));
     }
     rules
-}
-
-fn git_filters(names: &WritableNames) -> Vec<Filter> {
-    let below = |pattern: &&'static str| Filter::Below(names.folder.clone(), pattern);
-    let patterns: Vec<_> = names.patterns.iter().map(below).collect();
-    if patterns.is_empty() || names.exceptions.is_empty() {
-        return patterns;
-    }
-    let exceptions = names.exceptions.iter().map(|exception| Filter::Not(below(exception).into()));
-    vec![Filter::All([Filter::Any(patterns)].into_iter().chain(exceptions).collect())]
 }
 
 fn devices(folder: &Grant, run: &Run<'_>) -> [Option<Rule>; 3] {

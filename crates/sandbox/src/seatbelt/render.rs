@@ -44,15 +44,19 @@ impl Renderer {
         match filter {
             Filter::Path(path) => format!("(literal {})", self.parameter(path)),
             Filter::Tree(path) => format!("(subpath {})", self.parameter(path)),
-            Filter::Below(folder, rest) => {
-                format!(r#"(regex (string-append "^" (regex-quote {}) "{rest}$"))"#, self.parameter(folder))
+            Filter::Below(folders, rests) => {
+                let quoted = |folder| format!("(regex-quote {})", self.parameter(folder));
+                let folders: Vec<_> = folders.iter().map(quoted).collect();
+                // Each is a string of its own, since the profile's reader takes none of over 1,023 bytes.
+                let rests: Vec<_> = rests.iter().map(|rest| format!("\"{rest}\"")).collect();
+                let [folders, rests] = [folders, rests].map(|choices| choices.join("\n    \"|\" "));
+                format!("(regex (string-append \"^(\" {folders} \")(\"\n    {rests} \")$\"))")
             }
             Filter::Named(kind, name) => format!(r#"({kind} "{name}")"#),
             Filter::SignBit(bit) => format!(r#"(global-name "{}")"#, sign::name_of_bit(*bit)),
             Filter::Plain(text) => (*text).to_owned(),
             Filter::UnixSocket(end, path) => format!("({end} unix-socket {})", self.filter(path)),
             Filter::All(filters) => format!("(require-all{})", self.lines(filters)),
-            Filter::Any(filters) => format!("(require-any{})", self.lines(filters)),
             Filter::Not(filter) => format!("(require-not {})", self.filter(filter)),
         }
     }

@@ -19,8 +19,8 @@ pub(super) enum Filter {
     Path(RealPath),
     /// The path and all below it.
     Tree(RealPath),
-    /// A folder, and a regular expression for the whole rest of a path in it.
-    Below(RealPath, &'static str),
+    /// Any of these folders, with any of these regular expressions for the whole rest of a path in it.
+    Below(Vec<RealPath>, Vec<&'static str>),
     /// A kind of name, such as `global-name`, and the name.
     Named(&'static str, &'static str),
     /// The name for one bit of the run's id.
@@ -30,7 +30,6 @@ pub(super) enum Filter {
     /// `local` or `remote`, and a filter for that end's path.
     UnixSocket(&'static str, Box<Filter>),
     All(Vec<Filter>),
-    Any(Vec<Filter>),
     Not(Box<Filter>),
 }
 

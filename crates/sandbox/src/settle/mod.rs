@@ -51,7 +51,7 @@ impl fmt::Display for Finding {
             Self::Replaced(path) => write!(
                 f,
                 "{path} was replaced from outside during the run, and the command could reach the new one for a \
-                 time"
+                 time, or on bubblewrap from then on"
             ),
             Self::Disarmed(SetAside { path, moved_to, stand_in }, why) => write!(
                 f,

@@ -178,7 +178,9 @@ fn the_command_has_its_own_terminals_and_cannot_type_into_them() {
         assert!(!seatbelt.allows(operation, File("/dev/ttys007")), "{operation}");
     }
     assert!(seatbelt.allows("file-ioctl", Ioctl(TERMINAL, "TIOCSETA")));
-    assert!(!seatbelt.allows("file-ioctl", Ioctl(TERMINAL, "TIOCSTI")));
+    // _IOW('t', 114, char)
+    let tiocsti = 0x8000_0000 | 1 << 16 | u32::from(b't') << 8 | 114;
+    assert!(!seatbelt.allows("file-ioctl", Ioctl(TERMINAL, &tiocsti.to_string())));
 }
 
 #[test]

@@ -12,7 +12,7 @@ fn the_keychain_needs_its_grant_for_both_files_and_services() {
         let seatbelt = confine(APP, Settings { keychain: Some(keychain), ..Settings::default() }).seatbelt;
         assert_eq!(seatbelt.reads("/Users/me/Library/Keychains/login.keychain-db"), keychain);
         assert_eq!(seatbelt.writes("/Users/me/Library/Keychains/login.keychain-db"), keychain);
-        for service in ["com.apple.SecurityServer", "com.apple.secd", "com.apple.securityd.xpc"] {
+        for service in ["com.apple.secd", "com.apple.securityd.xpc"] {
             assert_eq!(seatbelt.allows("mach-lookup", Named("global-name", service)), keychain, "{service}");
         }
     }

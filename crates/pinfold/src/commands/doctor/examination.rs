@@ -8,7 +8,6 @@ use pinfold_policy::{Backend, Guarantee, Level};
 use super::attempt::{self, ATTEMPTS, Attempt, STOPPED};
 use super::ground::{Ground, HIDDEN, SHARED};
 use super::set_up::{Broken, Cause, Working, try_backend};
-use crate::RUN_FAILED;
 use crate::error::Error;
 
 /// pinfold does not run without these, so their attempts must fail even where they are partial.
@@ -36,10 +35,6 @@ pub fn examine(backend: Backend, ground: &Ground, notes: &mut Vec<String>) -> Re
             )),
             Some(0) if is_essential => outcome = Err(Broken { cause: Cause::Other, problem: breach }),
             Some(0) => guarantees.lower(*guarantee, Level::None, breach),
-            // A flag that is refused is never ignored, which is all that this guarantee asks.
-            Some(RUN_FAILED) if *guarantee == Guarantee::CarveOuts => {
-                notes.push(format!("the {backend} backend refuses --hide and --protect inside a writable tree"));
-            }
             _ => outcome = Err(Broken::of(&confined)),
         }
     }

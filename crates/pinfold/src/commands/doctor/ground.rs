@@ -36,15 +36,20 @@ pub struct Ground {
 }
 
 impl Ground {
-    pub fn lay() -> Result<Self, Error> {
+    pub fn lay(last_resort: &Path) -> Result<Self, Error> {
         let program = std::env::current_exe().and_then(fs::canonicalize).map_err(Error::NoTrial)?;
         let name = format!("pinfold-doctor-{:08x}", RandomState::new().hash_one(()) as u32);
-        let create = |base| {
+        let create = |base: &Path| {
             let home = fs::canonicalize(base)?.join(&name);
             DirBuilder::new().mode(0o700).create(&home).map(|()| home)
         };
-        let home = create(BASES[0]).or_else(|_| create(BASES[1]));
-        let home = home.map_err(pinfold_store::Error::io("create a folder in", BASES[1]))?;
+        let home = match BASES.iter().find_map(|base| create(base.as_ref()).ok()) {
+            Some(home) => home,
+            None => {
+                pinfold_store::create_private_folder(last_resort)?;
+                create(last_resort).map_err(pinfold_store::Error::io("create a folder in", last_resort))?
+            }
+        };
         let mut ground = Self { program, home, socket: None };
         ground.furnish().map_err(pinfold_store::Error::io("fill", &ground.home))?;
         Ok(ground)

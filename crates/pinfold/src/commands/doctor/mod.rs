@@ -11,6 +11,7 @@ mod set_up;
 
 use std::path::PathBuf;
 
+use pinfold_policy::BackendChoice;
 use pinfold_sandbox::{AUTOMATIC, Inherited};
 use pinfold_store::Store;
 
@@ -25,6 +26,7 @@ struct Findings {
     backends: Vec<Examination>,
     rules: FileHealth,
     config: FileHealth,
+    state: FileHealth,
     cures: Vec<String>,
     notes: Vec<String>,
 }
@@ -47,13 +49,14 @@ pub fn run(arguments: &Doctor, inherited: Inherited) -> Result<i32, Error> {
         true => output::print_json(&report::json(&findings))?,
         false => output::print(report::text(&findings))?,
     }
-    let do_files_load = findings.rules.problem.is_none() && findings.config.problem.is_none();
+    let do_files_load =
+        [&findings.rules, &findings.config, &findings.state].iter().all(|file| file.problem.is_none());
     Ok(i32::from(findings.automatic().is_none() || !do_files_load))
 }
 
 impl Findings {
     fn gather(store: &Store) -> Result<Self, Error> {
-        let ground = Ground::lay()?;
+        let ground = Ground::lay(store.state_folder())?;
         let mut notes = Vec::new();
         let backends = AUTOMATIC.iter().map(|backend| examine(*backend, &ground, &mut notes));
         let backends = backends.collect::<Result<Vec<_>, _>>()?;
@@ -65,6 +68,19 @@ impl Findings {
                 "the rule file has gone; `pinfold rules repair` restores it as pinfold last saved it".into(),
             );
         }
+        let config = store.load_config();
+        let tables =
+            config.iter().flat_map(|it| it.profile.values().chain(it.project.values()).chain([&it.run]));
+        let chosen: Vec<_> = tables.filter_map(|table| table.backend).collect();
+        for broken in backends
+            .iter()
+            .filter(|it| it.outcome.is_err() && chosen.contains(&BackendChoice::Only(it.backend)))
+        {
+            let name = broken.backend;
+            notes.push(format!(
+                "the config chooses {name}, so those runs are refused; mend it, or take `backend` out"
+            ));
+        }
         let health = |path, error: Option<pinfold_store::Error>| FileHealth {
             path,
             problem: error.map(|error| error.to_string()),
@@ -73,7 +89,8 @@ impl Findings {
             cures: cures::for_host(&backends, &ground.program),
             backends,
             rules: health(store.rules_file(), rules.err()),
-            config: health(store.config_file(), store.load_config().err()),
+            config: health(store.config_file(), config.err()),
+            state: health(store.state_folder().into(), store.check_state().err()),
             notes,
         };
         if findings.automatic().is_some_and(|chosen| chosen.backend.can_substitute()) {

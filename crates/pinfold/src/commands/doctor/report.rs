@@ -13,6 +13,7 @@ pub fn json(findings: &Findings) -> Value {
         "backends": findings.backends.iter().map(|it| (it.backend.to_string(), backend_json(it))).collect::<Map<_, _>>(),
         "rules": health(&findings.rules),
         "config": health(&findings.config),
+        "state": health(&findings.state),
         "cures": findings.cures,
         "notes": findings.notes,
     })
@@ -40,6 +41,7 @@ pub fn text(findings: &Findings) -> String {
     }];
     parts.extend(findings.backends.iter().map(backend_text));
     parts.push(format!("rules: {}\nconfig: {}", file_text(&findings.rules), file_text(&findings.config)));
+    parts.extend(findings.state.problem.iter().map(|problem| format!("state: {problem}")));
     parts.extend(findings.cures.iter().map(|cure| format!("cure: {cure}")));
     parts.extend(findings.notes.iter().map(|note| format!("note: {note}")));
     parts.join("\n\n") + "\n"
@@ -50,7 +52,8 @@ fn backend_text(Examination { backend, outcome }: &Examination) -> String {
         Ok(working) => working,
         Err(broken) => return format!("{backend}: does not work: {}", broken.problem),
     };
-    let mut lines = vec![format!("{backend}: works (git filter: {})", working.git_filter)];
+    let mut lines =
+        vec![format!("{backend}: works (git filter in a plain checkout: {})", working.git_filter)];
     for (name, status) in working.guarantees.iter() {
         let line =
             format!("  {:12} {:9} {}", name.to_string(), status.level.to_string(), status.reasons.join("; "));

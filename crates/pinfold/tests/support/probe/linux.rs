@@ -107,7 +107,7 @@ pub(super) fn act(words: &[&str]) -> io::Result<()> {
         ["posix-memory", name] => {
             let open = |flags| shm::open(name, flags, rustix::fs::Mode::RWXU).map(File::from);
             writeln!(open(shm::OFlags::RDWR | shm::OFlags::CREATE | shm::OFlags::EXCL)?, "shared")?;
-            print!("{}", io::read_to_string(open(shm::OFlags::RDWR)?)?);
+            print!("{}", io::read_to_string(open(shm::OFlags::RDONLY)?)?);
             Ok(shm::unlink(name)?)
         }
         _ => panic!("the probe does not know {words:?}"),

@@ -155,6 +155,18 @@ fn act(words: &[&str]) -> io::Result<()> {
             }
             Ok(())
         }
+        // As `ps -E` does, which is setuid and so cannot start inside.
+        #[cfg(target_os = "macos")]
+        ["variables-of", process] => {
+            let (mut name, mut text) =
+                ([libc::CTL_KERN, libc::KERN_PROCARGS2, number(process)], vec![0u8; 1 << 16]);
+            let (mut length, none) = (text.len(), std::ptr::null_mut());
+            // SAFETY: each pointer goes with the length of what it points to.
+            checked(unsafe {
+                libc::sysctl(name.as_mut_ptr(), 3, text.as_mut_ptr().cast(), &mut length, none, 0)
+            })?;
+            io::stdout().write_all(String::from_utf8_lossy(&text[..length]).as_bytes())
+        }
         #[cfg(target_os = "linux")]
         _ => linux::act(words),
         #[cfg(not(target_os = "linux"))]

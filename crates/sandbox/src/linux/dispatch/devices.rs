@@ -6,7 +6,7 @@ use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
-use pinfold_policy::RealPath;
+use pinfold_policy::{Grants, RealPath};
 use rustix::fs::{self, AtFlags, CWD, Mode, OFlags};
 use rustix::io::Errno;
 
@@ -16,6 +16,7 @@ use crate::linux::places::{is_same_file, name_of, open_exact};
 use crate::linux::refusals::Result;
 use crate::linux::seccomp::{At, Call};
 
+const SHARED: &str = "/dev/shm";
 const PASSED: OFlags =
     OFlags::RWMODE.union(OFlags::CREATE).union(OFlags::EXCL).union(OFlags::TRUNC).union(OFlags::NONBLOCK);
 const ALWAYS: OFlags = OFlags::CLOEXEC.union(OFlags::NOCTTY);
@@ -23,17 +24,23 @@ const ALWAYS: OFlags = OFlags::CLOEXEC.union(OFlags::NOCTTY);
 pub struct Devices {
     /// It is made when it is first needed.
     shared_memory: RealPath,
+    /// What the user has granted of the host's.
+    granted: Vec<RealPath>,
     /// Each node dies with its terminal, so it never leads to a later one of the same number.
     terminals: BTreeMap<PathBuf, OwnedFd>,
 }
 
-fn shared_name(path: &Path) -> Option<&OsStr> {
-    path.file_name().filter(|_| path.parent() == Some("/dev/shm".as_ref()))
-}
-
 impl Devices {
-    pub fn new(shared_memory: RealPath) -> Self {
-        Self { shared_memory, terminals: BTreeMap::new() }
+    pub fn new(shared_memory: RealPath, grants: &Grants) -> Self {
+        let granted = grants.iter().filter(|grant| grant.access.shows_real_files());
+        let granted =
+            granted.map(|grant| grant.path.clone()).filter(|path| path.starts_with(SHARED)).collect();
+        Self { shared_memory, granted, terminals: BTreeMap::new() }
+    }
+
+    fn shared_name<'p>(&self, path: &'p Path) -> Option<&'p OsStr> {
+        let is_granted = || self.granted.iter().any(|granted| path.starts_with(&**granted));
+        path.file_name().filter(|_| path.parent() == Some(SHARED.as_ref()) && !is_granted())
     }
 
     /// Programs spell these paths in full. Any other way there is left to Landlock, which refuses it.
@@ -45,12 +52,13 @@ impl Devices {
                     self.open(&given(at), caller, OFlags::from_bits_retain(flags) & PASSED | ALWAYS, mode)?;
                 Ok(file.map_or(Outcome::Continue, |file| Outcome::Opened { file, number: None, flags }))
             }
-            Call::Remove { at, is_folder: false } => shared_name(&given(at))
-                .map_or(Ok(Outcome::Continue), |name| {
+            Call::Remove { at, is_folder: false } => {
+                self.shared_name(&given(at)).map_or(Ok(Outcome::Continue), |name| {
                     Ok(fs::unlinkat(self.folder()?, name, AtFlags::empty()).map(|()| DONE)?)
-                }),
+                })
+            }
             // As `sem_open` does.
-            Call::Link { from, to } => match (shared_name(&given(from)), shared_name(&given(to))) {
+            Call::Link { from, to } => match (self.shared_name(&given(from)), self.shared_name(&given(to))) {
                 (Some(from), Some(to)) => {
                     let folder = self.folder()?;
                     Ok(fs::linkat(&folder, from, &folder, to, AtFlags::empty()).map(|()| DONE)?)
@@ -76,7 +84,8 @@ impl Devices {
         flags: OFlags,
         mode: u32,
     ) -> Result<Option<OwnedFd>> {
-        if let Some(name) = shared_name(path) {
+        // `shm_open` never opens for writing alone. A program that does could not read the file back.
+        if let Some(name) = self.shared_name(path).filter(|_| !flags.contains(OFlags::WRONLY)) {
             let mode = Mode::from_raw_mode(mode & 0o700);
             return Ok(Some(fs::openat(self.folder()?, name, flags | OFlags::NOFOLLOW, mode)?));
         }

@@ -79,7 +79,11 @@ pub(crate) fn serve(
         sink: sink.clone(),
         execs: ExecCheck::new(launch),
         broker: Broker::new(launch.policy, executors, sink.clone(), init),
-        devices: launch.plan.redirect.as_ref().map(|redirect| Devices::new(redirect.scratch.shared_memory())),
+        devices: launch
+            .plan
+            .redirect
+            .as_ref()
+            .map(|redirect| Devices::new(redirect.scratch.shared_memory(), &redirect.policy.grants)),
     };
     std::thread::Builder::new().spawn(move || {
         drop_capabilities()?;

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use rustix::fs::{self, Mode, OFlags};
 use rustix::io::Errno;
-use rustix::process::{self, Pid, Resource, Rlimit};
+use rustix::process::{self, Pid, Resource, Rlimit, Signal};
 use rustix::thread::set_no_new_privs;
 
 use super::{Brief, Lines};
@@ -121,6 +121,11 @@ pub fn spawn(brief: &Brief, lines: &Lines, ruleset: OwnedFd, callers: &Callers) 
         result = (|| {
             join_job(brief.grouping).map_err(Stage::Supervise.failed())?;
             give_up_privilege().map_err(Stage::Supervise.failed())?;
+            // No PID namespace ends it with init.
+            if brief.guards.shares_host {
+                process::set_parent_process_death_signal(Some(Signal::KILL))
+                    .map_err(Stage::Supervise.failed())?;
+            }
             let folder = &brief.working_directory;
             process::chdir(&**folder).map_err(Stage::Enter.failed_at(folder))?;
             callers.restore().map_err(Stage::Supervise.failed())?;

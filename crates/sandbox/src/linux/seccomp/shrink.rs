@@ -75,8 +75,18 @@ mod tests {
     #[test]
     fn the_shorter_filter_gives_the_same_answers() {
         for bits in [0, 0x3ff, 0x155, 0x2aa, 0x031, 0x0f3] {
-            let [listens, execs, git, stand_ins, shares_host, attributes, blanks, truncation, signals, sockets] =
-                std::array::from_fn(|bit| bits >> bit & 1 == 1);
+            let [
+                listens,
+                execs,
+                git,
+                stand_ins,
+                shares_host,
+                attributes,
+                blanks,
+                truncation,
+                signals,
+                sockets,
+            ] = std::array::from_fn(|bit| bits >> bit & 1 == 1);
             #[rustfmt::skip]
             let long = program(&Guards {
                 listens, sign: Sign::WithScratch(7), execs, git, stand_ins, shares_host, attributes, blanks,
@@ -84,7 +94,8 @@ mod tests {
             });
             let short = share_answers(&long);
             assert!(short.len() < long.len() * 2 / 3);
-            let mut arguments: Vec<_> = long.iter().map(|item| item.1).filter(|k| !(16..480).contains(k)).collect();
+            let mut arguments: Vec<_> =
+                long.iter().map(|item| item.1).filter(|k| !(16..480).contains(k)).collect();
             arguments.sort();
             arguments.dedup();
             for architecture in [ARCHITECTURE, ARCHITECTURE_X86, 0] {

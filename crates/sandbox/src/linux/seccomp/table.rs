@@ -83,10 +83,12 @@ const SOCKETS: When = |guards| guards.sockets;
 const WRITING: u32 = (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC) as u32;
 /// A terminal may be opened only to ask something of it.
 const FOR_DEVICE: u32 = (O_WRONLY | O_RDWR | O_NOCTTY) as u32;
-/// As the standard libraries of Rust, Node, Go and Python read a file. The bit left out is the kernel's `O_LARGEFILE`.
-const fn is_plain_read(argument: u32) -> Test {
-    Masked(argument, !if cfg!(target_arch = "x86_64") { 0o100000 } else { 0o400000 }, O_CLOEXEC as u32)
-}
+/// The kernel's `O_LARGEFILE`, and a flag that only musl adds.
+const IDLE_FLAGS: u32 = if cfg!(target_arch = "x86_64") { 0o100000 } else { 0o400000 } | O_NONBLOCK as u32;
+/// As the standard libraries of Rust, Node, Go and Python read a file.
+const PLAIN_READ: u32 = O_CLOEXEC as u32;
+/// As `shm_open` does.
+const SHARED_READ: u32 = (O_CLOEXEC | O_NOFOLLOW) as u32;
 const MODE_AND_TRUNC: u32 = (O_ACCMODE | O_TRUNC) as u32;
 const IS_WATCHED: Test = Masked(0, !15, WATCHED_DESCRIPTORS.start as u32);
 const FROM_CWD: &[Test] = &[Is(0, AT_FDCWD as u32)];
@@ -195,7 +197,8 @@ const ROWS: &[Row] = &[
 
     watch(SYS_openat, 295, GIT, &[HasAny(2, WRITING)], open_at),
     watch(SYS_openat, 295, HOST, &[HasAny(2, FOR_DEVICE)], open_at),
-    watch(SYS_openat, 295, BLANKS, &[is_plain_read(2)], open_at),
+    watch(SYS_openat, 295, HOST, &[Is(0, AT_FDCWD as u32), Masked(2, !IDLE_FLAGS, SHARED_READ)], open_at),
+    watch(SYS_openat, 295, BLANKS, &[Masked(2, !IDLE_FLAGS, PLAIN_READ)], open_at),
     watch(SYS_mkdirat, 296, GIT, &[], |[a, path, mode, ..]| Call::MakeFolder { at: at(a, path), mode: mode as u32 }),
     watch(SYS_unlinkat, 301, HOST, FROM_CWD, unlink_at),
     watch(SYS_unlinkat, 301, GIT, &[], unlink_at),
@@ -307,7 +310,8 @@ const X86_ROWS: &[Row] = &[
     fail(SYS_open, 5, TRUNCATION, &[Masked(1, MODE_AND_TRUNC, MODE_AND_TRUNC)], EACCES),
     watch(SYS_open, 5, GIT, &[HasAny(1, WRITING)], old_open),
     watch(SYS_open, 5, HOST, &[HasAny(1, FOR_DEVICE)], old_open),
-    watch(SYS_open, 5, BLANKS, &[is_plain_read(1)], old_open),
+    watch(SYS_open, 5, HOST, &[Masked(1, !IDLE_FLAGS, SHARED_READ)], old_open),
+    watch(SYS_open, 5, BLANKS, &[Masked(1, !IDLE_FLAGS, PLAIN_READ)], old_open),
     watch(SYS_open, 5, STAND_INS, &[], old_open),
     watch(SYS_creat, 8, GIT, &[], |[path, mode, ..]| open(cwd(path), (O_WRONLY | O_CREAT | O_TRUNC) as u64, mode)),
     watch(SYS_mkdir, 39, GIT, &[], |[path, mode, ..]| Call::MakeFolder { at: cwd(path), mode: mode as u32 }),

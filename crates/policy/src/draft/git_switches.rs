@@ -1,0 +1,31 @@
+//! Settings that git is told to switch off, through its variables.
+
+use std::ffi::OsStr;
+
+use super::Draft;
+use crate::GitFilter;
+
+impl Draft<'_> {
+    /// Comes after the user's variables, and adds to any settings that they hold.
+    pub(super) fn switch_off_in_git(&mut self, key: &str) {
+        let variables = &mut self.policy.environment;
+        let given =
+            variables.get(OsStr::new("GIT_CONFIG_COUNT")).and_then(|count| count.to_str()?.parse().ok());
+        let count: u32 = given.unwrap_or(0);
+        variables.insert(format!("GIT_CONFIG_KEY_{count}").into(), key.into());
+        variables.insert(format!("GIT_CONFIG_VALUE_{count}").into(), "false".into());
+        variables.insert("GIT_CONFIG_COUNT".into(), count.saturating_add(1).to_string().into());
+    }
+
+    pub(super) fn spare_read_only_config(&mut self) {
+        let is_by_name = self.policy.git_filter == GitFilter::Seatbelt;
+        // A `switch` that cannot record the upstream stops after it has changed the files, and before it moves HEAD.
+        if is_by_name || !self.covered_git_dirs.is_empty() {
+            self.switch_off_in_git("branch.autoSetupMerge");
+        }
+        // Its socket would lie in the git dir.
+        if is_by_name {
+            self.switch_off_in_git("core.fsmonitor");
+        }
+    }
+}
