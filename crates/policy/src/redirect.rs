@@ -54,6 +54,16 @@ struct Redirector<'a> {
 }
 
 impl Policy {
+    /// Whether `grant` is a cache that, if it must start empty, can lie where its tool would put it with no real one.
+    pub fn needs_no_folder(&self, grant: &Grant) -> bool {
+        let (around, home) = (self.grants.enclosing(&grant.path), &self.home);
+        let is_dotfile =
+            || grant.path.below(home).is_some_and(|names| names.as_os_str().as_bytes().starts_with(b"."));
+        grant.access == Access::Private(Seed::Cache)
+            && is_kept(around)
+            && (around.path != *home || is_dotfile())
+    }
+
     pub fn redirected(&self, stand_ins: &StandIns) -> Redirected {
         let mut redirector = Redirector { policy: self, stand_ins, prefixes: Vec::new() };
         let spelt_home =
@@ -83,7 +93,7 @@ impl<'a> Redirector<'a> {
         let rest = path.below(&grant.path).unwrap_or(path);
         match grant.access {
             _ if is_kept(grant) && grant.path == self.policy.home => home.child(rest),
-            _ if self.needs_no_folder(grant) => {
+            _ if self.policy.needs_no_folder(grant) => {
                 self.name_for(&grant.path).as_ref().unwrap_or(home).child(rest)
             }
             _ if is_kept(grant) => folders.child(grant.path.key()).child(rest),
@@ -91,16 +101,6 @@ impl<'a> Redirector<'a> {
             Access::Private(Seed::Text(_)) if !is_needless(grant) => copies.child(grant.path.key()),
             _ => path.clone(),
         }
-    }
-
-    /// Such a cache is where its tool would have put it before the real one existed.
-    fn needs_no_folder(&self, grant: &Grant) -> bool {
-        let (around, home) = (self.policy.grants.enclosing(&grant.path), &self.policy.home);
-        let is_dotfile =
-            || grant.path.below(home).is_some_and(|names| names.as_os_str().as_bytes().starts_with(b"."));
-        grant.access == Access::Private(Seed::Cache)
-            && is_kept(around)
-            && (around.path != *home || is_dotfile())
     }
 
     /// The name for `path` in the private folder that stands for one above it, if there is such a folder.
@@ -188,7 +188,7 @@ impl<'a> Redirector<'a> {
             if let Access::Private(Seed::Text(text)) = &grant.access {
                 done.copies.push((place.clone(), self.copy(grant, text)));
             }
-            if self.needs_no_folder(grant) {
+            if self.policy.needs_no_folder(grant) {
                 continue;
             }
             done.folders.extend(is_kept(grant).then(|| place.clone()));

@@ -56,11 +56,15 @@ fn damaged_rules_or_config_fail_it_and_are_named() {
     }
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn a_state_folder_that_no_run_can_use_fails_it() {
-    let world = world();
+    let mut world = world();
     assert!(findings(&world, 0)["state"]["problem"].is_null());
-    world.write("~/.local/state", "in the way");
+    // With no upper folder, an overlay is read-only even for root.
+    let [one, two, state] = ["~/one", "~/two", "~/.local/state"].map(|name| world.folder(name));
+    let options = format!("lowerdir={}:{}", one.display(), two.display());
+    world.change_host("overlay", &[options.as_ref(), state.as_ref()]);
     world.inside("echo ran").is_refused(".local/state");
     assert!(findings(&world, 1)["state"]["problem"].as_str().unwrap().contains(".local/state"));
 }

@@ -226,6 +226,8 @@ fn source_for(
         Access::Private(Seed::Text(text)) => Source::Text(text.clone()),
         // Root may write to /proc/sys even with no capability.
         Access::Private(Seed::Processes) => Source::Processes { writable: !facts.is_root },
+        // Each bind costs bwrap a reading of the mount table.
+        Access::Private(_) if lowers.is_empty() && policy.needs_no_folder(grant) => return None,
         Access::Private(seed @ (Seed::Cache | Seed::Toolchain)) => {
             let fallback =
                 if *seed == Seed::Cache { kept() } else { Source::Real { writable: false, devices: false } };

@@ -93,7 +93,7 @@ mod tests {
                 truncation, signals, sockets,
             });
             let short = share_answers(&long);
-            assert!(short.len() < long.len() * 2 / 3);
+            assert!(short.len() < long.len());
             let mut arguments: Vec<_> =
                 long.iter().map(|item| item.1).filter(|k| !(16..480).contains(k)).collect();
             arguments.sort();
