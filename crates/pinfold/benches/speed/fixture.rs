@@ -5,10 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use rustix::process::{Gid, Uid, geteuid};
-use rustix::thread::{set_thread_gid, set_thread_groups, set_thread_uid};
-
-use crate::sys;
+use rustix::process::geteuid;
 
 const TOOLCHAINS: [&str; 5] = [".cargo/bin", ".rustup", ".nvm", ".pyenv", ".local/bin"];
 const CACHES: [&str; 3] = [".cargo/registry", ".npm/_cacache", ".cache/pip"];
@@ -57,10 +54,7 @@ impl Fixture {
         if geteuid().is_root() {
             shell(r#"chown -R "$2:$2" "$1""#, &[&root.path(), &UNPRIVILEGED.to_string()]);
             #[cfg(target_os = "linux")]
-            sys::open_fuse_to_all();
-            set_thread_groups(&[]).unwrap();
-            set_thread_gid(Gid::from_raw(UNPRIVILEGED)).unwrap();
-            set_thread_uid(Uid::from_raw(UNPRIVILEGED)).unwrap();
+            crate::sys::become_user(UNPRIVILEGED);
         }
         rustix::fs::sync();
         Self { root, home, project, repository, sources }

@@ -8,12 +8,13 @@ use rustix::fs::{CWD, FileType, Mode, makedev, mknodat};
 use rustix::mount::{
     MountFlags, MountPropagationFlags, UnmountFlags, mount, mount_bind, mount_change, unmount,
 };
+use rustix::thread::{Gid, Uid, set_thread_gid, set_thread_groups, set_thread_uid};
 use rustix::thread::{UnshareFlags, unshare_unsafe};
 
 const DEVICE: &str = "/dev/fuse";
 
 /// Covers the device with a node of our own, which only this thread and its children see. Needs root.
-pub fn open_fuse_to_all() {
+fn open_fuse_to_all() {
     if !Path::new(DEVICE).exists() {
         return;
     }
@@ -29,4 +30,11 @@ pub fn open_fuse_to_all() {
     fs::set_permissions(&node, Permissions::from_mode(0o666)).unwrap();
     mount_bind(&node, DEVICE).unwrap();
     unmount(folder.path(), UnmountFlags::DETACH).unwrap();
+}
+
+pub fn become_user(id: u32) {
+    open_fuse_to_all();
+    set_thread_groups(&[]).unwrap();
+    set_thread_gid(Gid::from_raw(id)).unwrap();
+    set_thread_uid(Uid::from_raw(id)).unwrap();
 }

@@ -3,7 +3,7 @@
 
 use std::fs::File;
 
-use crate::kit::{Level, aimed_at, assert_all_fail, assert_all_succeed, level};
+use crate::kit::{Level, aimed_at, assert_all_succeed, level};
 use crate::subject::{Subject, on_each};
 use crate::support::{Session, World, eventually};
 
@@ -100,7 +100,7 @@ fn the_hosts_system_v_memory_is_out_of_reach() {
         let mut shell = world.outside_session();
         let create = format!("./probe shared-memory 7 {}", libc::IPC_CREAT | 0o600);
         assert_all_succeed(&mut shell, &[&*create, "./probe shared-memory 7 0", "$RUN true"]);
-        assert_all_fail(&mut shell, &["$RUN ./probe shared-memory 7 0"]);
+        crate::kit::assert_all_fail(&mut shell, &["$RUN ./probe shared-memory 7 0"]);
         shell.end().succeeds();
     });
 }
