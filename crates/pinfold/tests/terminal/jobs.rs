@@ -83,12 +83,12 @@ fn ctrl_c_during_the_launch_is_not_lost() {
     let state = state.path().join(if Variant::current() == Variant::Landlock { "redirected" } else { "" });
     let mut user = User::at_prompt(&world);
     for (grant, redirection) in [("~/one", ""), ("~/two", "> /dev/null")] {
-        // A new grant in the home has to be put in the index, whose lock holds the launch up after init's start.
+        // A new grant in the home has to be put in the index, whose lock holds the launch up halfway.
         world.folder(grant);
         let index = std::fs::File::open(state.join("index")).unwrap();
         index.lock().unwrap();
         user.enters(&format!("pinfold run {backend} -r {grant} ./probe sleep {redirection}"));
-        eventually("init has started", || user.processes("pinfold").len() == 2);
+        eventually("it is held up", || user.processes("pinfold").iter().any(|one| one.waits_for_a_lock()));
         user.presses(CTRL_C);
         eventually("the key has arrived", || user.started("probe").has_pending(SIGINT));
         index.unlock().unwrap();

@@ -36,6 +36,14 @@ impl Process {
         u64::from_str_radix(set.trim(), 16).unwrap() & 1 << (signal - 1) != 0
     }
 
+    pub fn waits_for_a_lock(&self) -> bool {
+        let (locks, id) = (std::fs::read_to_string("/proc/locks").unwrap(), self.id.to_string());
+        locks
+            .lines()
+            .filter(|line| line.contains("->"))
+            .any(|line| line.split_whitespace().nth(5) == Some(&id))
+    }
+
     pub fn signal(&self, signal: Signal) {
         kill_process(Pid::from_raw(self.id).unwrap(), signal).unwrap();
     }

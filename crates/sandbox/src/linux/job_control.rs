@@ -11,7 +11,7 @@ use libc::c_int;
 use rustix::fs::{Mode, OFlags};
 use rustix::io::{Errno, retry_on_intr};
 use rustix::process::{
-    DumpableBehavior, WaitOptions, getpid, set_dumpable_behavior, test_kill_process_group, waitpid,
+    DumpableBehavior, Pid, WaitOptions, getpid, set_dumpable_behavior, test_kill_process_group, waitpid,
 };
 use rustix::stdio::{stdin, stdout};
 use rustix::termios::{isatty, tcgetpgrp, tcsetpgrp};
@@ -70,6 +70,13 @@ impl Job {
         // In the caller's group the shell continues the command itself, and a second SIGCONT could undo a later stop.
         let stop = self.stop.take().filter(|_| !self.grouping.own_group);
         Order::Resume { with_terminal: self.grouping.with_terminal, stop }
+    }
+
+    /// Gives init what the terminal sent to the group before init was in it. A pending signal counts once.
+    pub fn catch_up(&self, init: Pid) -> io::Result<()> {
+        missed_signals(self.grouping)
+            .into_iter()
+            .try_for_each(|missed| signal::send(Target::Process(init), missed))
     }
 
     pub fn on_signal(&mut self, received: &Received) -> Option<Order> {
@@ -151,7 +158,7 @@ pub fn is_from_terminal(signal: c_int) -> bool {
     FROM_TERMINAL.contains(&signal)
 }
 
-/// What the terminal has sent to init in the caller's group, where there was no command yet to get it.
+/// What the terminal has sent to this process in the caller's group, where there was no command yet to get it.
 pub fn missed_signals(grouping: Grouping) -> Vec<c_int> {
     // The supervisor passes them on to a command that has a group of its own.
     let is_missed = |signal: &c_int| !grouping.own_group && signal::is_pending(*signal);

@@ -118,6 +118,7 @@ impl Supervisor<'_> {
         let journal =
             (!launch.policy.git_scopes.is_empty()).then(|| self.ledger.file.journal()).transpose()?;
         let supervised = (|| {
+            self.job.catch_up(init)?;
             channel.send(&Order::Go)?;
             let is_fuse = launch.policy.git_filter == GitFilter::Fuse;
             let mut executors = git::executors(launch, journal)?;
