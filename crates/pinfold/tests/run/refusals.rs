@@ -98,6 +98,8 @@ fn a_run_inside_a_run_is_confined_by_both() {
     nested("$P check -- touch").exits(2);
     nested("$P check -- ls").succeeds();
     world.inside("cat outer").prints(SECRET);
+    let binary = crate::support::binary().display().to_string();
+    world.outside(&format!("'{binary}' run -- '{binary}' run -- cat < inner/file")).prints("inner");
 }
 
 #[test]

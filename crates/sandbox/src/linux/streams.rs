@@ -75,13 +75,18 @@ pub fn exposed() -> Result<Vec<Exposed>, Failure> {
         }
         let path = std::fs::read_link(name_of(stream)).map_err(Stage::Stream.failed())?;
         match find(&path, &stat) {
-            Err(_) if !is_users => {}
+            // An enclosing run's twin has no path, and is read-only already.
+            Err(_) if !is_users || is_on_read_only_mount(stream) => {}
             found => {
                 exposed.push(Exposed { number, place: found.map_err(Stage::Stream.failed_at(&path))?, path })
             }
         }
     }
     Ok(exposed)
+}
+
+fn is_on_read_only_mount(stream: impl AsFd) -> bool {
+    fs::fstatvfs(stream).is_ok_and(|mount| mount.f_flag.contains(fs::StatVfsMountFlags::RDONLY))
 }
 
 fn find(path: &std::path::Path, stat: &Stat) -> rustix::io::Result<OwnedFd> {
