@@ -8,13 +8,15 @@ use crate::{BUILD, BUILD_PAIRS, LAUNCH_PAIRS};
 const BACKENDS: [&str; 2] = ["bubblewrap", "landlock"];
 const INSTALL_PAIRS: usize = 12;
 /// 100 packages of 50 files each.
-const MAKE_PACKAGES: &str = r#"echo '{"name": "app"}' > package.json; mkdir packages package; cd package
+const MAKE_PACKAGES: &str = r#"echo '{"name": "app"}' > package.json; echo update-notifier=false > .npmrc
+    mkdir packages package; cd package
     for file in $(seq 49); do seq 300 > "file-$file.js"; done
     for number in $(seq 100); do
         echo "{\"name\": \"p$number\", \"version\": \"1.0.0\"}" > package.json
         tar -czf "../packages/p$number.tgz" -C .. package
     done
-    cd ..; rm -r package; npm install --offline --no-audit --silent packages/*.tgz; rm -r node_modules"#;
+    cd ..; rm -r package
+    npm install --offline --no-audit --loglevel=error ./packages/*.tgz; rm -r node_modules"#;
 
 pub fn launch(fixture: &Fixture) {
     for backend in BACKENDS {
