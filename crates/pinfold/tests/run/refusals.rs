@@ -88,8 +88,8 @@ fn a_run_inside_a_run_is_confined_by_both() {
     world.with_own_processes().rules(&[], &[], &["Bash(touch)"]);
     world.write("inner/file", "inner");
     world.write("outer", SECRET);
+    let binary = crate::support::binary().display().to_string();
     let nested = |script: &str| {
-        let binary = crate::support::binary().display().to_string();
         world.inside(&format!("P='{binary}'; export P; cd inner && $P run -e P sh -c '{script}'"))
     };
     nested("cat file").prints("inner").says("on the landlock backend");
@@ -98,7 +98,6 @@ fn a_run_inside_a_run_is_confined_by_both() {
     nested("$P check -- touch").exits(2);
     nested("$P check -- ls").succeeds();
     world.inside("cat outer").prints(SECRET);
-    let binary = crate::support::binary().display().to_string();
     world.outside(&format!("'{binary}' run -- '{binary}' run -- cat < inner/file")).prints("inner");
 }
 
