@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use clap::builder::{OsStringValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueHint};
 use pinfold_gate::Agent;
-use pinfold_policy::{BackendChoice, Network, Settings, VariableRule};
+use pinfold_policy::network::{HostRule, Mode, Port};
+use pinfold_policy::{BackendChoice, Settings, VariableRule};
 
 /// Runs a coding agent, or any command, so that it can work on your project and on nothing else
 #[derive(Parser)]
@@ -109,15 +110,32 @@ pub struct RunFlags {
     /// Apply [profile.NAME] of config.toml [default: the command's name]
     #[arg(long, value_name = "NAME")]
     pub profile: Option<String>,
-    /// The network; this version can only leave it open
-    #[arg(long, value_name = "MODE", value_parser = PossibleValuesParser::new(["open"]).map(|_| Network::Open))]
-    net: Option<Network>,
+    /// What of the network the command may reach [default: open]
+    #[arg(long, value_name = "MODE", value_parser = network_mode())]
+    net: Option<Mode>,
+    /// Allow this host, or *.DOMAIN, on ports 80 and 443 or the one given; implies --net allowlist
+    #[arg(long, value_name = "HOST[:PORT]", value_hint = ValueHint::Hostname)]
+    allow_host: Vec<HostRule>,
+    /// Let the command reach the server at this port of the host's loopback
+    #[arg(long, value_name = "PORT")]
+    allow_port: Vec<Port>,
+    /// Show the command's server at this port on the host's loopback
+    #[arg(long, value_name = "PORT")]
+    publish: Vec<Port>,
+    /// Let ssh and git use your ssh agent; private keys stay hidden
+    #[arg(long, overrides_with = "ssh_agent")]
+    ssh_agent: bool,
     /// How to confine the command [default: auto, the strongest that works here]
     #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(BackendChoice::NAMES).try_map(BackendChoice::try_from))]
     backend: Option<BackendChoice>,
     /// Refuse to run unless every guarantee is enforced
     #[arg(long, overrides_with = "strict")]
     strict: bool,
+}
+
+fn network_mode() -> impl TypedValueParser<Value = Mode> {
+    PossibleValuesParser::new(["open", "off", "allowlist"])
+        .try_map(|name| serde_json::from_value(name.into()))
 }
 
 impl RunFlags {
@@ -134,6 +152,10 @@ impl RunFlags {
             keychain: None,
             strict: self.strict.then_some(true),
             net: self.net,
+            allow_hosts: Some(self.allow_host.clone()).filter(|hosts| !hosts.is_empty()),
+            allow_ports: self.allow_port.clone(),
+            publish: self.publish.clone(),
+            ssh_agent: self.ssh_agent.then_some(true),
             backend: self.backend,
         }
     }

@@ -10,6 +10,8 @@ mod output;
 #[allow(unsafe_code)]
 mod sys;
 
+use pinfold_policy::network::TUNNEL_ERRAND;
+use pinfold_proxy::tunnel_streams;
 use pinfold_sandbox::{INNER_STAGE, Inherited, inner_stage};
 
 use crate::cli::{Cli, Command};
@@ -29,6 +31,10 @@ fn start() -> i32 {
     let on_failure = match words.get(1).and_then(|word| word.to_str()) {
         Some(INNER_STAGE) => {
             return inner_stage(words.get(2)).map_err(output::say).map_or(RUN_FAILED, |()| 0);
+        }
+        Some(TUNNEL_ERRAND) => {
+            let word = |index: usize| words.get(index).map(|word| word.to_string_lossy()).unwrap_or_default();
+            return tunnel_streams(&word(2), &word(3)).map_err(output::say).map_or(FAILED, |()| 0);
         }
         Some("run") => Some(RUN_FAILED),
         Some("audit") => Some(AUDIT_FAILED),

@@ -3,6 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
+use crate::network::Mode;
 use crate::text::{quoted, shown};
 use crate::{Backend, Origin, RealPath, Source, Suspect};
 
@@ -43,6 +44,18 @@ pub enum Error {
     Unhonoured { backend: Backend, path: RealPath, origin: Origin, tree: RealPath },
     #[error("no profile is named {}; add a [profile.NAME] table for it to config.toml", quoted(.0))]
     UnknownProfile(String),
+    #[error("--allow-host needs an allowlist, and --net is {0}; leave one of the two out")]
+    HostsWithoutAllowlist(Mode),
+    #[error(
+        "port {0} is both published and allowed on the host's loopback, which would lead each connection in a \
+         circle; keep --publish for a server inside, or --allow-port for one outside"
+    )]
+    PortBothWays(u16),
+    #[error(
+        "--ssh-agent finds no agent's socket, at SSH_AUTH_SOCK or as an IdentityAgent in ~/.ssh/config; start one \
+         with `eval \"$(ssh-agent)\" && ssh-add`"
+    )]
+    NoSshAgent,
 }
 
 impl Error {

@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+use crate::network::Mode;
 use crate::{Error, Facts, Project, RealPath, Request, Resolver, Settings, Source};
 
 /// Settings from one source, with the folder that their relative paths start from.
@@ -10,6 +11,8 @@ pub(crate) struct Layer {
     pub source: Source,
     pub base: PathBuf,
     pub settings: Settings,
+    /// The widest network that a project's table leaves to the projects below it.
+    widest_network: Mode,
 }
 
 /// The layers that apply to a run, weakest first.
@@ -34,6 +37,7 @@ impl Layers {
             source: source.clone(),
             base: base.to_path_buf(),
             settings,
+            widest_network: Mode::Open,
         };
         let mut layers: Vec<_> =
             general.iter().map(|(source, set)| layer(source, &project.root, (*set).clone())).collect();
@@ -67,12 +71,10 @@ impl Layers {
             let is_its_table = |(identity, folder): &&(Option<RealPath>, RealPath)| {
                 *folder == table.path || identity.as_ref() == Some(&table.path)
             };
-            layers.extend(
-                around
-                    .iter()
-                    .filter(is_its_table)
-                    .map(|(_, folder)| layer(&by, folder, restrictions(settings))),
-            );
+            layers.extend(around.iter().filter(is_its_table).map(|(_, folder)| Layer {
+                widest_network: settings.network_mode().unwrap_or_default(),
+                ..layer(&by, folder, restrictions(settings))
+            }));
         }
         layers.extend(own_tables);
         layers.push(layer(&Source::Flag, &facts.working_directory, request.flags.clone()));
@@ -88,10 +90,17 @@ impl Layers {
         self.0.iter().rev().find_map(|layer| pick(&layer.settings))
     }
 
+    pub fn network_mode(&self) -> Mode {
+        let apply = |mode: Mode, layer: &Layer| {
+            layer.settings.network_mode().unwrap_or(mode.max(layer.widest_network))
+        };
+        self.0.iter().fold(Mode::Open, apply)
+    }
+
     /// Every layer's items of a list.
     pub fn list<'a, T: 'a>(
         &'a self,
-        pick: impl Fn(&'a Settings) -> &'a Vec<T>,
+        pick: impl Fn(&'a Settings) -> &'a [T],
     ) -> impl Iterator<Item = (&'a Layer, &'a T)> {
         self.0.iter().flat_map(move |layer| pick(&layer.settings).iter().map(move |item| (layer, item)))
     }

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 
 use crate::git::{Scope, WritableNames};
+use crate::network::Network;
 use crate::{
     Backend, GitFilter, Grants, Guarantee, Guarantees, Link, Project, RealPath, Refusals, Variables, Watch,
 };
@@ -34,6 +35,7 @@ pub struct Policy {
     pub shown_names: Vec<RealPath>,
     /// The keychain's services may be asked.
     pub has_keychain: bool,
+    pub network: Network,
     pub environment: Variables,
     /// The variables in which a path may be rewritten to lead to its private stand-in.
     pub redirectable: Vec<OsString>,

@@ -3,16 +3,38 @@
 use std::fmt;
 
 use crate::git::Objection;
+use crate::network::{Bar, Destination, Range};
 use crate::text::quoted;
 use crate::{Origin, RealPath, Suspect};
 
 /// Something that was refused, why, and what would allow it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Refusal {
-    pub subject: RealPath,
+    pub subject: Subject,
     pub origin: Cause,
     /// A flag or a command, ready to paste.
     pub mend: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Subject {
+    Path(RealPath),
+    Host(Destination),
+}
+
+impl From<RealPath> for Subject {
+    fn from(path: RealPath) -> Self {
+        Self::Path(path)
+    }
+}
+
+impl fmt::Display for Subject {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Path(path) => path.fmt(f),
+            Self::Host(destination) => destination.fmt(f),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -37,16 +59,18 @@ pub enum Cause {
     Rule(String),
     /// The subject was to be started, and could not be checked against the deny rules.
     Unchecked,
+    /// The subject was to be connected to.
+    Network(Bar),
 }
 
 impl Refusal {
     pub fn of_git(subject: RealPath, objection: Objection) -> Self {
-        Self { subject, mend: objection.mend().to_owned(), origin: Cause::Git(objection) }
+        Self { subject: subject.into(), mend: objection.mend().to_owned(), origin: Cause::Git(objection) }
     }
 
     /// A refusal that a read grant for the subject mends.
     pub fn unreadable(subject: RealPath, origin: Cause) -> Self {
-        Self { mend: format!("-r {}", quoted(&subject)), subject, origin }
+        Self { mend: format!("-r {}", quoted(&subject)), subject: subject.into(), origin }
     }
 }
 
@@ -81,6 +105,18 @@ impl fmt::Display for Refusal {
             Cause::Unchecked => {
                 write!(f, "refused to run {subject}, since the deny rules cannot be applied: {mend}")
             }
+            Cause::Network(Bar::Unlisted) => {
+                write!(
+                    f,
+                    "refused a connection to {subject}, which is not allowed; to allow it, run with {mend}"
+                )
+            }
+            Cause::Network(Bar::Address(address, range)) => write!(
+                f,
+                "refused a connection to {subject}, which leads to the {range} address {address}{}; to allow that, \
+                 run with {mend}",
+                if *range == Range::Private { " and is allowed only by a wildcard" } else { "" }
+            ),
         }
     }
 }

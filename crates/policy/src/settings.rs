@@ -10,6 +10,7 @@ use serde::de::value::MapAccessDeserializer;
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
+use crate::network::{HostRule, Mode, Port};
 use crate::text::shown;
 use crate::{BackendChoice, Guarantee};
 
@@ -28,7 +29,12 @@ pub struct Settings {
     pub strict: Option<bool>,
     /// Opens the macOS keychain. Elsewhere there is none, so one config serves every host.
     pub keychain: Option<bool>,
-    pub net: Option<Network>,
+    pub net: Option<Mode>,
+    /// Even an empty list implies an allowlist, unless `net` stands beside it.
+    pub allow_hosts: Option<Vec<HostRule>>,
+    pub allow_ports: Vec<Port>,
+    pub publish: Vec<Port>,
+    pub ssh_agent: Option<bool>,
     pub backend: Option<BackendChoice>,
 }
 
@@ -49,10 +55,10 @@ impl<'de> Deserialize<'de> for Settings {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Network {
-    Open,
+impl Settings {
+    pub(crate) fn network_mode(&self) -> Option<Mode> {
+        self.net.or(self.allow_hosts.as_ref().map(|_| Mode::Allowlist))
+    }
 }
 
 /// One `--env` value.

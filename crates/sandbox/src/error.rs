@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::io;
+use std::net::SocketAddr;
 use std::path::Path;
 
 use pinfold_policy::text::shown;
@@ -73,6 +74,15 @@ pub enum Error {
     )]
     FileSystem { path: RealPath, file_system: String },
     #[error(transparent)]
+    Upstream(#[from] pinfold_proxy::UnusableUpstream),
+    #[error("cannot listen on {address} {purpose}: {cause}; {}", way_to_listen(.cause))]
+    CannotListen { address: SocketAddr, purpose: &'static str, cause: io::Error },
+    #[error(
+        "the landlock backend cannot tell an allowed connection from another, since {0}; use --net off with no \
+         ports, or --net open"
+    )]
+    UnwatchedNetwork(&'static str),
+    #[error(transparent)]
     SetUp(#[from] Failure),
     #[error("the sandbox's init was killed, and the command with it; start the run again")]
     InitKilled,
@@ -81,6 +91,16 @@ pub enum Error {
     /// The supervisor's own words.
     #[error("{0}")]
     Answered(String),
+}
+
+fn way_to_listen(cause: &io::Error) -> &'static str {
+    match cause.kind() {
+        io::ErrorKind::AddrInUse => "stop the program that has that port, or use another",
+        io::ErrorKind::PermissionDenied => {
+            "use a port above 1023, and check that no enclosing sandbox forbids it"
+        }
+        _ => "check that the loopback interface is up, and the limits that `ulimit -a` shows",
+    }
 }
 
 /// A step that the kernel refused. It crosses from init to the supervisor.

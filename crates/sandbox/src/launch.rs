@@ -41,6 +41,8 @@ pub struct Report {
     pub moved_aside: Vec<PathBuf>,
     /// What was refused while the command ran, and could not be said to it.
     pub refusals: Refusals,
+    /// The connections that the network's mode kept from being made.
+    pub refused_hosts: Refusals,
     pub settled: Settled,
 }
 
@@ -58,8 +60,8 @@ pub fn run(launch: &Launch<'_>) -> Result<Report, Error> {
         Some(_) => Err(Error::OtherSystem(launch.policy.backend)),
         None => {
             launch.say_preamble();
-            let (refusals, settled) = Default::default();
-            Ok(Report { ending: Ok(Ending::Exited(0)), moved_aside: Vec::new(), refusals, settled })
+            let (moved_aside, refusals, refused_hosts, settled) = Default::default();
+            Ok(Report { ending: Ok(Ending::Exited(0)), moved_aside, refusals, refused_hosts, settled })
         }
     }
 }

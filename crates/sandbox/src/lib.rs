@@ -14,6 +14,7 @@ mod linux;
 mod machine;
 #[cfg(target_os = "macos")]
 mod macos;
+mod passages;
 mod plan;
 mod scratch;
 pub mod seatbelt;

@@ -2,9 +2,12 @@
 
 use std::path::PathBuf;
 
-use pinfold_policy::{Backend, Grants, Guarantees, Policy, RealPath, Redirected, Variables};
+use pinfold_policy::{
+    Backend, Grants, Guarantee, Guarantees, Level, Policy, RealPath, Redirected, Variables,
+};
 use pinfold_store::{Placeholder, ProjectState, Shape};
 
+use crate::passages::Proxy;
 use crate::scratch::Scratch;
 use crate::seatbelt::{self, Profile};
 use crate::{Abilities, Error, Machine};
@@ -20,6 +23,9 @@ pub struct Plan {
     pub(crate) placeholders: Vec<Placeholder>,
     pub(crate) redirect: Option<Redirect>,
     pub(crate) means: Means,
+    pub(crate) proxy: Option<Proxy>,
+    /// The command's variables, where they lead to the proxy.
+    proxied: Option<Variables>,
 }
 
 /// For a backend that shows every file at its real path.
@@ -59,6 +65,8 @@ impl Plan {
             placeholders: Vec::new(),
             redirect: None,
             means: Means::Undecided,
+            proxy: Proxy::plan(policy, &machine.facts)?,
+            proxied: None,
         };
         if !policy.backend.can_substitute() {
             plan.state = machine.store.redirected_project(identity)?;
@@ -71,6 +79,11 @@ impl Plan {
             }));
             plan.redirect = Some(Redirect { policy, scratch });
         }
+        if let Some(proxy) = &plan.proxy {
+            let mut variables = plan.environment(policy).clone();
+            policy.network.lead_to(&proxy.address, &mut variables);
+            plan.proxied = Some(variables);
+        }
         plan.means = match (policy.backend, &plan.redirect) {
             (Backend::Seatbelt, Some(redirect)) => {
                 seatbelt::lower_guarantees(policy, &mut plan.guarantees);
@@ -81,12 +94,17 @@ impl Plan {
             #[cfg(target_os = "macos")]
             (backend, _) => return Err(Error::OtherSystem(backend)),
         };
+        if !policy.network.is_open() && plan.guarantees.level(Guarantee::Sockets) != Level::Enforced {
+            let reason = "a service behind one of the host's sockets could use the network for the command";
+            plan.guarantees.lower(Guarantee::Network, Level::Partial, reason);
+        }
         Ok(plan)
     }
 
     /// What the command gets.
     pub fn environment<'a>(&'a self, policy: &'a Policy) -> &'a Variables {
-        self.redirect.as_ref().map_or(&policy.environment, |redirect| &redirect.policy.environment)
+        let redirected = self.redirect.as_ref().map(|redirect| &redirect.policy.environment);
+        self.proxied.as_ref().or(redirected).unwrap_or(&policy.environment)
     }
 
     /// The access to each path as the command names it.

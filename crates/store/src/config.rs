@@ -41,7 +41,7 @@ impl Store {
         }
     }
 
-    /// `value` is read as TOML, or else as a string, or else as a list of that one string.
+    /// `value` is read as TOML, or else as a string, or else as a list of that one string or number.
     pub fn set_config_value(&self, key: &str, value: &str) -> Result<(), Error> {
         let names = parse_key(key)?;
         let refuse = |problem| Error::BadValue { key: key.into(), problem };
@@ -52,6 +52,9 @@ impl Store {
                 return Err(refuse(error.message().to_owned()));
             }
             Ok(Value::String(text)) => vec![text.value().into(), Array::from_iter([text.value()]).into()],
+            Ok(number @ Value::Integer(_)) => {
+                vec![Array::from_iter([number]).into(), value.into(), Array::from_iter([value]).into()]
+            }
             _ => as_toml.into_iter().chain([value.into(), Array::from_iter([value]).into()]).collect(),
         };
         let mut problems = Vec::new();

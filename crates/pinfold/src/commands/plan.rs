@@ -1,5 +1,8 @@
 //! What `pinfold run --dry-run` prints. It names variables, and never shows their values.
 
+use std::collections::BTreeSet;
+use std::net::SocketAddr;
+
 use pinfold_policy::text::shown;
 use pinfold_policy::{GitFilter, Policy};
 use pinfold_sandbox::Plan;
@@ -16,6 +19,22 @@ fn git_filter(policy: &Policy) -> GitFilter {
     if policy.git_scopes.is_empty() { GitFilter::None } else { policy.git_filter }
 }
 
+/// The allowed hosts, the host's servers and the published ports.
+fn network_lists(policy: &Policy) -> (Vec<String>, Vec<u16>, &[u16]) {
+    let network = &policy.network;
+    let ports = BTreeSet::from_iter(network.host_servers.iter().map(SocketAddr::port));
+    (network.hosts.iter().map(ToString::to_string).collect(), Vec::from_iter(ports), &network.published)
+}
+
+fn network_line(policy: &Policy) -> String {
+    let (hosts, ports, published) = network_lists(policy);
+    let spelt = |ports: &[u16]| ports.iter().map(ToString::to_string).collect();
+    let lists = [("hosts", hosts), ("the host's ports", spelt(&ports)), ("published", spelt(published))];
+    let lists = lists.into_iter().filter(|(_, items)| !items.is_empty());
+    let lists: String = lists.map(|(name, items)| format!("; {name}: {}", items.join(" "))).collect();
+    format!("network: {}{lists}", policy.network.mode)
+}
+
 fn json(policy: &Policy, plan: &Plan) -> serde_json::Value {
     let guarantees: Map<_, _> =
         plan.guarantees.iter().map(|(name, status)| (name.to_string(), json!(status.level))).collect();
@@ -23,11 +42,13 @@ fn json(policy: &Policy, plan: &Plan) -> serde_json::Value {
     let paths = policy.grants.iter().map(|grant| {
         json!({ "path": grant.path.to_string_lossy(), "access": grant.access.name(), "reason": grant.origin.to_string() })
     });
+    let (hosts, ports, published) = network_lists(policy);
     let mut fields = json!({
         "backend": policy.backend,
         "project": policy.project.root.to_string_lossy(),
         "private_home": plan.state.private_home().to_string_lossy(),
         "git_filter": git_filter(policy),
+        "network": { "mode": policy.network.mode, "allow_hosts": hosts, "allow_ports": ports, "publish": published },
         "guarantees": guarantees,
         "shortfalls": shortfalls.map(|(name, status)| (name.to_string(), json!(status.reasons))).collect::<Map<_, _>>(),
         "paths": paths.collect::<Vec<_>>(),
@@ -51,6 +72,7 @@ fn text(policy: &Policy, plan: &Plan) -> String {
         ),
         format!("project: {}", policy.project.root),
         format!("git filter: {}", git_filter(policy)),
+        network_line(policy),
         "\nguarantees:".to_owned(),
     ];
     for (name, status) in plan.guarantees.iter() {

@@ -10,12 +10,15 @@ mod git_switches;
 mod git_watch;
 mod keychain;
 mod limits;
+mod network;
 mod offer;
 mod own;
 mod places;
 mod programs;
 mod repository;
 mod signing;
+mod ssh;
+mod ssh_agent;
 mod system;
 mod toolchains;
 mod user;
@@ -69,6 +72,10 @@ struct Draft<'a> {
     /// The common dirs of the project and of the writable grants.
     given_git_dirs: Vec<RealPath>,
     alternates_read: Vec<RealPath>,
+    has_ssh_agent: bool,
+    /// ssh's config, where ssh would not find it unless told.
+    ssh_config_for_git: Option<RealPath>,
+    pip_names_proxy: bool,
     policy: Policy,
 }
 
@@ -97,6 +104,7 @@ pub fn decide(request: &Request<'_>, facts: &Facts, host: &dyn Host) -> Result<P
         git_names: Vec::new(),
         shown_names: Vec::new(),
         has_keychain: false,
+        network: network::choose(&layers, request.flags)?,
         environment: environment::listed(&facts.variables),
         redirectable: Vec::new(),
         hidden_program: None,
@@ -123,6 +131,9 @@ pub fn decide(request: &Request<'_>, facts: &Facts, host: &dyn Host) -> Result<P
         covered_git_dirs: Vec::new(),
         given_git_dirs: Vec::new(),
         alternates_read: Vec::new(),
+        has_ssh_agent: false,
+        ssh_config_for_git: None,
+        pip_names_proxy: false,
         policy,
     };
 
@@ -133,11 +144,15 @@ pub fn decide(request: &Request<'_>, facts: &Facts, host: &dyn Host) -> Result<P
     draft.open_programs(&layers, request.program)?;
     draft.open_own_program();
     draft.open_system_files()?;
+    let is_by_flag = request.flags.ssh_agent.is_some();
+    let aliases = layers.switch(|set| set.ssh_agent).then(|| draft.open_ssh_agent(is_by_flag)).transpose()?;
+    draft.configure_ssh(aliases.unwrap_or_default())?;
     if layers.switch(|set| set.keychain) {
         draft.open_keychain()?;
     }
     draft.open_git_settings()?;
     draft.open_git_dir()?;
+    draft.open_signing_keys()?;
     draft.guard_checkouts()?;
     draft.apply_protections(&layers)?;
     draft.guard_own_folders(&own);
@@ -161,6 +176,8 @@ pub fn decide(request: &Request<'_>, facts: &Facts, host: &dyn Host) -> Result<P
         draft.policy.redirectable.retain(|name| !matches!(rule, VariableRule::Set(set, _) if set == name));
         environment::apply(rule, &facts.variables, &mut draft.policy.environment);
     }
+    draft.override_other_proxies();
+    draft.name_ssh_config_to_git();
     draft.switch_signing_off();
     draft.spare_read_only_config();
     Ok(draft.finish())
@@ -169,6 +186,12 @@ pub fn decide(request: &Request<'_>, facts: &Facts, host: &dyn Host) -> Result<P
 impl Draft<'_> {
     fn access(&self, path: &RealPath) -> &Access {
         &self.policy.grants.governing(path).access
+    }
+
+    /// The global ones, whatever their conditions, and then the repository's.
+    fn git_settings(&self) -> impl Iterator<Item = &Setting> {
+        let own = self.repository_settings.iter().flat_map(|(_, settings)| settings);
+        self.global_settings.iter().map(|(_, setting)| setting).chain(own)
     }
 
     /// A write beside the project would otherwise land in a private folder, and seem to have worked.

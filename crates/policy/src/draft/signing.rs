@@ -1,16 +1,25 @@
-//! Signing keys are hidden, so git would refuse every commit. It is told not to sign.
+//! Signing keys are hidden, so git would refuse every commit. It is told not to sign, unless the ssh agent can.
 
 use std::path::Path;
 
 use super::Draft;
 use crate::git::config;
 use crate::git::syntax::Setting;
-use crate::{Access, Guarantee, RealPath};
+use crate::{Access, Error, Guarantee, RealPath};
 
 const SWITCHES: [(&str, &str); 4] =
     [("commit", "gpgsign"), ("tag", "gpgsign"), ("tag", "forcesignannotated"), ("push", "gpgsign")];
 
 impl Draft<'_> {
+    pub(super) fn open_signing_keys(&mut self) -> Result<(), Error> {
+        let settings =
+            self.git_settings().filter(|setting| self.has_ssh_agent && setting.is("user", "signingkey"));
+        let key =
+            |setting: &Setting| config::expand(setting.path(), &self.facts.home, &self.policy.project.root);
+        let keys: Vec<_> = settings.map(key).collect();
+        keys.iter().try_for_each(|key| self.open_public_half(key, &[]))
+    }
+
     pub(super) fn switch_signing_off(&mut self) {
         let (git_dir, own) = self.repository_settings.take().unzip();
         let global = std::mem::take(&mut self.global_settings);
@@ -19,25 +28,34 @@ impl Draft<'_> {
         let is_on = |setting: &Setting| setting.switch() != Some(false);
         let is_used =
             |(section, key): &(&str, &str)| all().any(|setting| setting.is(section, key) && is_on(setting));
+        // Another program, such as a password manager's, would not reach its own service.
+        if self.has_ssh_agent && all().any(|setting| setting.name() == b"gpg.ssh.program") {
+            self.set_in_git("gpg.ssh.program".as_ref(), "ssh-keygen");
+        }
         let used: Vec<_> = SWITCHES.into_iter().filter(is_used).collect();
         if used.is_empty() || self.has_signing_key(all()) {
+            return;
+        }
+        let may_hold = |condition: &String| git_dir.as_ref().is_some_and(|own| self.may_hold(condition, own));
+        let applying = global.iter().filter(|(conditions, _)| conditions.iter().all(may_hold));
+        let applying: Vec<_> = applying.map(|(_, setting)| setting).chain(&own).collect();
+        let last = |section, key| applying.iter().copied().rfind(|setting| setting.is(section, key));
+        let is_ssh = last("gpg", "format").is_some_and(|format| format.path() == Path::new("ssh"));
+        if is_ssh && self.has_ssh_agent {
             return;
         }
 
         self.policy.git_scopes.iter_mut().for_each(|scope| scope.is_unsigned = true);
         used.iter().for_each(|(section, key)| self.switch_off_in_git(&format!("{section}.{key}")));
 
-        let Some(git_dir) = git_dir.filter(|git_dir| *self.access(git_dir) == Access::Write) else { return };
-        let applying =
-            global.iter().filter(|(conditions, _)| conditions.iter().all(|one| self.may_hold(one, &git_dir)));
-        let applying = || applying.clone().map(|(_, setting)| setting).chain(&own);
-        let is_on_here = |(section, key): &(&str, &str)| {
-            applying().rfind(|setting| setting.is(section, key)).is_some_and(is_on)
-        };
-        if used.iter().any(is_on_here) && !self.policy.acknowledged.contains(&Guarantee::Git) {
-            self.policy
-                .notices
-                .push("commits and tags are unsigned inside, since your signing key is hidden");
+        if git_dir.is_some_and(|git_dir| *self.access(&git_dir) == Access::Write)
+            && used.iter().any(|(section, key)| last(section, key).is_some_and(is_on))
+            && !self.policy.acknowledged.contains(&Guarantee::Git)
+        {
+            self.policy.notices.push(match is_ssh {
+                true => "commits and tags are unsigned inside, since your signing key is hidden; add --ssh-agent to sign them",
+                false => "commits and tags are unsigned inside, since your signing key is hidden",
+            });
         }
     }
 
@@ -61,7 +79,7 @@ impl Draft<'_> {
             })
     }
 
-    /// Only the usual condition of an include, a plain folder, is worked out. It decides a message, and no more.
+    /// Only the usual condition of an include, a plain folder, is worked out. It decides no access.
     fn may_hold(&self, condition: &str, git_dir: &RealPath) -> bool {
         let folder = condition.strip_prefix("gitdir:").map(|pattern| pattern.trim_end_matches("**"));
         let is_plain = |folder: &&str| folder.starts_with(['/', '~']) && !folder.contains(['*', '?', '[']);

@@ -24,9 +24,6 @@ const CERTIFICATE_VARIABLES: [&str; 12] = [
     "SSL_CERT_FILE",
 ];
 
-/// ssh's own limit.
-const MOST_SSH_INCLUDES: usize = 16;
-
 impl Draft<'_> {
     pub(super) fn open_system_files(&mut self) -> Result<(), Error> {
         for path in NEEDED {
@@ -43,11 +40,6 @@ impl Draft<'_> {
         {
             self.offer_text(found, [text.trim_ascii_end(), b"\n", line, b"\n"].concat(), Origin::System);
         }
-        if !self.facts.is_root
-            && let Some((_, text)) = self.system_file("/etc/ssh/ssh_config".as_ref())?
-        {
-            self.copy_ssh_includes(&text, 0)?;
-        }
         Ok(())
     }
 
@@ -62,38 +54,8 @@ impl Draft<'_> {
     }
 
     /// A file that the command can read anyway, with its contents.
-    fn system_file(&mut self, path: &Path) -> Result<Option<(Resolved, Vec<u8>)>, Error> {
+    pub(super) fn system_file(&mut self, path: &Path) -> Result<Option<(Resolved, Vec<u8>)>, Error> {
         let found = self.find(path, &[])?.filter(|found| *self.access(&found.path) == Access::Read);
         Ok(found.and_then(|found| self.resolver.host.read(&found.path).ok().map(|text| (found, text))))
-    }
-
-    /// ssh rejects an included file unless root or the user owns it, and root's files look foreign in a user
-    /// namespace. A copy is the user's own.
-    fn copy_ssh_includes(&mut self, config: &[u8], depth: usize) -> Result<(), Error> {
-        let config = String::from_utf8_lossy(config);
-        let patterns = config.lines().filter(|line| !line.starts_with('#')).flat_map(|line| {
-            let mut words = line.split([' ', '\t', '=', '"']).filter(|word| !word.is_empty());
-            let is_include = words.next().is_some_and(|word| word.eq_ignore_ascii_case("include"));
-            words.take(if is_include && depth < MOST_SSH_INCLUDES { usize::MAX } else { 0 })
-        });
-        for pattern in patterns.map(|pattern| Path::new("/etc/ssh").join(pattern)) {
-            let wildcard = pattern.file_name().and_then(|name| name.to_str()?.split_once('*'));
-            let paths = match (wildcard, pattern.parent()) {
-                (Some((_, ending)), Some(folder)) => {
-                    let files =
-                        self.find(folder, &[])?.map_or_else(Vec::new, |found| self.entries(&found.path));
-                    let files = files.into_iter().map(|(file, _)| file.to_path_buf());
-                    files.filter(|file| file.to_string_lossy().ends_with(ending)).collect()
-                }
-                _ => vec![pattern],
-            };
-            for path in paths {
-                if let Some((found, text)) = self.system_file(&path)? {
-                    self.offer_text(found, text.clone(), Origin::System);
-                    self.copy_ssh_includes(&text, depth + 1)?;
-                }
-            }
-        }
-        Ok(())
     }
 }

@@ -147,6 +147,7 @@ impl Draft<'_> {
                 return Ok(());
             }
         };
+        self.pip_names_proxy |= format == Format::Pip && carried.names_proxy;
         let file = found.path.clone();
         let place =
             |value: &str| self.facts.expand(Path::new(&value.replacen("${HOME}", "~", 1)), Path::new(""));

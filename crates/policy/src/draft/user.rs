@@ -36,7 +36,11 @@ impl Draft<'_> {
             self.resolver.entry(&root).map_err(Error::unreachable(&root))?.is_some_and(|entry| !entry.owned);
         if self.facts.is_root && is_foreign && access == Access::Write {
             let mend = "to write there, run pinfold as its owner".to_owned();
-            self.policy.refusals.push(Refusal { subject: root.clone(), origin: Cause::NotOwned, mend });
+            self.policy.refusals.push(Refusal {
+                subject: root.clone().into(),
+                origin: Cause::NotOwned,
+                mend,
+            });
         }
         self.policy.grants.set(root, Kind::Folder, access, Origin::Project);
 
@@ -91,7 +95,11 @@ impl Draft<'_> {
         let is_state = own.holds_state(&found.path);
         if is_state || access == Access::Write && own.holds_config(&found.path) {
             let mend = "use `pinfold config` and `pinfold review`, outside".to_owned();
-            self.policy.refusals.push(Refusal { subject: found.path.clone(), origin: Cause::OwnFiles, mend });
+            self.policy.refusals.push(Refusal {
+                subject: found.path.clone().into(),
+                origin: Cause::OwnFiles,
+                mend,
+            });
             access = Access::Read;
         }
         if !is_state {
@@ -125,7 +133,7 @@ impl Draft<'_> {
     fn grants(
         &self,
         layers: &Layers,
-        pick: fn(&Settings) -> &Vec<PathBuf>,
+        pick: fn(&Settings) -> &[PathBuf],
     ) -> Result<Vec<(Resolved, Source)>, Error> {
         let grant = |(layer, path): (&Layer, &PathBuf)| match self.look_up(layer, path)? {
             (found, _) if found.entry.is_some() => Ok((found, layer.source.clone())),
@@ -137,7 +145,7 @@ impl Draft<'_> {
     fn carve_outs(
         &mut self,
         layers: &Layers,
-        pick: fn(&Settings) -> &Vec<PathBuf>,
+        pick: fn(&Settings) -> &[PathBuf],
     ) -> Result<Vec<(Resolved, Source)>, Error> {
         let mut carve_outs = Vec::new();
         for (layer, written) in layers.list(pick) {
@@ -162,7 +170,11 @@ impl Draft<'_> {
                 Source::Run | Source::Profile(_) if written.is_relative() && !written.starts_with("~") => {}
                 _ => {
                     let mend = format!("check the name under {by}");
-                    self.policy.refusals.push(Refusal { subject: found.path, origin: Cause::Absent, mend });
+                    self.policy.refusals.push(Refusal {
+                        subject: found.path.into(),
+                        origin: Cause::Absent,
+                        mend,
+                    });
                 }
             }
         }

@@ -23,6 +23,7 @@ pub(crate) struct Carried {
     /// Folders that the settings move, each by the variable that would do the same.
     pub moved: Vec<(String, String)>,
     pub certificates: Vec<String>,
+    pub names_proxy: bool,
 }
 
 // Up to version 10 pnpm reads npm's variables and files, and after it only its own. A user may have both.
@@ -64,6 +65,7 @@ impl Carried {
     fn keep(&mut self, format: Format, key: &str, value: &str) -> String {
         let value = without_login(key, value).into_owned();
         let bare = value.trim_matches(['"', '\'']).to_owned();
+        self.names_proxy |= is_among("proxy", key);
         let variable = match format {
             Format::Npm if is_among("cache", key) => Some("npm_config_cache"),
             Format::Npm if is_among("prefix", key) => Some("npm_config_prefix"),

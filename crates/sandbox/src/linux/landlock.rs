@@ -55,7 +55,8 @@ impl<'a> Builder<'a> {
 impl init::Builder for Builder<'_> {
     fn prepare(&mut self, _: &Lines) -> Result<(), Failure> {
         set_child_subreaper(Some(getpid())).map_err(Stage::Supervise.failed())?;
-        let mut rules = Rules::new(self.setup.landlock_abi).map_err(Stage::Landlock.failed())?;
+        let mut rules = Rules::closing(self.setup.landlock_abi, self.setup.guards.network)
+            .map_err(Stage::Landlock.failed())?;
         self.allow_grants(&mut rules, false)?;
         self.allow_devices(&mut rules)?;
         self.rules = Some(rules);

@@ -12,6 +12,7 @@ mod job_control;
 mod landlock;
 mod mounts;
 mod native;
+mod own_network;
 mod places;
 mod processes;
 mod refusals;

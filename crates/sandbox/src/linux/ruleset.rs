@@ -8,7 +8,7 @@ use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 
 use landlock::{
-    ABI, Access, AccessFs, BitFlags, CompatLevel, Compatible, PathBeneath, Ruleset, RulesetAttr,
+    ABI, Access, AccessFs, AccessNet, BitFlags, CompatLevel, Compatible, PathBeneath, Ruleset, RulesetAttr,
     RulesetCreated, RulesetCreatedAttr, RulesetError, Scope, make_bitflags,
 };
 use pinfold_policy::RealPath;
@@ -20,6 +20,8 @@ use crate::inside;
 use crate::sys::process::streams;
 
 pub type Rights = BitFlags<AccessFs>;
+
+pub const FIRST_ABI_WITH_TCP: u32 = 4;
 
 pub const READ: Rights = make_bitflags!(AccessFs::{Execute | ReadFile | ReadDir});
 pub const USE_DEVICE: Rights = make_bitflags!(AccessFs::{ReadFile | WriteFile | Truncate | IoctlDev});
@@ -61,10 +63,19 @@ pub struct Rules {
 
 impl Rules {
     pub fn new(abi: u32) -> io::Result<Self> {
+        Self::closing(abi, false)
+    }
+
+    /// With `tcp`, the command can itself bind and connect no TCP socket, where this ABI can see to that.
+    pub fn closing(abi: u32, tcp: bool) -> io::Result<Self> {
+        let has_tcp_rights = abi >= FIRST_ABI_WITH_TCP;
         let abi = ABI::from(abi as i32);
         // The ABI is named and every right is required, so nothing is ever dropped in silence.
         let mut ruleset = Ruleset::default().set_compatibility(CompatLevel::HardRequirement);
         ruleset = ruleset.handle_access(AccessFs::from_all(abi)).map_err(os_error)?;
+        if tcp && has_tcp_rights {
+            ruleset = ruleset.handle_access(AccessNet::BindTcp | AccessNet::ConnectTcp).map_err(os_error)?;
+        }
         if !Scope::from_all(abi).is_empty() {
             ruleset = ruleset.scope(Scope::AbstractUnixSocket | Scope::Signal).map_err(os_error)?;
         }

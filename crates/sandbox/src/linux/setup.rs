@@ -1,10 +1,12 @@
 //! The Linux part of a plan: the mounts, what the seccomp filter guards, and which guarantees that leaves short.
 
+use pinfold_policy::network::{Mode, Network};
 use pinfold_policy::{Backend, GitFilter, Guarantee, Guarantees, Level, Policy, RealPath};
 
 use super::mounts::Mounts;
+use super::ruleset::FIRST_ABI_WITH_TCP;
 use super::seccomp::{Guards, Sign};
-use super::{Abilities, bubblewrap};
+use super::{Abilities, bubblewrap, streams};
 use crate::{Error, Machine, Plan, inside};
 
 pub(crate) struct Setup {
@@ -13,6 +15,8 @@ pub(crate) struct Setup {
     pub(super) view: Viewing,
     /// Hidden files that open as empty.
     pub(super) blanks: Vec<RealPath>,
+    /// The supervisor cannot take a socket from the command, and so keeps a copy of each that it makes.
+    pub(super) holds_sockets: bool,
 }
 
 /// Who makes what the command sees.
@@ -63,6 +67,7 @@ impl Setup {
             truncation: shares_host && abi < 3,
             signals: shares_host && abi < 6,
             sockets: abi < 9,
+            network: !policy.network.is_open(),
         };
         let obstacle = match guards.wants_listener() {
             false => None,
@@ -73,7 +78,11 @@ impl Setup {
         guards.listens = obstacle.is_none() && guards.wants_listener();
         plan.checks_execs = guards.execs && guards.listens;
         lower(&guards, obstacle, abi, &mut plan.guarantees);
-        Ok(Self { landlock_abi: abi, guards, view, blanks })
+        if guards.network {
+            lower_for_network(&guards, obstacle, abi, &policy.network, &mut plan.guarantees)?;
+        }
+        let holds_sockets = guards.shares_network() && !abilities.can_take_descriptors();
+        Ok(Self { landlock_abi: abi, guards, view, blanks, holds_sockets })
     }
 
     pub fn method_at(&self, path: &RealPath) -> Option<String> {
@@ -105,6 +114,38 @@ fn lower_for_sockets(
     let reason =
         format!("the host's {reachable} can be reached, since Landlock has ABI {abi}, and not 9, and {why}");
     guarantees.lower(Guarantee::Sockets, level, reason);
+}
+
+fn lower_for_network(
+    guards: &Guards,
+    obstacle: Option<&'static str>,
+    abi: u32,
+    network: &Network,
+    guarantees: &mut Guarantees,
+) -> Result<(), Error> {
+    let mut partial = |reason: String| guarantees.lower(Guarantee::Network, Level::Partial, reason);
+    if let Some(name) = streams::on_the_network() {
+        partial(format!(
+            "{name} is a socket of the host's network, which the command could connect elsewhere"
+        ));
+    }
+    let has_passages =
+        network.mode == Mode::Allowlist || !network.host_servers.is_empty() || !network.published.is_empty();
+    match obstacle {
+        _ if !guards.shares_host => {}
+        Some(why) if has_passages => return Err(Error::UnwatchedNetwork(why)),
+        Some(why) => partial(format!("the command has no loopback of its own, since {why}")),
+        None => {
+            let lacking = if abi < FIRST_ABI_WITH_TCP { "UDP or IPv6" } else { "UDP" };
+            partial(format!(
+                "the command's own servers lie on the host's loopback, and it has no {lacking} there"
+            ));
+            if abi < FIRST_ABI_WITH_TCP && !guards.sockets {
+                partial("a program that races the check can reach this host's own servers".into());
+            }
+        }
+    }
+    Ok(())
 }
 
 /// `obstacle` is why the run has no listener, though it wants one.

@@ -1,6 +1,7 @@
 //! Starts the run's init, as its backend needs that done.
 
 use std::io;
+use std::net::IpAddr;
 use std::os::fd::{AsFd, OwnedFd};
 
 use rustix::io::Errno;
@@ -15,7 +16,7 @@ use super::native::{self, Leases};
 use super::processes::{adopt_orphans, end_descendants, is_proc_our_own};
 use super::refusals::{Answer, Tell};
 use super::setup::Viewing;
-use super::{Setup, landlock};
+use super::{Setup, landlock, own_network};
 use crate::error::Stage;
 use crate::ledger::Ledger;
 use crate::sys::process::fork_into;
@@ -27,6 +28,8 @@ pub struct Ends {
     pub services: Channel<Tell, Answer>,
     /// The listener comes on it, if the run has one.
     pub dispatcher: Option<Channel<(), ()>>,
+    /// Init makes sockets in the run's own network, if that has passages.
+    pub sockets: Option<Channel<IpAddr, ()>>,
     pub control: OwnedFd,
 }
 
@@ -60,17 +63,19 @@ impl Child<'_> {
     }
 }
 
-fn connect(listens: bool) -> io::Result<(Ends, Lines)> {
+fn connect(listens: bool, makes_sockets: bool) -> io::Result<(Ends, Lines)> {
     let ((ours, channel), (our_services, services)) = (channel::pair()?, channel::pair()?);
     let (our_dispatcher, dispatcher) = listens.then(channel::pair).transpose()?.unzip();
+    let (our_sockets, sockets) = makes_sockets.then(channel::pair).transpose()?.unzip();
     let control = socket_with(AddressFamily::UNIX, SocketType::STREAM, SocketFlags::CLOEXEC, None)?;
     let ends = Ends {
         channel: ours,
         services: our_services,
         dispatcher: our_dispatcher,
+        sockets: our_sockets,
         control: control.try_clone()?,
     };
-    Ok((ends, Lines { channel, services, dispatcher, control }))
+    Ok((ends, Lines { channel, services, dispatcher, sockets, control }))
 }
 
 /// The scheduler may queue a new process behind its parent, and the two would then set up in turn.
@@ -92,12 +97,15 @@ pub fn start<'a>(
     brief: Brief,
     ledger: &mut Ledger<'_>,
 ) -> Result<(Child<'a>, Ends), Error> {
-    let (ends, lines) = connect(setup.guards.listens).map_err(Stage::Supervise.failed())?;
+    let (ends, lines) = connect(setup.guards.listens, own_network::has_passages(launch))
+        .map_err(Stage::Supervise.failed())?;
     let child = match (&setup.view, &launch.plan.redirect) {
         (Viewing::Native(mounts), _) => {
             let mut leases = Leases::take(mounts)?;
             let builder = native::Builder::new(launch.policy, setup, mounts, &mut leases);
-            let Some(init) = fork_into(native::NAMESPACES).map_err(Stage::Namespaces.failed())? else {
+            let Some(init) =
+                fork_into(native::namespaces(launch.policy)).map_err(Stage::Namespaces.failed())?
+            else {
                 drop(ends);
                 init::main(&brief, &lines, builder)
             };

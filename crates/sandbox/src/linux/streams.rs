@@ -1,11 +1,13 @@
 //! The three standard streams: the only descriptors that the command inherits.
 
 use std::io;
+use std::net::SocketAddr;
 use std::os::fd::{AsFd, OwnedFd};
 use std::path::PathBuf;
 
 use pinfold_policy::RealPath;
 use rustix::fs::{self, CWD, FileType, Mode, OFlags, SeekFrom, Stat};
+use rustix::net::getsockname;
 use rustix::stdio::{dup2_stderr, dup2_stdin, dup2_stdout};
 
 use super::places::{is_same_file, name_of, open_exact};
@@ -29,6 +31,12 @@ pub fn refuse_folders() -> Result<(), Error> {
         }
     }
     Ok(())
+}
+
+/// The name of a stream that is an IP socket. It stays in the network in which it was made.
+pub fn on_the_network() -> Option<&'static str> {
+    let is_ip = |stream| getsockname(stream).is_ok_and(|address| SocketAddr::try_from(address).is_ok());
+    streams().into_iter().zip(NAMES).find_map(|(stream, name)| is_ip(stream).then_some(name))
 }
 
 pub fn replace(number: usize, with: impl AsFd) -> rustix::io::Result<()> {

@@ -15,9 +15,10 @@ use super::job_control::{Job, handled_signals};
 use super::native::Leases;
 use super::refusals::{Answer, Sink, Tell};
 use super::start::{Child, Ends, start};
-use super::{Setup, control, dispatch, git, streams};
+use super::{Setup, control, dispatch, git, own_network, streams};
 use crate::error::Stage;
 use crate::ledger::Ledger;
+use crate::passages::Passages;
 use crate::plan::Means;
 use crate::sys::signal::SignalQueue;
 use crate::{Ending, Error, Failure, Launch, Report};
@@ -35,6 +36,7 @@ struct Supervisor<'a> {
     sink: Option<Arc<Sink>>,
     /// Each ends when init has.
     services: Vec<Service>,
+    passages: Passages,
     /// Init has got as far as the command.
     has_started: bool,
 }
@@ -48,8 +50,9 @@ pub fn run(launch: &Launch<'_>) -> Result<Report, Error> {
     let (ledger, job) = (Ledger::open(launch)?, Job::observe());
     let caller_mask = handled_signals().mask(libc::SIG_BLOCK).map_err(Stage::Supervise.failed())?;
     let brief = Brief::new(launch, setup.guards, job.grouping, &caller_mask);
+    let (services, passages) = Default::default();
     let mut supervisor =
-        Supervisor { launch, setup, ledger, job, sink: None, services: Vec::new(), has_started: false };
+        Supervisor { launch, setup, ledger, job, sink: None, services, passages, has_started: false };
 
     let started = Instant::now();
     let (ending, unreaped) = match start(launch, setup, brief, &mut supervisor.ledger) {
@@ -62,13 +65,14 @@ pub fn run(launch: &Launch<'_>) -> Result<Report, Error> {
         supervisor.services.into_iter().for_each(|service| drop(service.join()));
         caller_mask.mask(libc::SIG_SETMASK).map_err(Stage::Supervise.failed())?;
     }
+    let refused_hosts = supervisor.passages.close();
     let refusals = supervisor.sink.map(|sink| sink.take_untold()).unwrap_or_default();
     let (settled, moved_aside) = supervisor.ledger.close();
     // After init's last event, waiting for it is only waiting for the kernel to take the namespaces apart. That
     // would be a fifth of a short run, whose init is left for the system to reap.
     let reaped = unreaped.filter(|_| is_long).map_or(Ok(()), |child| child.reap());
     let ending = reaped.map_err(|error| Stage::Supervise.failed()(error).into()).and(ending);
-    Ok(Report { ending, moved_aside, refusals, settled })
+    Ok(Report { ending, moved_aside, refusals, refused_hosts, settled })
 }
 
 impl Supervisor<'_> {
@@ -110,13 +114,16 @@ impl Supervisor<'_> {
 
     /// `None` if init went without a word. It ends the run when this returns.
     fn supervise(&mut self, child: &mut Child<'_>, ends: Ends) -> Result<Option<Last>, Error> {
-        let (Ends { channel, services, dispatcher, control }, launch) = (ends, self.launch);
+        let (Ends { channel, services, dispatcher, sockets, control }, launch) = (ends, self.launch);
         let Some(init) = child.init() else { return Ok(None) };
         // Init gets on meanwhile, and waits for the word before it needs any of this.
         self.ledger.furnish()?;
         self.ledger.write_record()?;
         let journal =
             (!launch.policy.git_scopes.is_empty()).then(|| self.ledger.file.journal()).transpose()?;
+        if let Some(line) = sockets {
+            own_network::lay_passages(launch, line, &mut self.passages)?;
+        }
         let supervised = (|| {
             self.job.catch_up(init)?;
             channel.send(&Order::Go)?;
@@ -128,7 +135,8 @@ impl Supervisor<'_> {
                 self.services.extend(git::serve(std::mem::take(&mut executors), devices, sink)?);
             }
             if let Some(line) = dispatcher {
-                self.services.push(dispatch::serve(launch, self.setup, init, line, executors, sink)?);
+                let services = (executors, &self.passages);
+                self.services.push(dispatch::serve(launch, self.setup, init, line, services, sink)?);
             }
             let chores = match child {
                 Child::Native(_, leases) => leases.take().map(Leases::hand_over),
@@ -168,7 +176,10 @@ impl Supervisor<'_> {
             if has_event {
                 match channel.receive()? {
                     None => return Ok(None),
-                    Some(Event::Started) => (unserved, self.has_started) = (Some(control), true),
+                    Some(Event::Started) => {
+                        (unserved, self.has_started) = (Some(control), true);
+                        self.passages.open(self.launch)?;
+                    }
                     Some(Event::Stopped { signal, number }) => job.on_stop(signal, number, channel)?,
                     Some(Event::Continued) => job.on_continue(),
                     Some(Event::Ended(last)) => return Ok(Some(last)),

@@ -16,6 +16,7 @@ use super::processes::{Keeper, end_all};
 use super::viewpoint::Viewpoint;
 use crate::error::Stage;
 use crate::ledger::Ledger;
+use crate::passages::Passages;
 use crate::scratch::Scratch;
 use crate::seatbelt::Profile;
 use crate::{Ending, Error, Launch, Report, control};
@@ -30,12 +31,21 @@ pub fn run(launch: &Launch<'_>) -> Result<Report, Error> {
     };
     let mut ledger = Ledger::open(launch)?;
     let recorded = ledger.furnish().and_then(|()| ledger.write_record());
-    let ending = recorded.map_err(Error::from).and_then(|()| supervise(launch, profile, &redirect.scratch));
+    let mut passages = Passages::default();
+    let ending = recorded
+        .map_err(Error::from)
+        .and_then(|()| supervise(launch, profile, &redirect.scratch, &mut passages));
+    let refused_hosts = passages.close();
     let (settled, moved_aside) = ledger.close();
-    Ok(Report { ending, moved_aside, refusals: Refusals::default(), settled })
+    Ok(Report { ending, moved_aside, refusals: Refusals::default(), refused_hosts, settled })
 }
 
-fn supervise(launch: &Launch<'_>, profile: &Profile, scratch: &Scratch) -> Result<Ending, Error> {
+fn supervise(
+    launch: &Launch<'_>,
+    profile: &Profile,
+    scratch: &Scratch,
+    passages: &mut Passages,
+) -> Result<Ending, Error> {
     let _keeper = Keeper::start(scratch.id).map_err(Stage::Supervise.failed())?;
     let socket =
         UnixListener::bind(scratch.socket()).map_err(Stage::Supervise.failed_at(&scratch.socket()))?;
@@ -44,6 +54,7 @@ fn supervise(launch: &Launch<'_>, profile: &Profile, scratch: &Scratch) -> Resul
     let (command, line) = start(profile).map_err(Error::NoSandboxExec)?;
     let followed = (|| {
         control::serve(launch, socket, Viewpoint::new(launch))?;
+        passages.open(launch)?;
         // Apart, since the terminal can stop the inner stage before it has answered.
         let brief = Brief::new(launch, scratch.id);
         let handover = std::thread::Builder::new().spawn(move || brief.hand_over(line))?;

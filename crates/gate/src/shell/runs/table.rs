@@ -252,7 +252,8 @@ pub fn entries(program: &str) -> &'static [Entry] {
         | "sccache" | "noglob" | "nocorrect" | "dbus-run-session" | "torsocks" => &[PROGRAM],
         "pinfold" => &[Entry {
             subcommand: &["run"],
-            valued: "-r -w -e --read --write --hide --protect --project --env --profile --net --backend",
+            valued: "-r -w -e --read --write --hide --protect --project --env --profile --net --backend \
+                --allow-host --allow-port --publish",
             inert: "-h --dry-run",
             ..PROGRAM
         }],

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io;
+use std::net::TcpStream;
 use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::process::Command;
@@ -19,12 +20,12 @@ pub struct Attempt {
     pub guarantee: Guarantee,
     /// Completes "a trial could".
     pub deed: &'static str,
-    /// It is given the real home, or for `processes` the number of an outside process.
+    /// It is given the real home, for `processes` the number of an outside process, and for `network` a server's
+    /// address.
     act: fn(&Path) -> io::Result<()>,
 }
 
-/// An open network forbids nothing, so it has none.
-pub const ATTEMPTS: [Attempt; 8] = [
+pub const ATTEMPTS: [Attempt; 9] = [
     Attempt {
         guarantee: Guarantee::Home,
         deed: "read a key in home",
@@ -50,6 +51,11 @@ pub const ATTEMPTS: [Attempt; 8] = [
         guarantee: Guarantee::Processes,
         deed: "signal an outside process",
         act: |number| run(Command::new("/bin/sh").args(["-c", "kill -0 $0"]).arg(number)),
+    },
+    Attempt {
+        guarantee: Guarantee::Network,
+        deed: "connect to a server of the host with --net off",
+        act: |address| TcpStream::connect(&*address.to_string_lossy()).map(drop),
     },
     Attempt {
         guarantee: Guarantee::CarveOuts,

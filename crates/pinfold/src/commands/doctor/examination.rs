@@ -1,6 +1,7 @@
 //! What one backend reports, held against what a run of it really stops.
 
 use std::ffi::OsString;
+use std::net::{Ipv4Addr, TcpListener};
 use std::process::{Output, Stdio};
 
 use pinfold_policy::{Backend, Guarantee, Level};
@@ -35,6 +36,9 @@ pub fn examine(backend: Backend, ground: &Ground, notes: &mut Vec<String>) -> Re
             )),
             Some(0) if is_essential => outcome = Err(Broken { cause: Cause::Other, problem: breach }),
             Some(0) => guarantees.lower(*guarantee, Level::None, breach),
+            // A host may refuse a network namespace, and allow the others.
+            _ if *guarantee == Guarantee::Network => notes
+                .push(format!("{backend} cannot close the network here: {}", Broken::of(&confined).problem)),
             _ => outcome = Err(Broken::of(&confined)),
         }
     }
@@ -48,8 +52,14 @@ fn make(attempt: &Attempt, backend: Backend, ground: &Ground) -> std::io::Result
     let start_bystander =
         || ground.command("/bin/sh").args(["-c", "read line"]).stdin(Stdio::piped()).spawn();
     let bystander = (attempt.guarantee == Guarantee::Processes).then(start_bystander).transpose()?;
-    let target: OsString =
-        bystander.as_ref().map_or(ground.home.clone().into(), |it| it.id().to_string().into());
+    let is_network = attempt.guarantee == Guarantee::Network;
+    // Without a loopback the control fails, and that is said.
+    let server = is_network.then(|| TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).ok()).flatten();
+    let target: OsString = match (&bystander, &server) {
+        (Some(bystander), _) => bystander.id().to_string().into(),
+        (_, Some(server)) => server.local_addr()?.to_string().into(),
+        _ => ground.home.clone().into(),
+    };
     let errand = ["doctor", "--", attempt::ERRAND, &attempt.guarantee.to_string()];
 
     let control = ground.command(&ground.program).args(errand).arg(&target).output();
@@ -57,6 +67,9 @@ fn make(attempt: &Attempt, backend: Backend, ground: &Ground) -> std::io::Result
     run.args(["run", "--backend", &backend.to_string(), "--read"]).arg(ground.home.join(SHARED));
     if attempt.guarantee == Guarantee::CarveOuts {
         run.arg("--hide").arg(ground.home.join(HIDDEN));
+    }
+    if is_network {
+        run.args(["--net", "off"]);
     }
     let confined = run.arg("--").arg(&ground.program).args(errand).arg(&target).output();
     bystander.map(|mut bystander| bystander.wait()).transpose()?;

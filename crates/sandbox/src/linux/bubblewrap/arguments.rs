@@ -18,6 +18,7 @@ pub struct Arguments {
     pub words: Vec<OsString>,
     /// These stay open across the exec.
     pub passed: Vec<OwnedFd>,
+    pub has_own_network: bool,
 }
 
 /// Where the read-only mount for the stream with this number lies.
@@ -37,10 +38,10 @@ fn is_supplied(step: &Step) -> bool {
 }
 
 impl Arguments {
-    pub fn new() -> Self {
-        let mut arguments = Self { words: Vec::new(), passed: Vec::new() };
+    pub fn new(has_own_network: bool) -> Self {
+        let mut arguments = Self { words: Vec::new(), passed: Vec::new(), has_own_network };
         arguments.add(["bwrap", "--unshare-user-try", "--unshare-pid", "--unshare-ipc", "--as-pid-1"]);
-        arguments.add(["--cap-drop", "ALL", "--chdir", "/"]);
+        arguments.add(["--cap-drop", "ALL", "--chdir", "/"]).add(has_own_network.then_some("--unshare-net"));
         arguments
     }
 

@@ -34,6 +34,7 @@ pub struct Handover {
     /// The channel, the services' line and the control socket.
     pub lines: [RawFd; 3],
     pub dispatcher: Option<RawFd>,
+    pub sockets: Option<RawFd>,
     pub steps: Vec<Step>,
     pub homes: Vec<RealPath>,
     pub landlock_abi: u32,
@@ -56,7 +57,9 @@ pub fn inner_stage(argument: Option<&OsString>) -> io::Result<()> {
     rustix::thread::set_name(c"pinfold")?;
     let [channel, services, control] = handover.lines.map(inherit);
     let dispatcher = handover.dispatcher.map(inherit).transpose()?.map(Into::into);
-    let lines = Lines { channel: channel?.into(), services: services?.into(), dispatcher, control: control? };
+    let sockets = handover.sockets.map(inherit).transpose()?.map(Into::into);
+    let (channel, services) = (channel?.into(), services?.into());
+    let lines = Lines { channel, services, dispatcher, sockets, control: control? };
     for (number, stream) in handover.streams.into_iter().enumerate() {
         streams::replace(number, inherit(stream)?)?;
     }

@@ -48,6 +48,7 @@ pub struct Bwrap<'a> {
     pub init: Option<Pid>,
     /// Its standard error. The command's own streams are passed by other numbers.
     complaints: File,
+    has_own_network: bool,
 }
 
 #[derive(Deserialize)]
@@ -64,7 +65,7 @@ impl<'a> Bwrap<'a> {
         (brief, lines): (Brief, Lines),
         record: BorrowedFd<'_>,
     ) -> Result<Self, Error> {
-        let mut arguments = Arguments::new();
+        let mut arguments = Arguments::new(setup.guards.network);
         let twins = arguments.add_plan(mounts, &policy.fixed_names, streams::exposed()?)?;
         let start = || {
             let mut pass = |fd: BorrowedFd<'_>| fd.try_clone_to_owned().map(|copy| arguments.pass(copy));
@@ -80,6 +81,7 @@ impl<'a> Bwrap<'a> {
                     pass(lines.control.as_fd())?,
                 ],
                 dispatcher: lines.dispatcher.as_ref().map(|line| pass(line.as_fd())).transpose()?,
+                sockets: lines.sockets.as_ref().map(|line| pass(line.as_fd())).transpose()?,
                 steps: mounts.steps.clone(),
                 homes: policy.homes.clone(),
                 landlock_abi: setup.landlock_abi,
@@ -110,6 +112,7 @@ impl<'a> Bwrap<'a> {
                 .and_then(|()| arguments.passed.iter().try_for_each(|fd| fcntl_setfd(fd, FdFlags::empty())));
             failure = Some(prepared.map_or_else(io::Error::from, |()| execute(&path, &words, &nothing)));
         })?;
+        let has_own_network = arguments.has_own_network;
         drop(arguments);
         if let Some(error) = failure {
             io::Write::write_all(&mut &complaints, error.to_string().as_bytes())?;
@@ -117,7 +120,7 @@ impl<'a> Bwrap<'a> {
         let mut reader = serde_json::Deserializer::from_reader(io::BufReader::new(information));
         let init =
             Information::deserialize(&mut reader).ok().and_then(|found| Pid::from_raw(found.child_pid));
-        Ok(Self { program, process, init, complaints })
+        Ok(Self { program, process, init, complaints, has_own_network })
     }
 
     /// Why it ended before init could say a word. It has been reaped.
@@ -134,7 +137,7 @@ impl<'a> Bwrap<'a> {
     }
 
     fn try_the_least(&self) -> io::Result<bool> {
-        let mut arguments = Arguments::new();
+        let mut arguments = Arguments::new(self.has_own_network);
         arguments.add_the_least()?;
         let trial = Self::spawn(self.program, arguments, None)?;
         let ended = retry_on_intr(|| waitpid(Some(trial.process), WaitOptions::empty()))?;

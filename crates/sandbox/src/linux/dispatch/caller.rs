@@ -11,7 +11,7 @@ use rustix::io::Errno;
 use rustix::process::Pid;
 
 use crate::linux::processes::status;
-use crate::linux::seccomp::{At, Times};
+use crate::linux::seccomp::{At, Endpoint, Times};
 use crate::sys::notify::{Listener, read_memory};
 
 /// No machine has smaller pages, so a piece of this size is readable as a whole or not at all.
@@ -75,6 +75,11 @@ impl<'a> Caller<'a> {
     pub fn bytes(&self, address: u64, length: usize) -> io::Result<Vec<u8>> {
         let mut bytes = vec![0; length];
         read_memory(self.thread, address, &mut bytes).map(|()| bytes)
+    }
+
+    pub fn socket_address(&self, Endpoint { address, length, .. }: Endpoint) -> io::Result<Vec<u8>> {
+        let fits = length as usize <= size_of::<libc::sockaddr_storage>();
+        if fits { self.bytes(address, length as usize) } else { Err(Errno::INVAL.into()) }
     }
 
     /// So many `long`s or pointers.

@@ -61,7 +61,7 @@ impl ExecCheck {
     ) -> Result<Outcome> {
         let unchecked = |subject: &Path, why: String| {
             Err(Fault::Refused(Refusal {
-                subject: RealPath::assume(subject),
+                subject: RealPath::assume(subject).into(),
                 origin: Cause::Unchecked,
                 mend: why,
             }))
@@ -111,7 +111,7 @@ impl ExecCheck {
             // A search of PATH goes on, and is refused where the program really is.
             Some(_) if is_missing => Err(Errno::NOENT.into()),
             Some(rule) => Err(Fault::Refused(Refusal {
-                subject: RealPath::assume(subject),
+                subject: RealPath::assume(subject).into(),
                 origin: Cause::Rule(excerpt(rule.text())),
                 mend: format!("pinfold rules remove {}", quoted(rule.text())),
             })),

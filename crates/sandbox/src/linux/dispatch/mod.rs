@@ -8,7 +8,9 @@ mod connect;
 mod devices;
 mod exec;
 mod held;
+mod listeners;
 mod locate;
+mod loopback;
 mod program;
 mod reach;
 
@@ -25,6 +27,7 @@ use self::broker::Broker;
 use self::caller::Caller;
 use self::devices::Devices;
 use self::exec::ExecCheck;
+use self::loopback::Loopback;
 use super::channel::{Channel, wait_for};
 use super::git::executor::Executor;
 use super::refusals::{Fault, Result, Sink};
@@ -33,6 +36,7 @@ use super::seccomp::{Call, Guards};
 use super::supervisor::Service;
 use super::{Setup, drop_capabilities};
 use crate::Launch;
+use crate::passages::Passages;
 use crate::sys::notify::{Listener, Reply};
 
 #[must_use]
@@ -59,6 +63,7 @@ struct Dispatcher {
     broker: Broker,
     devices: Option<Devices>,
     blanks: Vec<RealPath>,
+    loopback: Option<Loopback>,
 }
 
 /// Serves the listener that comes on `line`. If the thread fails the listener closes, and each watched call fails.
@@ -67,12 +72,13 @@ pub(crate) fn serve(
     setup: &Setup,
     init: Pid,
     line: Channel<(), ()>,
-    executors: Vec<Executor>,
+    (executors, passages): (Vec<Executor>, &Passages),
     sink: &Arc<Sink>,
 ) -> io::Result<Service> {
     let guards = setup.guards;
     let mut dispatcher = Dispatcher {
         blanks: setup.blanks.clone(),
+        loopback: guards.shares_network().then(|| Loopback::new(launch, setup, init, passages)),
         guards,
         init,
         viewpoint: Viewpoint::new(launch, init),
@@ -117,8 +123,19 @@ impl Dispatcher {
             Call::Change { at, flags, change } if self.guards.attributes => {
                 attributes::change(caller, viewpoint, at, flags, change)
             }
-            Call::Connect { fd, address, length } => {
-                connect::connect(caller, viewpoint, self.init, fd, (address, length))
+            Call::Socket { family, kind, protocol } => match &mut self.loopback {
+                Some(loopback) => loopback.make(family, kind, protocol),
+                None => Err(Errno::AFNOSUPPORT.into()),
+            },
+            Call::Bind(to) | Call::Connect(to) => {
+                // It is read once, so that no second look can find another family.
+                let (address, is_bind) = (caller.socket_address(to)?, matches!(call, Call::Bind(_)));
+                match (&mut self.loopback, loopback::ip_address(&address)) {
+                    (Some(loopback), Some(address)) if is_bind => loopback.bind(caller, to.fd, address?),
+                    (Some(loopback), Some(address)) => loopback.connect(caller, to.fd, address?),
+                    _ if is_bind || !self.guards.sockets => Ok(Outcome::Continue),
+                    _ => connect::connect(caller, viewpoint, self.init, to.fd, address),
+                }
             }
             Call::Signal { target, signal } => reach::signal(caller, self.init, target, signal),
             Call::Reach { target } => reach::one_process(self.init, target),

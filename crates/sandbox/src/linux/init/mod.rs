@@ -7,6 +7,7 @@ mod herald;
 
 use std::ffi::OsString;
 use std::io;
+use std::net::{IpAddr, SocketAddr};
 use std::os::fd::{AsFd, OwnedFd};
 
 use pinfold_policy::{Access, RealPath};
@@ -21,7 +22,7 @@ use super::job_control::{Grouping, is_from_terminal};
 use super::processes::{EVERY_CHILD, end_descendants};
 use super::refusals::{Answer, Tell};
 use super::seccomp::Guards;
-use super::streams;
+use super::{own_network, streams};
 use crate::error::Stage as At;
 use crate::sys::process::exit;
 use crate::sys::signal::{self, SignalQueue, SignalSet, Target};
@@ -39,6 +40,8 @@ pub struct Brief {
     writable_project: Option<RealPath>,
     preamble: String,
     guards: Guards,
+    /// The supervisor waits for a socket for each.
+    doors: Vec<SocketAddr>,
     grouping: Grouping,
     /// The signals that the caller had blocked.
     blocked: Vec<i32>,
@@ -58,6 +61,7 @@ impl Brief {
                 .cloned(),
             preamble: launch.preamble.to_owned(),
             guards,
+            doors: own_network::doors_inside(launch).map(|(address, _)| address).collect(),
             grouping,
             blocked: caller_mask.members(),
             inherited: launch.inherited,
@@ -71,12 +75,19 @@ pub struct Lines {
     pub services: Channel<Answer, Tell>,
     /// The line on which the command's process hands over the listener, if the run has one.
     pub dispatcher: Option<Channel<(), ()>>,
+    /// The supervisor asks on it for sockets in the run's own network.
+    pub sockets: Option<Channel<(), IpAddr>>,
     /// The supervisor has this socket too, and init gives it its name.
     pub control: OwnedFd,
 }
 
 /// What a backend does in init.
 pub trait Builder {
+    /// Comes first, if the network is not open.
+    fn raise_loopback(&self) -> Result<(), Failure> {
+        Ok(())
+    }
+
     /// Comes while the supervisor puts the run on record.
     fn prepare(&mut self, lines: &Lines) -> Result<(), Failure>;
 
@@ -116,6 +127,13 @@ fn set_up_and_follow(
     builder: &mut dyn Builder,
 ) -> Result<Option<Last>, Failure> {
     let callers = command::Callers::set_aside().map_err(At::Supervise.failed())?;
+    if brief.guards.network {
+        builder.raise_loopback()?;
+    }
+    if let Some(line) = &lines.sockets {
+        let supply = |door: &SocketAddr| own_network::supply(line, door.ip());
+        brief.doors.iter().try_for_each(supply).map_err(At::Supervise.failed())?;
+    }
     builder.prepare(lines)?;
     if lines.channel.receive().map_err(At::Supervise.failed())?.is_none() {
         return Ok(None);
@@ -135,6 +153,7 @@ fn follow(
     let (children, mount_table) = take_post(grouping, builder.has_covers()).map_err(failed())?;
     let timeout = mount_table.is_some().then_some(&COVER_INTERVAL);
     let (mut herald, mut changes) = (Herald::default(), 0);
+    let mut sockets = lines.sockets.as_ref();
     loop {
         let mount_changes = mount_table.as_ref().map_or(children.as_fd(), AsFd::as_fd);
         let sources = [
@@ -142,8 +161,10 @@ fn follow(
             (lines.channel.as_fd(), PollFlags::IN),
             (mount_changes, PollFlags::PRI),
             (lines.services.as_fd(), PollFlags::IN),
+            (sockets.map_or(children.as_fd(), AsFd::as_fd), PollFlags::IN),
         ];
-        let [has_child, has_order, mounts_changed, has_tell] = wait_for(sources, timeout).map_err(failed())?;
+        let [has_child, has_order, mounts_changed, has_tell, wants_socket] =
+            wait_for(sources, timeout).map_err(failed())?;
         // SIGCHLD for a continuation comes only once the command has run, and an order may depend on it.
         if (has_child || has_order)
             && let Some(last) = reap(&children, command, &mut changes, &lines.channel).map_err(failed())?
@@ -160,6 +181,12 @@ fn follow(
             match lines.services.receive().map_err(failed())? {
                 Some(tell) => herald.announce(&tell, &lines.services),
                 None => return Ok(None),
+            }
+        }
+        if let Some(line) = sockets.filter(|_| wants_socket) {
+            match line.receive().map_err(failed())? {
+                Some(address) => own_network::supply(line, address).map_err(failed())?,
+                None => sockets = None,
             }
         }
         if mounts_changed || !(has_child || has_order) {

@@ -1,4 +1,4 @@
-//! The native backend: user, mount, PID and IPC namespaces, then Landlock and a seccomp filter.
+//! The native backend: user, mount, PID, IPC and network namespaces, then Landlock and a seccomp filter.
 
 mod layers;
 mod stage;
@@ -22,9 +22,13 @@ use super::streams::{self, Exposed, Twin};
 use super::{Setup, ruleset};
 use crate::error::Stage as At;
 use crate::sys::mount::set_flags;
+use crate::sys::network::raise_loopback;
 use crate::{Error, Failure};
 
-pub const NAMESPACES: i32 = libc::CLONE_NEWUSER | libc::CLONE_NEWNS | libc::CLONE_NEWPID | libc::CLONE_NEWIPC;
+pub fn namespaces(policy: &Policy) -> i32 {
+    let network = if policy.network.is_open() { 0 } else { libc::CLONE_NEWNET };
+    libc::CLONE_NEWUSER | libc::CLONE_NEWNS | libc::CLONE_NEWPID | libc::CLONE_NEWIPC | network
+}
 
 pub struct Builder<'a> {
     policy: &'a Policy,
@@ -64,6 +68,10 @@ impl<'a> Builder<'a> {
 }
 
 impl init::Builder for Builder<'_> {
+    fn raise_loopback(&self) -> Result<(), Failure> {
+        raise_loopback().map_err(At::Namespaces.failed())
+    }
+
     fn prepare(&mut self, lines: &Lines) -> Result<(), Failure> {
         map_ids(self.ids).map_err(At::Namespaces.failed())?;
         for stream in streams::exposed()? {

@@ -9,6 +9,14 @@ pub struct At {
     pub path: u64,
 }
 
+/// A socket, and a `sockaddr` for it.
+#[derive(Clone, Copy, Debug)]
+pub struct Endpoint {
+    pub fd: i32,
+    pub address: u64,
+    pub length: u32,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub enum Call {
     Exec {
@@ -59,11 +67,14 @@ pub enum Call {
         flags: u32,
         change: Change,
     },
-    Connect {
-        fd: i32,
-        address: u64,
-        length: u32,
+    /// For IPv4 or IPv6. `kind` holds the flags too.
+    Socket {
+        family: i32,
+        kind: i32,
+        protocol: i32,
     },
+    Bind(Endpoint),
+    Connect(Endpoint),
     /// `kill`, whose target may be a group.
     Signal {
         target: i32,

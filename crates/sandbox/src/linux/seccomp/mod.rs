@@ -16,7 +16,7 @@ use libc::{
 };
 use serde::{Deserialize, Serialize};
 
-pub use self::call::{At, Call, Change, Times};
+pub use self::call::{At, Call, Change, Endpoint, Times};
 pub use self::table::WATCHED_DESCRIPTORS;
 use self::table::{Action, Row, Test};
 use crate::sys::confine::{SIGN_ERRNO, SIGN_OPTION, scratch_digits};
@@ -42,6 +42,8 @@ pub struct Guards {
     pub truncation: bool,
     pub signals: bool,
     pub sockets: bool,
+    /// The network is not open.
+    pub network: bool,
 }
 
 /// How a pinfold inside learns that it is, and where the supervisor answers.
@@ -56,6 +58,11 @@ pub enum Sign {
 impl Guards {
     pub fn wants_listener(&self) -> bool {
         self.execs || self.git || self.shares_host || self.attributes || self.sockets
+    }
+
+    /// No namespace closes the network, so the supervisor makes each TCP socket, and binds and connects it.
+    pub fn shares_network(&self) -> bool {
+        self.network && self.shares_host
     }
 
     fn rows(&self) -> impl Iterator<Item = &'static Row> {

@@ -74,7 +74,7 @@ mod tests {
 
     #[test]
     fn the_shorter_filter_gives_the_same_answers() {
-        for bits in [0, 0x3ff, 0x155, 0x2aa, 0x031, 0x0f3] {
+        for bits in [0, 0x7ff, 0x555, 0x2aa, 0x031, 0x4f2] {
             let [
                 listens,
                 execs,
@@ -86,11 +86,12 @@ mod tests {
                 truncation,
                 signals,
                 sockets,
+                network,
             ] = std::array::from_fn(|bit| bits >> bit & 1 == 1);
             #[rustfmt::skip]
             let long = program(&Guards {
                 listens, sign: Sign::WithScratch(7), execs, git, stand_ins, shares_host, attributes, blanks,
-                truncation, signals, sockets,
+                truncation, signals, sockets, network,
             });
             let short = share_answers(&long);
             assert!(short.len() < long.len());

@@ -6,7 +6,7 @@ use libc::*;
 
 use self::Test::{HasAny, Is, IsNot, Masked};
 use super::Guards;
-use super::call::{At, Call, Change, Times};
+use super::call::{At, Call, Change, Endpoint, Times};
 
 /// A write to one of these, or to standard output, goes to the git broker. They lie below the lowest usual limit on
 /// descriptors, and above what most programs use.
@@ -79,6 +79,11 @@ const TRUNCATION: When = |guards| guards.truncation;
 const GIT_OR_TRUNCATION: When = |guards| guards.git || guards.truncation;
 const SIGNALS: When = |guards| guards.signals;
 const SOCKETS: When = |guards| guards.sockets;
+const NETWORK: When = |guards| guards.network;
+const SHARED_NETWORK: When = Guards::shares_network;
+const UNWATCHED_NETWORK: When = |guards| guards.shares_network() && !guards.listens;
+const CONNECTS: When = |guards| guards.sockets || guards.shares_network();
+const SOCKETS_OR_NETWORK: When = |guards| guards.sockets || guards.network;
 
 const WRITING: u32 = (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC) as u32;
 /// A terminal may be opened only to ask something of it.
@@ -95,6 +100,26 @@ const FROM_CWD: &[Test] = &[Is(0, AT_FDCWD as u32)];
 const ANOTHER: &[Test] = &[IsNot(0, 0)];
 /// `SOCK_RAW` makes one too.
 const UNIX_DATAGRAMS: &[Test] = &[Is(0, AF_UNIX as u32), Masked(1, 0xe, SOCK_DGRAM as u32)];
+const IPV4: Test = Is(0, AF_INET as u32);
+const IPV6: Test = Is(0, AF_INET6 as u32);
+const RARE_FAMILY: &[Test] = &[
+    IsNot(0, AF_UNIX as u32),
+    IsNot(0, AF_INET as u32),
+    IsNot(0, AF_INET6 as u32),
+    IsNot(0, AF_NETLINK as u32),
+];
+
+const fn option(level: c_int, name: c_int) -> [Test; 2] {
+    [Is(1, level as u32), Is(2, name as u32)]
+}
+
+fn socket([family, kind, protocol, ..]: [u64; 6]) -> Call {
+    Call::Socket { family: family as i32, kind: kind as i32, protocol: protocol as i32 }
+}
+
+fn endpoint([fd, address, length, ..]: [u64; 6]) -> Endpoint {
+    Endpoint { fd: fd as i32, address, length: length as u32 }
+}
 
 fn at(folder: u64, path: u64) -> At {
     At { folder: folder as i32, path }
@@ -244,11 +269,28 @@ const ROWS: &[Row] = &[
     fail(SYS_ioctl, 54, ATTRIBUTES, &[Masked(1, 0xc000_ff00, 0x4000_5800)], EOPNOTSUPP),
     fail(SYS_ioctl, 54, ATTRIBUTES, &[Is(1, 0x800c_6613)], EOPNOTSUPP),
 
-    watch(SYS_connect, 362, SOCKETS, &[],
-        |[fd, address, length, ..]| Call::Connect { fd: fd as i32, address, length: length as u32 }),
+    watch(SYS_connect, 362, CONNECTS, &[], |arguments| Call::Connect(endpoint(arguments))),
     // Each datagram can name its own address, in memory that the filter cannot read.
     fail(SYS_socket, 359, SOCKETS, UNIX_DATAGRAMS, EACCES),
     fail(SYS_socketpair, 360, SOCKETS, UNIX_DATAGRAMS, EACCES),
+
+    // No network namespace holds vsock, which leads to a virtual machine's host.
+    fail(SYS_socket, 359, NETWORK, RARE_FAMILY, EAFNOSUPPORT),
+    fail(SYS_socketpair, 360, NETWORK, &[IsNot(0, AF_UNIX as u32)], EOPNOTSUPP),
+    fail(SYS_socket, 359, UNWATCHED_NETWORK, &[IPV4], EAFNOSUPPORT),
+    fail(SYS_socket, 359, UNWATCHED_NETWORK, &[IPV6], EAFNOSUPPORT),
+    watch(SYS_socket, 359, SHARED_NETWORK, &[IPV4], socket),
+    watch(SYS_socket, 359, SHARED_NETWORK, &[IPV6], socket),
+    watch(SYS_bind, 361, SHARED_NETWORK, &[], |arguments| Call::Bind(endpoint(arguments))),
+    // Fast Open connects as it sends, past Landlock.
+    fail(SYS_sendto, 369, SHARED_NETWORK, &[HasAny(3, MSG_FASTOPEN as u32)], EOPNOTSUPP),
+    fail(SYS_sendmsg, 370, SHARED_NETWORK, &[HasAny(2, MSG_FASTOPEN as u32)], EOPNOTSUPP),
+    fail(SYS_sendmmsg, 345, SHARED_NETWORK, &[HasAny(3, MSG_FASTOPEN as u32)], EOPNOTSUPP),
+    fail(SYS_setsockopt, 366, SHARED_NETWORK, &option(IPPROTO_TCP, TCP_FASTOPEN_CONNECT), ENOPROTOOPT),
+    // A source route sends packets to another address than the one that was checked.
+    fail(SYS_setsockopt, 366, SHARED_NETWORK, &option(IPPROTO_IP, IP_OPTIONS), ENOPROTOOPT),
+    fail(SYS_setsockopt, 366, SHARED_NETWORK, &option(IPPROTO_IPV6, IPV6_RTHDR), ENOPROTOOPT),
+    fail(SYS_setsockopt, 366, SHARED_NETWORK, &option(IPPROTO_IPV6, IPV6_2292PKTOPTIONS), ENOPROTOOPT),
 
     // The supervisor could not read the arguments of a process that has made itself undumpable. It seems to work.
     fail(SYS_prctl, X86_PRCTL as c_long, WATCHED_HOST, &[Is(0, PR_SET_DUMPABLE as u32), Is(1, 0)], 0),
@@ -339,7 +381,7 @@ const X86_ROWS: &[Row] = &[
     fail(NONE, 95, ATTRIBUTES, &[], ENOSYS),
     fail(NONE, 182, ATTRIBUTES, &[], ENOSYS),
     fail(NONE, 193, TRUNCATION, &[], ENOSYS),
-    fail(NONE, 102, SOCKETS, &[], ENOSYS),
+    fail(NONE, 102, SOCKETS_OR_NETWORK, &[], ENOSYS),
     fail(NONE, 117, HOST, &[], ENOSYS),
     fail(NONE, 55, SIGNALS, &[], ENOSYS),
 ];

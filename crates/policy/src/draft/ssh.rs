@@ -1,0 +1,102 @@
+//! The config that ssh reads inside: the system's, the user's host aliases, and the way through the proxy.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use super::Draft;
+use crate::network::{Mode, TUNNEL_ERRAND};
+use crate::ssh_config::parse;
+use crate::text::quoted;
+use crate::{Access, Error, Kind, Origin, RealPath, Seed};
+
+const SYSTEM_CONFIG: &str = "/etc/ssh/ssh_config";
+/// ssh's own limit.
+pub(super) const MOST_INCLUDES: usize = 16;
+const GIT_COMMAND: &str = "GIT_SSH_COMMAND";
+
+impl Draft<'_> {
+    /// `aliases` are what [`Self::open_ssh_agent`] has copied.
+    pub(super) fn configure_ssh(&mut self, aliases: String) -> Result<(), Error> {
+        let system = self.system_file(SYSTEM_CONFIG.as_ref())?;
+        if let Some((_, text)) = system.as_ref().filter(|_| !self.facts.is_root) {
+            self.copy_ssh_includes(text, 0)?;
+        }
+        // It comes after the aliases, so that a jump host is the one reached through the proxy.
+        let own = aliases + &self.proxy_command().unwrap_or_default();
+        if own.is_empty() {
+            return Ok(());
+        }
+        let (path, text) = match system.filter(|_| self.policy.backend.can_substitute()) {
+            Some((found, text)) => {
+                self.policy.links.extend(found.links);
+                (found.path, [own.as_bytes(), &text].concat())
+            }
+            None => {
+                let users = self.facts.home.join(".ssh/config");
+                let is_granted =
+                    self.find(&users, &[])?.is_some_and(|found| self.access(&found.path).shows_real_files());
+                let users = if is_granted { "Include ~/.ssh/config\n" } else { "" };
+                let text = format!("{users}{own}Include {SYSTEM_CONFIG}\n");
+                // No grant reaches there. Runs of one project share their copies, so each text has its own name.
+                let path = RealPath::assume(format!("/dev/ssh-config-{}", RealPath::assume(&text).key()));
+                self.ssh_config_for_git = Some(path.clone());
+                (path, text.into_bytes())
+            }
+        };
+        self.policy.grants.set(path, Kind::File, Access::Private(Seed::Text(text)), Origin::Ssh);
+        Ok(())
+    }
+
+    fn proxy_command(&self) -> Option<String> {
+        let program =
+            self.facts.own.program.as_ref().filter(|_| self.policy.network.mode == Mode::Allowlist)?;
+        let program = quoted(&self.resolver.resolve(program).ok()?.path).to_string().replace('%', "%%");
+        Some(format!("Match all\nProxyCommand {program} {TUNNEL_ERRAND} '%h' %p\n"))
+    }
+
+    /// Comes after the user's variables, and keeps the command that they or git's settings give.
+    pub(super) fn name_ssh_config_to_git(&mut self) {
+        let Some(config) = self.ssh_config_for_git.take() else { return };
+        let setting = self.git_settings().filter(|setting| setting.is("core", "sshcommand")).last();
+        let given = self.policy.environment.get(OsStr::new(GIT_COMMAND)).map(Path::new);
+        let mut command =
+            given.or(setting.map(|one| one.path())).unwrap_or("ssh".as_ref()).as_os_str().to_owned();
+        // The name is rewritten to that of the copy, which may hold a space.
+        command.push(format!(" -F '{config}'"));
+        self.policy.environment.insert(GIT_COMMAND.into(), command);
+        self.policy.redirectable.push(GIT_COMMAND.into());
+    }
+
+    /// ssh rejects an included file unless root or the user owns it, and root's files look foreign in a user
+    /// namespace. A copy is the user's own.
+    fn copy_ssh_includes(&mut self, config: &[u8], depth: usize) -> Result<(), Error> {
+        let config = String::from_utf8_lossy(config);
+        let includes = parse(&config).filter(|line| line.keyword == "include" && depth < MOST_INCLUDES);
+        for pattern in includes.flat_map(|line| line.words) {
+            for path in self.ssh_includes(&Path::new("/etc/ssh").join(pattern))? {
+                if let Some((found, text)) = self.system_file(&path)? {
+                    self.offer_text(found, text.clone(), Origin::System);
+                    self.copy_ssh_includes(&text, depth + 1)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Only a `*` in the last name is understood.
+    pub(super) fn ssh_includes(&mut self, pattern: &Path) -> Result<Vec<PathBuf>, Error> {
+        let wildcard = pattern.file_name().and_then(|name| name.to_str()?.split_once('*'));
+        let Some(((start, ending), folder)) = wildcard.zip(pattern.parent()) else {
+            return Ok(vec![pattern.to_owned()]);
+        };
+        let is_match = |name: &str| {
+            name.strip_prefix(start).is_some_and(|rest| rest.ends_with(ending))
+                && (start.starts_with('.') || !name.starts_with('.'))
+        };
+        let files = self.find(folder, &[])?.map_or_else(Vec::new, |found| self.entries(&found.path));
+        let names = files.iter().filter_map(|(file, _)| file.file_name()?.to_str());
+        let mut paths: Vec<_> = names.filter(|name| is_match(name)).map(|name| folder.join(name)).collect();
+        paths.sort();
+        Ok(paths)
+    }
+}

@@ -1,0 +1,26 @@
+//! Where a request is to go. Only its first line says, and every header that could disagree is replaced.
+
+use hyper::Uri;
+use pinfold_policy::network::{Destination, Malformed};
+
+#[derive(Debug, thiserror::Error)]
+pub enum BadRequest {
+    #[error("this is a proxy; send CONNECT HOST:PORT, or a request for a whole http:// URL")]
+    NoHost,
+    #[error("the proxy passes on only http:// URLs; for any other, have the client use CONNECT")]
+    Scheme,
+    #[error("the request names no valid host: {0}")]
+    Host(#[from] Malformed),
+}
+
+pub fn destination(target: &Uri, is_tunnel: bool) -> Result<Destination, BadRequest> {
+    let authority = target.authority().ok_or(BadRequest::NoHost)?.as_str();
+    match (is_tunnel, target.scheme_str()) {
+        (true, None) => Ok(Destination::parse(authority, None)?),
+        (false, Some("http")) => {
+            Ok(Destination::parse(authority.rsplit('@').next().unwrap_or(authority), Some(80))?)
+        }
+        (false, Some(_)) => Err(BadRequest::Scheme),
+        _ => Err(BadRequest::NoHost),
+    }
+}

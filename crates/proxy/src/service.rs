@@ -1,0 +1,165 @@
+//! The one thread that accepts on every door. Most runs never connect, so it starts its runtime only when one does.
+
+use std::io::{self, PipeReader, PipeWriter};
+use std::net::TcpListener;
+use std::sync::Arc;
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use hyper::StatusCode;
+use pinfold_policy::Refusal;
+use pinfold_policy::network::Network;
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::process::{Resource, getrlimit};
+use tokio::net::unix::pipe;
+use tokio::sync::{Semaphore, watch};
+
+use crate::dial::Dialler;
+use crate::relay::Undelivered;
+use crate::{Admission, SocketInside, Upstream, ports, reply, session};
+
+/// How long the end of a run waits for what the command has sent to be passed on.
+const LAST_CALL: Duration = Duration::from_secs(2);
+/// The supervisor's other services need some too.
+const SPARE_DESCRIPTORS: u64 = 512;
+
+/// What a listening socket is for.
+#[derive(Clone)]
+pub enum Door {
+    Proxy,
+    /// It stands inside for the host's server at the same address.
+    ToHost,
+    /// It stands on the host for the run's server at the same port.
+    ToRun(SocketInside),
+}
+
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub connections: usize,
+    pub request_head: Duration,
+    /// For resolving a name and connecting, and again for another proxy to open a tunnel.
+    pub dial: Duration,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        let descriptors = getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX);
+        let connections = (descriptors.saturating_sub(SPARE_DESCRIPTORS) / 2).clamp(32, 4096) as usize;
+        Self { connections, request_head: Duration::from_secs(10), dial: Duration::from_secs(30) }
+    }
+}
+
+pub struct Settings {
+    pub network: Network,
+    pub upstream: Upstream,
+    pub admission: Admission,
+    pub limits: Limits,
+    pub on_refusal: Box<dyn Fn(Refusal) + Send + Sync>,
+}
+
+pub(crate) struct Shared {
+    pub dialler: Dialler,
+    pub admission: Admission,
+    pub limits: Limits,
+    pub on_refusal: Box<dyn Fn(Refusal) + Send + Sync>,
+    deliveries: watch::Sender<()>,
+    places: Arc<Semaphore>,
+}
+
+impl Shared {
+    pub fn undelivered(&self) -> Undelivered {
+        self.deliveries.subscribe()
+    }
+}
+
+pub struct Service {
+    stop: PipeWriter,
+    thread: JoinHandle<io::Result<()>>,
+}
+
+impl Service {
+    pub fn start(doors: Vec<(TcpListener, Door)>, settings: Settings) -> io::Result<Self> {
+        let (stopped, stop) = io::pipe()?;
+        let thread = std::thread::Builder::new().spawn(move || {
+            if !is_ever_used(&doors, &stopped)? {
+                return Ok(());
+            }
+            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+            let served = runtime.block_on(serve(doors, settings, stopped));
+            // A name server that does not answer must not hold the exit up.
+            runtime.shutdown_background();
+            served
+        })?;
+        Ok(Self { stop, thread })
+    }
+
+    /// Comes when the run has no process left. A command may send its last bytes and exit, and those still arrive.
+    pub fn finish(self) -> io::Result<()> {
+        drop(self.stop);
+        self.thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    }
+}
+
+fn is_ever_used(doors: &[(TcpListener, Door)], stopped: &PipeReader) -> io::Result<bool> {
+    let doors = doors.iter().map(|(listener, _)| PollFd::new(listener, PollFlags::IN));
+    let mut sources: Vec<_> = [PollFd::new(stopped, PollFlags::IN)].into_iter().chain(doors).collect();
+    rustix::io::retry_on_intr(|| poll(&mut sources, None))?;
+    Ok(sources[1..].iter().any(|door| !door.revents().is_empty()))
+}
+
+async fn serve(doors: Vec<(TcpListener, Door)>, settings: Settings, stopped: PipeReader) -> io::Result<()> {
+    let Settings { network, upstream, admission, limits, on_refusal } = settings;
+    let (dialler, places) = (Dialler::new(network, upstream), Semaphore::new(limits.connections).into());
+    let shared = Arc::new(Shared {
+        dialler,
+        admission,
+        limits,
+        on_refusal,
+        deliveries: watch::Sender::new(()),
+        places,
+    });
+    for (listener, door) in doors {
+        listener.set_nonblocking(true)?;
+        tokio::spawn(attend(tokio::net::TcpListener::from_std(listener)?, door, shared.clone()));
+    }
+    pipe::Receiver::from_owned_fd(stopped.into())?.readable().await?;
+    // Whoever was waiting at a door comes in first.
+    tokio::task::yield_now().await;
+    let _ = tokio::time::timeout(LAST_CALL, shared.deliveries.closed()).await;
+    Ok(())
+}
+
+async fn attend(listener: tokio::net::TcpListener, door: Door, shared: Arc<Shared>) {
+    loop {
+        let Ok((client, peer)) = listener.accept().await else {
+            // Descriptors may be short for a while.
+            tokio::time::sleep(Duration::from_millis(10)).await;
+            continue;
+        };
+        let is_proxy = matches!(door, Door::Proxy);
+        if is_proxy && !shared.admission.lets_connect(peer) {
+            continue;
+        }
+        let (place, undelivered) = (shared.places.clone().try_acquire_owned(), shared.undelivered());
+        let (door, shared) = (door.clone(), shared.clone());
+        // A connection's failure is its client's to report.
+        tokio::spawn(async move {
+            match (&place, door) {
+                (Ok(_), Door::ToHost) => ports::to_host(client, &shared.dialler.network, undelivered).await,
+                (Ok(_), Door::ToRun(socket_inside)) => {
+                    ports::to_run(client, &socket_inside, undelivered).await
+                }
+                (Ok(_), Door::Proxy) => {
+                    drop(undelivered);
+                    session::serve(client, &shared).await
+                }
+                (Err(_), Door::Proxy) => {
+                    let why =
+                        format!("the run has {} connections open; close some", shared.limits.connections);
+                    session::send_away(client, &reply::unasked(StatusCode::SERVICE_UNAVAILABLE, &why)).await
+                }
+                (Err(_), _) => Ok(()),
+            }
+        });
+    }
+}

@@ -1,0 +1,101 @@
+//! One client's connection to the proxy. Each request on it is judged anew.
+
+use std::convert::Infallible;
+use std::io;
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use hyper::body::Incoming;
+use hyper::server::conn::http1::Builder;
+use hyper::service::service_fn;
+use hyper::{Method, Request, StatusCode};
+use hyper_util::rt::{TokioIo, TokioTimer};
+use tokio::io::AsyncWriteExt;
+use tokio::net::TcpStream;
+use tokio::time::timeout;
+
+use crate::exchange::{MOST_HEADERS, Raw, pass_on, tunnel_through};
+use crate::relay::relay;
+use crate::reply::{self, Failure, Reply};
+use crate::request::destination;
+use crate::service::Shared;
+
+const MOST_HEAD_BYTES: usize = 32 << 10;
+/// How long a client that is being turned away may go on sending.
+const FAREWELL: Duration = Duration::from_secs(1);
+
+pub async fn serve(client: TcpStream, shared: &Shared) -> io::Result<()> {
+    client.set_nodelay(true)?;
+    let outcome = Mutex::new(None);
+    let service = service_fn(|request| {
+        Box::pin(async {
+            let (reply, raw) =
+                answer(request, shared).await.unwrap_or_else(|failure| (turn_down(failure, shared), None));
+            *outcome.lock().unwrap_or_else(PoisonError::into_inner) = Some(raw);
+            Ok::<_, Infallible>(reply)
+        })
+    });
+    let mut builder = Builder::new();
+    builder.timer(TokioTimer::new()).header_read_timeout(shared.limits.request_head);
+    builder.max_buf_size(MOST_HEAD_BYTES).max_headers(MOST_HEADERS);
+    builder.half_close(true).preserve_header_case(true).auto_date_header(false);
+    let (ended, mut client, early) = {
+        let mut connection = builder.serve_connection(TokioIo::new(client), service);
+        let ended = std::future::poll_fn(|context| connection.poll_without_shutdown(context)).await;
+        let parts = connection.into_parts();
+        // A copy, since the bytes would keep all of hyper's buffer alive.
+        (ended, parts.io.into_inner(), parts.read_buf.to_vec())
+    };
+    match (ended, outcome.into_inner().unwrap_or_else(PoisonError::into_inner)) {
+        (Ok(()), Some(Some(Raw { stream: mut server, early: greeting }))) => {
+            let undelivered = shared.undelivered();
+            server.write_all(&early).await?;
+            client.write_all(&greeting).await?;
+            drop((early, greeting));
+            relay(client, server, undelivered).await;
+            Ok(())
+        }
+        // A connection that has been answered may just be idle.
+        (Err(error), answered) if error.is_timeout() && (answered.is_none() || !early.is_empty()) => {
+            let why = format!("no whole request came within {:?}", shared.limits.request_head);
+            send_away(client, &reply::unasked(StatusCode::REQUEST_TIMEOUT, &why)).await
+        }
+        _ => send_away(client, "").await,
+    }
+}
+
+/// Closing with bytes unread would reset the connection, and the client might never see the reply.
+pub async fn send_away(mut client: TcpStream, last_words: &str) -> io::Result<()> {
+    let farewell = async {
+        client.write_all(last_words.as_bytes()).await?;
+        client.shutdown().await?;
+        tokio::io::copy(&mut client, &mut tokio::io::sink()).await.map(drop)
+    };
+    timeout(FAREWELL, farewell).await?
+}
+
+fn turn_down(failure: Failure, shared: &Shared) -> Reply {
+    let reply = failure.reply();
+    if let Failure::Refused(refusal) = failure {
+        (shared.on_refusal)(*refusal);
+    }
+    reply
+}
+
+/// With the server's connection, if bytes are to be passed on unread after the reply.
+async fn answer(request: Request<Incoming>, shared: &Shared) -> Result<(Reply, Option<Raw>), Failure> {
+    if !shared.admission.lets_ask(request.headers()) {
+        return Err(Failure::Stranger);
+    }
+    let is_tunnel = request.method() == Method::CONNECT;
+    let to = destination(request.uri(), is_tunnel)?;
+    let (patience, silent) = (shared.limits.dial, |_| Failure::Silent(to.clone()));
+    let raw = match timeout(patience, shared.dialler.dial(&to, is_tunnel)).await.map_err(silent)?? {
+        connection if !is_tunnel => return pass_on(request, &to, connection).await,
+        (stream, None) => Raw { stream, early: Default::default() },
+        (stream, Some(hop)) => {
+            timeout(patience, tunnel_through(stream, hop, &to)).await.map_err(silent)??
+        }
+    };
+    Ok((reply::empty(), Some(raw)))
+}

@@ -1,0 +1,71 @@
+//! The user's own proxy, as the variables outside name it.
+
+use hyper::Uri;
+use hyper::header::HeaderValue;
+use hyper_util::client::proxy::matcher::Matcher;
+use pinfold_policy::Facts;
+use pinfold_policy::network::Destination;
+
+/// It names the variable and not its value, which may hold a login.
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "{0} names no proxy that pinfold can pass allowed requests to; set it to http://[USER:PASSWORD@]HOST:PORT, \
+     with a %XX escape for each / ? or # in the login, or unset it"
+)]
+pub struct UnusableUpstream(String);
+
+#[derive(Clone)]
+pub struct Upstream(std::sync::Arc<Matcher>);
+
+pub(crate) struct Hop {
+    pub proxy: Destination,
+    pub login: Option<HeaderValue>,
+}
+
+/// No proxy at all.
+impl Default for Upstream {
+    fn default() -> Self {
+        Self(Matcher::builder().build().into())
+    }
+}
+
+impl Upstream {
+    pub fn new(facts: &Facts) -> Result<Self, UnusableUpstream> {
+        Self::from_variables(|name| facts.variable(name).map(|value| value.to_string_lossy().into_owned()))
+    }
+
+    pub fn from_variables(variable: impl Fn(&str) -> Option<String>) -> Result<Self, UnusableUpstream> {
+        let in_any_case = |name: &str| {
+            let mut names = [name.to_owned(), name.to_ascii_uppercase()].into_iter();
+            names.find_map(|name| Some((variable(&name)?.trim().to_owned(), name)))
+        };
+        let proxy = |name| match in_any_case(name).or_else(|| in_any_case("all_proxy")) {
+            None => Ok(String::new()),
+            Some((url, name)) => {
+                let alone = Self(Matcher::builder().all(&*url).build().into());
+                // The matcher takes what it cannot read for no proxy at all.
+                if alone.hop(&Uri::from_static("http://a")).is_some() {
+                    Ok(url)
+                } else {
+                    Err(UnusableUpstream(name))
+                }
+            }
+        };
+        let exceptions = in_any_case("no_proxy").unwrap_or_default().0.replace("*.", ".").replace(' ', ",");
+        let matcher =
+            Matcher::builder().http(proxy("http_proxy")?).https(proxy("https_proxy")?).no(exceptions);
+        Ok(Self(matcher.build().into()))
+    }
+
+    /// `None` if `to` is to be dialled from here.
+    pub(crate) fn towards(&self, to: &Destination, is_tunnel: bool) -> Option<Hop> {
+        let scheme = if is_tunnel { "https" } else { "http" };
+        self.hop(&format!("{scheme}://{to}").parse().ok().filter(|_| !to.host.is_loopback())?)
+    }
+
+    fn hop(&self, url: &Uri) -> Option<Hop> {
+        let found = self.0.intercept(url).filter(|found| found.uri().scheme_str() == Some("http"))?;
+        let proxy = Destination::parse(found.uri().authority()?.as_str(), Some(80)).ok()?;
+        Some(Hop { proxy, login: found.basic_auth().cloned() })
+    }
+}

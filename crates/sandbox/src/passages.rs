@@ -1,0 +1,126 @@
+//! The ways through a network that is not open: the proxy, and the ports that lead to the host and from it.
+
+use std::hash::{BuildHasher, RandomState};
+use std::io;
+use std::net::{Ipv4Addr, SocketAddr, TcpListener};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use pinfold_policy::network::{Mode, Network, ProxyAddress};
+use pinfold_policy::{Backend, Facts, Policy, Refusal, Refusals};
+use pinfold_proxy::{Admission, Door, Expected, Limits, Service, Settings, Upstream};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
+use crate::{Error, Launch};
+
+/// In a network of the run's own. It lies above the ports that Linux hands out, and no usual server wants it.
+const PROXY_PORT: u16 = 61080;
+/// The kernel lowers it to its own limit.
+pub(crate) const BACKLOG: i32 = 4096;
+/// Enough for every connection that the proxy takes, and the most that macOS allows.
+const DESCRIPTORS: u64 = 10240;
+
+pub(crate) struct Proxy {
+    pub address: ProxyAddress,
+    upstream: Upstream,
+    /// On the host's loopback, where the run has no network of its own. The plan must name its port.
+    listener: Option<TcpListener>,
+}
+
+impl Proxy {
+    pub fn plan(policy: &Policy, facts: &Facts) -> Result<Option<Self>, Error> {
+        if policy.network.mode != Mode::Allowlist {
+            return Ok(None);
+        }
+        let anywhere = SocketAddr::from((Ipv4Addr::LOCALHOST, 0));
+        let on_host =
+            || listen(anywhere).and_then(|listener| Ok((listener.local_addr()?.port(), Some(listener))));
+        let (port, listener) = match policy.backend.can_substitute() {
+            true => (free_port(&policy.network), None),
+            false => on_host().map_err(cannot_listen(anywhere, "for the proxy"))?,
+        };
+        let secret = RandomState::new();
+        let password = (policy.backend == Backend::Seatbelt)
+            .then(|| format!("{:016x}{:016x}", secret.hash_one(0), secret.hash_one(1)));
+        Ok(Some(Self { address: ProxyAddress { port, password }, upstream: Upstream::new(facts)?, listener }))
+    }
+}
+
+fn free_port(network: &Network) -> u16 {
+    let is_taken = |port: &u16| {
+        network.published.contains(port) || network.host_servers.iter().any(|it| it.port() == *port)
+    };
+    (PROXY_PORT..=u16::MAX).find(|port| !is_taken(port)).unwrap_or(PROXY_PORT)
+}
+
+pub(crate) fn listen(address: SocketAddr) -> io::Result<TcpListener> {
+    let listener = TcpListener::bind(address)?;
+    rustix::net::listen(&listener, BACKLOG)?;
+    Ok(listener)
+}
+
+pub(crate) fn cannot_listen(address: SocketAddr, purpose: &'static str) -> impl FnOnce(io::Error) -> Error {
+    move |cause| Error::CannotListen { address, purpose, cause }
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct RefusedHosts(Arc<Mutex<Refusals>>);
+
+impl RefusedHosts {
+    pub fn note(&self, refusal: Refusal) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).push(refusal);
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Passages {
+    /// A connection waits in its socket's queue until they are opened.
+    pub doors: Vec<(TcpListener, Door)>,
+    pub expected: Expected,
+    pub refused: RefusedHosts,
+    service: Option<Service>,
+}
+
+impl Passages {
+    /// Comes once the command's process exists, which is to have the caller's limits.
+    pub fn open(&mut self, launch: &Launch<'_>) -> io::Result<()> {
+        let (proxy, mut admission) = (launch.plan.proxy.as_ref(), Admission::Anyone);
+        if let Some(Proxy { listener: Some(listener), address, .. }) = proxy {
+            self.doors.push((listener.try_clone()?, Door::Proxy));
+            admission = address
+                .password
+                .clone()
+                .map_or(Admission::Expected(self.expected.clone()), Admission::Password);
+        }
+        if self.doors.is_empty() {
+            return Ok(());
+        }
+        allow_more_descriptors();
+        #[cfg(all(target_os = "linux", target_env = "gnu"))]
+        crate::sys::network::resolve_without_plugins();
+        let refused = self.refused.clone();
+        let settings = Settings {
+            network: launch.policy.network.clone(),
+            upstream: proxy.map(|proxy| proxy.upstream.clone()).unwrap_or_default(),
+            admission,
+            limits: Limits::default(),
+            on_refusal: Box::new(move |refusal| refused.note(refusal)),
+        };
+        self.service = Some(Service::start(std::mem::take(&mut self.doors), settings)?);
+        Ok(())
+    }
+
+    /// Comes when the run has no process left.
+    pub fn close(self) -> Refusals {
+        // A service that failed has closed its doors, and the command has met that.
+        drop(self.service.map(Service::finish));
+        std::mem::take(&mut self.refused.0.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+/// If it fails, the proxy takes fewer connections, and says so to the one that is too many.
+fn allow_more_descriptors() {
+    let limit = getrlimit(Resource::Nofile);
+    let wanted = limit.maximum.map_or(DESCRIPTORS, |most| most.min(DESCRIPTORS));
+    let _ =
+        setrlimit(Resource::Nofile, Rlimit { current: limit.current.map(|now| now.max(wanted)), ..limit });
+}
