@@ -17,6 +17,12 @@ impl World {
         self.change_host("own-processes", &[])
     }
 
+    /// Each command gets a network that leads nowhere. Besides loopback it has 203.0.113.7 and 2001:db8::7, which
+    /// stand for public addresses. The lines of one [`Self::outside_session`] share it.
+    pub fn with_own_network(&mut self) -> &mut Self {
+        self.change_host("own-network", &[])
+    }
+
     pub fn with_landlock_abi(&mut self, abi: u32) -> &mut Self {
         self.set("PINFOLD_TEST_LANDLOCK_ABI", abi.to_string())
     }

@@ -5,7 +5,7 @@ use std::io;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
-use super::{checked, number, processes};
+use super::{checked, number, own_network, processes};
 
 pub(super) fn enter_own_namespaces() -> io::Result<()> {
     let ids =
@@ -88,6 +88,10 @@ pub(super) fn change(mut changes: &[&str]) -> io::Result<()> {
             }
             ["own-processes", ref rest @ ..] => {
                 processes::continue_in_own_namespace()?;
+                rest
+            }
+            ["own-network", ref rest @ ..] => {
+                own_network::enter()?;
                 rest
             }
             ["--", program, ref arguments @ ..] => {

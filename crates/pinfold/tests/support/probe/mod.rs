@@ -9,6 +9,8 @@ mod host;
 #[cfg(target_os = "linux")]
 pub mod linux;
 #[cfg(target_os = "linux")]
+mod own_network;
+#[cfg(target_os = "linux")]
 mod processes;
 
 use std::ffi::CString;
