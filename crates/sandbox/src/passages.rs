@@ -66,8 +66,12 @@ pub(crate) fn cannot_listen(address: SocketAddr, purpose: &'static str) -> impl 
 pub(crate) struct RefusedHosts(Arc<Mutex<Refusals>>);
 
 impl RefusedHosts {
+    /// One line does for all that one flag would mend.
     pub fn note(&self, refusal: Refusal) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).push(refusal);
+        let mut refusals = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if !refusals.iter().any(|noted| noted.mend == refusal.mend) {
+            refusals.push(refusal);
+        }
     }
 }
 

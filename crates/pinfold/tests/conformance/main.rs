@@ -12,6 +12,8 @@ mod git;
 mod home;
 mod kit;
 mod network;
+#[cfg(target_os = "linux")]
+mod own_network;
 mod processes;
 mod published;
 #[cfg(target_os = "linux")]

@@ -101,6 +101,11 @@ impl Subject {
         self.lacks != Lack::Listener
     }
 
+    /// Whether a network that is not open can have a proxy, ports and a loopback.
+    pub fn has_passages(self) -> bool {
+        self.has_listener() || !self.shares_host()
+    }
+
     /// Whether the command sees the host's own files and processes, and is only kept from them.
     pub fn shares_host(self) -> bool {
         matches!(self.backend, "landlock" | "seatbelt")

@@ -12,6 +12,7 @@ mod git;
 mod home;
 mod host;
 mod last_run;
+mod network;
 mod plan;
 mod private_home;
 mod programs;

@@ -22,6 +22,7 @@ pub fn landlock_abi() -> u32 {
 pub(super) fn act(words: &[&str]) -> io::Result<()> {
     match *words {
         ["host", ref changes @ ..] => host::change(changes),
+        ["ip", ref rest @ ..] => super::ip::act(rest),
         ["fault", fault, call, program, ref arguments @ ..] => {
             faults::inject(fault == "kill", number(call), Command::new(program).args(arguments))
         }
