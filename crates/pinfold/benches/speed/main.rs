@@ -7,6 +7,7 @@ mod fixture;
 mod gate;
 mod git;
 mod memory;
+mod network;
 mod repositories;
 #[cfg(target_os = "linux")]
 mod sys;
@@ -20,10 +21,15 @@ use timing::{compare, time, time_alone};
 const LAUNCH_PAIRS: usize = 1000;
 const BUILD_PAIRS: usize = 8;
 const IN_A_ROW: usize = 20;
-const PARTS: [&str; 7] = ["launch", "backends", "gate", "git", "memory", "build", "broker"];
+const PARTS: [&str; 8] = ["launch", "backends", "network", "gate", "git", "memory", "build", "broker"];
 const BUILD: [&str; 7] = ["cargo", "build", "--quiet", "--offline", "--locked", "-p", "pinfold-policy"];
 
 fn main() {
+    if let [_, errand, way, server] = &*Vec::from_iter(std::env::args())
+        && errand == network::CLIENT
+    {
+        return network::act_as_client(way, server);
+    }
     let parts: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with("--")).collect();
     assert!(parts.iter().all(|part| PARTS.contains(&part.as_str())), "the parts are {PARTS:?}");
     let wanted = |part: &str| parts.is_empty() || parts.iter().any(|chosen| chosen == part);
@@ -55,6 +61,9 @@ fn main() {
     }
     if wanted("backends") {
         backends::launch(&fixture);
+    }
+    if wanted("network") {
+        network::measure(&fixture);
     }
     if wanted("gate") {
         gate::measure(&fixture);
