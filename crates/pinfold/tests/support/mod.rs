@@ -2,6 +2,7 @@
 // Each suite uses a part of this.
 #![allow(dead_code)]
 
+pub mod certificates;
 #[cfg(target_os = "linux")]
 mod hosts;
 #[allow(unsafe_code)]

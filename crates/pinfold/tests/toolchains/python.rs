@@ -1,6 +1,7 @@
 use crate::kit::{Install, home_listing, online};
-use crate::server::{AUTHORITY, Server};
+use crate::server::Server;
 use crate::support::World;
+use crate::support::certificates::AUTHORITY;
 
 fn project() -> World {
     let mut world = online();

@@ -7,9 +7,6 @@ use std::process::{Child, Stdio};
 
 use crate::support::World;
 
-/// Where [`Server::with_tls`] puts the authority that signed its certificate.
-pub const AUTHORITY: &str = "~/certificates/authority.pem";
-
 pub struct Server {
     /// Such as `127.0.0.1:4000`.
     pub address: String,
@@ -24,13 +21,7 @@ impl Server {
     }
 
     pub fn with_tls(world: &World) -> Self {
-        let make = "mkdir ~/certificates && cd ~/certificates &&
-            new='openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2' &&
-            $new -subj /CN=authority.test -addext keyUsage=keyCertSign -keyout authority.key -out authority.pem &&
-            $new -subj /CN=server.test -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE \
-                -CA authority.pem -CAkey authority.key -keyout server.key -out server.pem";
-        world.outside(make).succeeds();
-        Self::start(world, &["pem", "key"].map(|kind| world.path(format!("~/certificates/server.{kind}"))))
+        Self::start(world, &world.certify("IP:127.0.0.1"))
     }
 
     fn start(world: &World, identity: &[PathBuf]) -> Self {

@@ -1,7 +1,8 @@
 //! Registries, proxies and certificates carry over, as the tools themselves see them. Logins do not.
 
 use crate::kit::{local, tool};
-use crate::server::{AUTHORITY, Server};
+use crate::server::Server;
+use crate::support::certificates::AUTHORITY;
 use crate::support::{SECRET, World};
 
 /// `script` makes the same request on both sides, with a login only outside. The server has no packages, so
