@@ -13,6 +13,7 @@ use super::checked;
 use crate::support::eventually;
 
 const PUBLIC_V4: Ipv4Addr = Ipv4Addr::new(203, 0, 113, 7);
+const PRIVATE_V4: Ipv4Addr = Ipv4Addr::new(192, 168, 7, 7);
 const PUBLIC_V6: Ipv6Addr = Ipv6Addr::new(0x2001, 0xdb8, 0, 0, 0, 0, 0, 7);
 const LOOPBACK_INDEX: i32 = 1;
 
@@ -23,6 +24,9 @@ pub(super) fn enter() -> io::Result<()> {
     up.ifr_ifru.ifru_flags = libc::IFF_UP as _;
     configure(AddressFamily::INET, libc::SIOCSIFFLAGS, &up)?;
     add_v4(c"lo:public", PUBLIC_V4)?;
+    add_v4(c"lo:private", PRIVATE_V4)?;
+    // Each network namespace has its own, and servers need their usual ports.
+    std::fs::write("/proc/sys/net/ipv4/ip_unprivileged_port_start", "0")?;
     add_v6(PUBLIC_V6)
 }
 
