@@ -26,17 +26,19 @@ impl Draft<'_> {
         if own.is_empty() {
             return Ok(());
         }
-        let (path, text) = match system.filter(|_| self.policy.backend.can_substitute()) {
-            Some((found, text)) => {
+        let (path, text) = match system {
+            Some((found, text)) if self.policy.backend.can_substitute() => {
                 self.policy.links.extend(found.links);
                 (found.path, [own.as_bytes(), &text].concat())
             }
-            None => {
+            system => {
                 let users = self.facts.home.join(".ssh/config");
                 let is_granted =
                     self.find(&users, &[])?.is_some_and(|found| self.access(&found.path).shows_real_files());
                 let users = if is_granted { "Include ~/.ssh/config\n" } else { "" };
-                let text = format!("{users}{own}Include {SYSTEM_CONFIG}\n");
+                // Copied, since ssh checks the owner of an included file, and not that of the system's.
+                let system = system.map(|(_, text)| text).unwrap_or_default();
+                let text = format!("{users}{own}{}", String::from_utf8_lossy(&system));
                 // No grant reaches there. Runs of one project share their copies, so each text has its own name.
                 let path = RealPath::assume(format!("/dev/ssh-config-{}", RealPath::assume(&text).key()));
                 self.ssh_config_for_git = Some(path.clone());
