@@ -43,13 +43,14 @@ pub(crate) enum Means {
 }
 
 impl Redirect {
-    fn profile(&self, policy: &Policy) -> Profile {
+    fn profile(&self, policy: &Policy, proxy: Option<&Proxy>) -> Profile {
         #[cfg(target_os = "macos")]
         let streams = &crate::macos::streams::observe();
         #[cfg(target_os = "linux")]
         let streams = &seatbelt::Streams::default();
         let (id, control_socket) = (self.scratch.id, &self.scratch.socket());
-        Profile::new(policy, &seatbelt::Run { id, grants: &self.policy.grants, control_socket, streams })
+        let (grants, proxy_port) = (&self.policy.grants, proxy.map(|proxy| proxy.address.port));
+        Profile::new(policy, &seatbelt::Run { id, grants, control_socket, streams, proxy_port })
     }
 }
 
@@ -87,7 +88,7 @@ impl Plan {
         plan.means = match (policy.backend, &plan.redirect) {
             (Backend::Seatbelt, Some(redirect)) => {
                 seatbelt::lower_guarantees(policy, &mut plan.guarantees);
-                Means::Seatbelt(redirect.profile(policy))
+                Means::Seatbelt(redirect.profile(policy, plan.proxy.as_ref()))
             }
             #[cfg(target_os = "linux")]
             _ => Means::Linux(crate::linux::Setup::new(&mut plan, policy, machine, abilities)?),

@@ -47,3 +47,48 @@ fn the_keychain_opens_only_for_the_profile_that_asks() {
     assert!(has_keychain("claude") && !has_keychain("npm"));
     world.inside_with(&["--profile", "claude"], "echo ran").prints("ran");
 }
+
+/// Those that the profile lets the command connect to, with this protocol.
+fn ports(plan: &Value, protocol: &str) -> Vec<u16> {
+    let filter = format!("(remote {protocol} \"localhost:");
+    profile(plan)
+        .split(&filter)
+        .skip(1)
+        .map(|rest| rest.split_once('"').unwrap().0.parse().unwrap())
+        .collect()
+}
+
+#[test]
+fn a_closed_network_opens_the_named_ports_and_one_for_the_proxy() {
+    let world = World::new();
+    // Below the ports that the system hands out, so that neither can be the proxy's.
+    let plan = |mode: &[&str]| {
+        world.plan(&[&SEATBELT, mode, &["--allow-port", "5432", "--publish", "3000"]].concat())
+    };
+    for (mode, proxies) in [(["--net", "off"], 0), (["--allow-host", "example.test"], 1)] {
+        let plan = plan(&mode);
+        assert_eq!((ports(&plan, "tcp"), ports(&plan, "tcp4").len()), (vec![3000, 5432], proxies));
+        assert!(!profile(&plan).contains("*:*"));
+        assert_eq!(plan["guarantees"]["network"], "partial");
+    }
+    let open = plan(&[]);
+    assert!(profile(&open).contains("*:*") && open["guarantees"]["network"] == "enforced");
+}
+
+#[test]
+fn a_dry_run_names_the_proxys_variables_and_not_its_password() {
+    let world = World::new();
+    let arguments = ["run", "--dry-run", "--backend", "seatbelt", "--allow-host", "example.test"];
+    for format in [&[][..], &["--json"]] {
+        let output = world.pinfold(&[&arguments, format].concat());
+        let text = format!("{}{}", output.succeeds().stdout, output.stderr);
+        assert!(text.contains("HTTPS_PROXY") && text.contains("JAVA_TOOL_OPTIONS"), "{text}");
+        assert!(!text.contains("@127.0.0.1") && !text.contains("proxyPassword"), "{text}");
+        // The password is 32 hex digits, as are the names of some private folders.
+        let mut words = text.split(|it: char| !it.is_ascii_alphanumeric() && it != '/' && it != '-');
+        assert_eq!(
+            words.find(|word| word.len() == 32 && word.bytes().all(|it| it.is_ascii_hexdigit())),
+            None
+        );
+    }
+}

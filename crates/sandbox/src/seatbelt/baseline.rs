@@ -2,9 +2,6 @@
 
 use super::rule::{Filter, Section, allow, allow_by_default, deny, deny_by_default, named};
 
-/// Every look-up of a host name goes through this socket.
-pub(super) const RESOLVER: &str = "/private/var/run/mDNSResponder";
-
 const OWN_PROCESSES: [Filter; 2] = [Filter::Plain("(target self)"), Filter::Plain("(target same-sandbox)")];
 
 /// A list, since with all of them `kern.procargs2` would give away the variables of outside processes.
@@ -20,10 +17,6 @@ const SERVICES: &str = "\
     com.apple.FSEvents com.apple.PowerManagement.control com.apple.bsd.dirhelper com.apple.logd \
     com.apple.system.logger com.apple.system.notification_center com.apple.system.opendirectoryd.libinfo \
     com.apple.system.opendirectoryd.membership";
-/// The system's TLS needs the first, which gives no item of a keychain without its files.
-const NETWORK_SERVICES: &str = "\
-    com.apple.SecurityServer com.apple.SystemConfiguration.DNSConfiguration com.apple.SystemConfiguration.configd \
-    com.apple.dnssd.service com.apple.networkd com.apple.ocspd com.apple.trustd.agent";
 const KEYCHAIN_SERVICES: &str = "\
     com.apple.secd com.apple.security.agent com.apple.security.authhost com.apple.securityd.xpc com.apple.trustd";
 
@@ -58,30 +51,6 @@ pub(super) fn system() -> Section {
         allow_by_default("file-test-existence"),
     ];
     Section::new("The system", rules)
-}
-
-pub(super) fn network() -> Section {
-    let domains = [
-        "(socket-domain AF_UNIX)",
-        "(socket-domain AF_INET)",
-        "(socket-domain AF_INET6)",
-        "(socket-domain AF_ROUTE)",
-    ];
-    let kernel_control = ["(socket-domain AF_SYSTEM)", "(socket-protocol 2)"].map(Filter::Plain);
-    let resolver = Filter::Named("literal", RESOLVER);
-    let rules = [
-        allow(
-            "system-socket",
-            domains.map(Filter::Plain).into_iter().chain([Filter::All(kernel_control.into())]),
-        ),
-        // Never unfiltered: a unix socket is a network address too, whatever the rules say of its file.
-        allow("network-outbound", [Filter::Plain(r#"(remote ip "*:*")"#), resolver]),
-        allow("network-bind", [Filter::Plain(r#"(local ip "*:*")"#)]),
-        allow("network-inbound", [Filter::Plain(r#"(local ip "*:*")"#)]),
-        allow("sysctl-read", named("sysctl-name-prefix", "net.routetable.")),
-        allow("mach-lookup", named("global-name", NETWORK_SERVICES)),
-    ];
-    Section::new("The network is open", rules)
 }
 
 pub(super) fn keychain() -> Section {

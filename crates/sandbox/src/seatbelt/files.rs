@@ -6,7 +6,7 @@ use pinfold_policy::git::WritableNames;
 use pinfold_policy::{Access, Grant, Grants, Policy, RealPath, Seed};
 
 use super::Run;
-use super::baseline::RESOLVER;
+use super::network::RESOLVER;
 use super::rule::{Filter, Rule, Section, allow, deny};
 
 /// No wildcard covers the last three.
@@ -131,10 +131,10 @@ pub(crate) fn on_the_way<'a>(
 
 /// Metadata lists no folder, and reads no file.
 fn ways_in(policy: &Policy, run: &Run<'_>) -> [Option<Rule>; 2] {
-    let resolver = RealPath::assume(RESOLVER);
+    let resolver = policy.network.is_open().then(|| RealPath::assume(RESOLVER));
     // Runtimes give up if they cannot look at their own streams.
     let closed =
-        on_the_way(policy, run.grants, run.streams.files.iter().chain([run.control_socket, &resolver]));
+        on_the_way(policy, run.grants, run.streams.files.iter().chain([run.control_socket]).chain(&resolver));
     [
         // The loader opens it, before any program starts.
         allow("file-read*", closed.get(&RealPath::root()).cloned().map(Filter::Path)),

@@ -7,6 +7,7 @@
 mod baseline;
 mod files;
 mod guarantees;
+mod network;
 mod render;
 mod rule;
 pub mod sign;
@@ -26,6 +27,7 @@ pub struct Run<'a> {
     pub grants: &'a Grants,
     pub control_socket: &'a RealPath,
     pub streams: &'a Streams,
+    pub proxy_port: Option<u16>,
 }
 
 /// What the standard streams lead to.
@@ -44,10 +46,13 @@ pub struct Profile {
 
 impl Profile {
     pub fn new(policy: &Policy, run: &Run<'_>) -> Self {
-        let mut sections = vec![baseline::processes(), baseline::system(), baseline::network()];
+        let is_open = policy.network.is_open();
+        let mut sections = vec![baseline::processes(), baseline::system()];
+        sections.extend(is_open.then(network::open));
         sections.extend(policy.has_keychain.then(baseline::keychain));
         sections.push(sign::section(run.id));
         sections.extend(files::sections(policy, run));
+        sections.extend((!is_open).then(|| network::closed(policy, run.proxy_port)));
         sections.push(baseline::ways_out());
         render::render(&sections)
     }

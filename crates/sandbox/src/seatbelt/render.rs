@@ -56,6 +56,8 @@ impl Renderer {
             Filter::SignBit(bit) => format!(r#"(global-name "{}")"#, sign::name_of_bit(*bit)),
             Filter::Plain(text) => (*text).to_owned(),
             Filter::UnixSocket(end, path) => format!("({end} unix-socket {})", self.filter(path)),
+            Filter::HostPort(protocol, port) => format!(r#"(remote {protocol} "localhost:{port}")"#),
+            Filter::OwnPort(port) => format!(r#"(local tcp "*:{port}")"#),
             Filter::All(filters) => format!("(require-all{})", self.lines(filters)),
             Filter::Not(filter) => format!("(require-not {})", self.filter(filter)),
         }

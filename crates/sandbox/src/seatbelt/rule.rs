@@ -1,4 +1,4 @@
-//! A profile's rules as data. All their text is static, so a path can enter only as a path.
+//! A profile's rules as data. All their text is static, so a path can enter only as a path, and a port as a number.
 
 use pinfold_policy::RealPath;
 
@@ -29,6 +29,11 @@ pub(super) enum Filter {
     Plain(&'static str),
     /// `local` or `remote`, and a filter for that end's path.
     UnixSocket(&'static str, Box<Filter>),
+    /// `tcp`, `tcp4` or `tcp6`, and a port to connect to at any address of this machine. Seatbelt can say no less.
+    HostPort(&'static str, u16),
+    /// A TCP port to listen on, at any address: `localhost` would keep no other machine out, and would refuse a
+    /// socket that serves both versions of IP.
+    OwnPort(u16),
     All(Vec<Filter>),
     Not(Box<Filter>),
 }

@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
+use std::net::SocketAddr;
 use std::path::Path;
 
 use pinfold_sandbox::seatbelt::Profile;
@@ -17,6 +18,9 @@ const ALLOWED_BY_DEFAULT: [&str; 6] = [
     "system-fcntl",
 ];
 
+/// The made-up Mac's address on its network.
+pub const OWN_ADDRESS: &str = "192.0.2.7";
+
 /// What an operation is done to.
 #[derive(Clone, Copy, Debug)]
 pub enum Subject<'a> {
@@ -28,7 +32,10 @@ pub enum Subject<'a> {
     Ioctl(&'a str, &'a str),
     /// A kind of filter and its argument, such as `global-name` and a service.
     Named(&'a str, &'a str),
-    Internet,
+    /// `tcp` or `udp`, and where a socket connects or sends to.
+    Remote(&'a str, SocketAddr),
+    /// `tcp` or `udp`, and where a socket is bound.
+    Local(&'a str, SocketAddr),
 }
 
 enum Form {
@@ -178,7 +185,7 @@ impl Evaluator {
         use Subject::*;
         let path = match subject {
             File(path) | Folder(path) | Socket(path) | OwnTerminal(path) | Ioctl(path, _) => Some(path),
-            Named(..) | Internet => None,
+            Named(..) | Remote(..) | Local(..) => None,
         };
         match filter.call() {
             ("require-all", filters @ [_, ..]) => filters.iter().all(|filter| self.matches(filter, subject)),
@@ -192,10 +199,9 @@ impl Evaluator {
                     compiled.get_or_init(|| Regex::new(&self.value(text)).unwrap()).is_match(path)
                 })
             }
-            ("local" | "remote", [kind, address]) => match &*self.value(kind) {
+            (end @ ("local" | "remote"), [kind, address]) => match &*self.value(kind) {
                 "unix-socket" => matches!(subject, Socket(_)) && self.matches(address, subject),
-                "ip" => matches!(subject, Internet) && self.value(address) == "*:*",
-                other => panic!("{other} is no kind of address"),
+                kind => matches_address(end, kind, &self.value(address), subject),
             },
             ("extension", [name]) => {
                 matches!(subject, OwnTerminal(_)) && self.value(name) == "com.apple.sandbox.pty"
@@ -217,4 +223,28 @@ impl Evaluator {
             (other, _) => panic!("{other} is no filter that this evaluator knows"),
         }
     }
+}
+
+fn matches_address(end: &str, kind: &str, pattern: &str, subject: Subject<'_>) -> bool {
+    let (protocol, version) = kind.split_at(kind.trim_end_matches(['4', '6']).len());
+    assert!(["ip", "tcp", "udp"].contains(&protocol) && version.len() < 2, "{kind} is no kind of address");
+    let (host, port) = pattern.split_once(':').unwrap();
+    assert!(["*", "localhost"].contains(&host), "Seatbelt takes no host such as {host}");
+    let port = (port != "*").then(|| port.parse::<std::num::NonZeroU16>().unwrap().get());
+    let (asked, address) = match (end, subject) {
+        ("remote", Subject::Remote(asked, address)) | ("local", Subject::Local(asked, address)) => {
+            (asked, address)
+        }
+        (_, Subject::Remote(..) | Subject::Local(..)) => panic!("the {end} end is unknown for {subject:?}"),
+        _ => return false,
+    };
+    let is_this_machine = || {
+        assert!(!address.ip().is_unspecified(), "accounts differ on whether localhost covers {address}");
+        // An IPv4 address in IPv6 form is none of these.
+        ["127.0.0.1", "::1", OWN_ADDRESS].contains(&&*address.ip().to_string())
+    };
+    (protocol == "ip" || protocol == asked)
+        && ["", if address.is_ipv4() { "4" } else { "6" }].contains(&version)
+        && port.is_none_or(|port| port == address.port())
+        && (host == "*" || is_this_machine())
 }

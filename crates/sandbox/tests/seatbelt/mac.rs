@@ -6,6 +6,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use pinfold_policy::git::index::{HashKind, Nested};
+use pinfold_policy::network::Mode;
 use pinfold_policy::{
     Backend, Config, Disk, Entry, Error, Facts, GitFilter, Grants, History, Host, Kind, OwnFolders, Policy,
     RealPath, Request, Settings, StandIns, System, decide,
@@ -19,7 +20,9 @@ pub const WORKTREE: &str = "/Users/me/code/fix";
 pub const PRIVATE_HOME: &str = "/Users/me/.local/state/pinfold/projects/KEY/home";
 pub const SCRATCH: &str = "/private/tmp/pinfold-80000005/tmp";
 pub const CONTROL: &str = "/private/tmp/pinfold-80000005/control";
+pub const AGENT: &str = "/private/var/run/agent.sock";
 pub const TERMINAL: &str = "/dev/ttys003";
+pub const PROXY_PORT: u16 = 50123;
 pub const ID: u32 = 0x8000_0005;
 
 const HEAD: &str = "ref: refs/heads/main\n";
@@ -83,7 +86,7 @@ impl Mac {
         for name in ["etc", "tmp", "var"] {
             mac.add(&format!("/{name}"), Kind::Link, &format!("private/{name}"));
         }
-        mac.add("/private/var/run/agent.sock", Kind::Socket, "");
+        mac.add(AGENT, Kind::Socket, "");
         mac.add("/dev/tty", Kind::Device, "");
         mac.add("/dev/cu.board", Kind::Device, "");
         mac
@@ -97,7 +100,8 @@ impl Mac {
     }
 
     pub fn confine(&self, project: &str, flags: &Settings) -> Result<Confined, Error> {
-        let variables = [("HOME", "/Users/me"), ("PATH", "/Users/me/.cargo/bin:/usr/bin")];
+        let variables =
+            [("HOME", "/Users/me"), ("PATH", "/Users/me/.cargo/bin:/usr/bin"), ("SSH_AUTH_SOCK", AGENT)];
         let facts = Facts {
             system: System::MacOs,
             home: "/Users/me".into(),
@@ -133,8 +137,14 @@ impl Mac {
             terminals: vec![RealPath::assume(TERMINAL)],
             files: vec![RealPath::assume("/Users/me/run.log")],
         };
-        let run =
-            Run { id: ID, grants: &grants, control_socket: &RealPath::assume(CONTROL), streams: &streams };
+        let proxy_port = (policy.network.mode == Mode::Allowlist).then_some(PROXY_PORT);
+        let run = Run {
+            id: ID,
+            grants: &grants,
+            control_socket: &RealPath::assume(CONTROL),
+            streams: &streams,
+            proxy_port,
+        };
         let profile = Profile::new(&policy, &run);
         Ok(Confined { seatbelt: Evaluator::new(&profile), policy, grants, profile })
     }

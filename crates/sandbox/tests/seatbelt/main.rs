@@ -3,6 +3,7 @@
 mod evaluator;
 mod git;
 mod mac;
+mod network;
 mod paths;
 mod services;
 mod snapshots;

@@ -3,7 +3,7 @@
 use pinfold_policy::{Guarantee, Level, Settings};
 use pinfold_sandbox::seatbelt::{lower_guarantees, sign};
 
-use crate::evaluator::Subject::{File, Internet, Named};
+use crate::evaluator::Subject::{File, Named};
 use crate::mac::{APP, ID, Mac, confine};
 
 #[test]
@@ -22,7 +22,6 @@ fn the_keychain_needs_its_grant_for_both_files_and_services() {
 fn no_service_starts_a_program_or_reads_home_for_the_command() {
     let seatbelt = confine(APP, Settings::default()).seatbelt;
     assert!(seatbelt.allows("mach-lookup", Named("global-name", "com.apple.trustd.agent")));
-    assert!(seatbelt.allows("network-outbound", Internet));
     for service in
         ["coreservices.launchservicesd", "coreservices.appleevents", "cfprefsd.agent", "pasteboard.1"]
     {

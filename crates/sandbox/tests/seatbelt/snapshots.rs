@@ -4,6 +4,7 @@ use pinfold_policy::Settings;
 use pinfold_sandbox::seatbelt::Profile;
 
 use crate::mac::{APP, WORKTREE, confine, paths};
+use crate::network::with_each_passage;
 
 /// With each path in its parameter's place, so that one more path changes one line.
 fn filled_in(profile: &Profile) -> String {
@@ -30,4 +31,9 @@ fn a_linked_worktree_with_each_kind_of_grant() {
         ..Settings::default()
     };
     insta::assert_snapshot!(filled_in(&confine(WORKTREE, flags).profile));
+}
+
+#[test]
+fn an_allowlist_with_a_port_in_each_direction() {
+    insta::assert_snapshot!(filled_in(&confine(APP, with_each_passage()).profile));
 }
