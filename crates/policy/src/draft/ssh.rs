@@ -1,6 +1,7 @@
 //! The config that ssh reads inside: the system's, the user's host aliases, and the way through the proxy.
 
 use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use super::Draft;
@@ -38,11 +39,12 @@ impl Draft<'_> {
                 let users = if is_granted { "Include ~/.ssh/config\n" } else { "" };
                 // Copied, since ssh checks the owner of an included file, and not that of the system's.
                 let system = system.map(|(_, text)| text).unwrap_or_default();
-                let text = format!("{users}{own}{}", String::from_utf8_lossy(&system));
+                let text = [users.as_bytes(), own.as_bytes(), &system].concat();
                 // No grant reaches there. Runs of one project share their copies, so each text has its own name.
-                let path = RealPath::assume(format!("/dev/ssh-config-{}", RealPath::assume(&text).key()));
+                let key = RealPath::assume(OsStr::from_bytes(&text)).key();
+                let path = RealPath::assume(format!("/dev/ssh-config-{key}"));
                 self.ssh_config_for_git = Some(path.clone());
-                (path, text.into_bytes())
+                (path, text)
             }
         };
         self.policy.grants.set(path, Kind::File, Access::Private(Seed::Text(text)), Origin::Ssh);

@@ -9,7 +9,7 @@ use pinfold_policy::git::index::{HashKind, Nested};
 use pinfold_policy::network::Mode;
 use pinfold_policy::{
     Backend, Config, Disk, Entry, Error, Facts, GitFilter, Grants, History, Host, Kind, OwnFolders, Policy,
-    RealPath, Request, Settings, StandIns, System, decide,
+    RealPath, Redirected, Request, Settings, StandIns, System, Variables, decide,
 };
 use pinfold_sandbox::seatbelt::{Profile, Run, Streams};
 
@@ -73,6 +73,7 @@ pub struct Confined {
     pub policy: Policy,
     /// With each private folder at its real place.
     pub grants: Grants,
+    pub environment: Variables,
     pub profile: Profile,
     pub seatbelt: Evaluator,
 }
@@ -131,8 +132,8 @@ impl Mac {
         let policy = decide(&request, &facts, self)?;
         let home = RealPath::assume(PRIVATE_HOME);
         let (folders, copies) = (home.child("../folders"), home.child("../copies"));
-        let grants =
-            policy.redirected(&StandIns { home, folders, copies, scratch: RealPath::assume(SCRATCH) }).grants;
+        let Redirected { grants, environment, .. } =
+            policy.redirected(&StandIns { home, folders, copies, scratch: RealPath::assume(SCRATCH) });
         let streams = Streams {
             terminals: vec![RealPath::assume(TERMINAL)],
             files: vec![RealPath::assume("/Users/me/run.log")],
@@ -146,7 +147,7 @@ impl Mac {
             proxy_port,
         };
         let profile = Profile::new(&policy, &run);
-        Ok(Confined { seatbelt: Evaluator::new(&profile), policy, grants, profile })
+        Ok(Confined { seatbelt: Evaluator::new(&profile), policy, grants, environment, profile })
     }
 
     fn text(&self, path: &Path) -> io::Result<&str> {

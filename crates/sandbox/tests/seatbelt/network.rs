@@ -1,5 +1,6 @@
 //! The network's modes. The control for most denials is the open profile.
 
+use std::ffi::OsStr;
 use std::net::SocketAddr;
 
 use pinfold_policy::network::{Mode, Port};
@@ -116,6 +117,15 @@ fn an_allowed_loopback_address_opens_its_own_version_of_ip() {
             "{rule}"
         );
     }
+}
+
+#[test]
+fn java_is_kept_from_mapped_addresses_only_where_they_are_closed() {
+    let uses_ipv4 = |flags| {
+        let options = &confine(APP, flags).environment[OsStr::new("JAVA_TOOL_OPTIONS")];
+        options.to_string_lossy().ends_with(" -Djava.net.preferIPv4Stack=true")
+    };
+    assert!(closed().into_iter().all(uses_ipv4) && !uses_ipv4(open()));
 }
 
 #[test]
