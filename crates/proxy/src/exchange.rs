@@ -40,7 +40,8 @@ where
     // It only delays small writes.
     let _ = stream.set_nodelay(true);
     let mut builder = Builder::new();
-    builder.preserve_header_case(true).max_headers(MOST_HEADERS).max_buf_size(MOST_REPLY_HEAD_BYTES);
+    builder.preserve_header_case(true).max_headers(MOST_HEADERS);
+    builder.max_buf_size(MOST_REPLY_HEAD_BYTES).max_header_size(MOST_REPLY_HEAD_BYTES);
     let (mut sender, connection) = builder.handshake(TokioIo::new(stream)).await?;
     tokio::spawn(connection.with_upgrades());
     sender.send_request(request).await
@@ -50,6 +51,10 @@ where
 pub async fn take_over(response: &mut Response<Incoming>) -> Option<Raw> {
     let parts = hyper::upgrade::on(response).await.ok()?.downcast::<TokioIo<TcpStream>>().ok()?;
     Some(Raw { stream: parts.io.into_inner(), early: parts.read_buf })
+}
+
+fn garbled<E: ToString>(host: &Destination) -> impl FnOnce(E) -> Failure {
+    |cause| Failure::Garbled { host: host.clone(), cause: cause.to_string() }
 }
 
 fn uri(text: String) -> Result<Uri, BadRequest> {
@@ -70,9 +75,10 @@ pub fn connect_request(to: &Destination, hop: &Hop) -> Result<Request<Empty<Byte
 }
 
 pub async fn tunnel_through(stream: TcpStream, hop: Hop, to: &Destination) -> Result<Raw, Failure> {
-    let garbled = |cause| Failure::Garbled { host: hop.proxy.clone(), cause };
-    let mut response = send(stream, connect_request(to, &hop)?).await.map_err(garbled)?;
-    take_over(&mut response).await.ok_or(Failure::Upstream { proxy: hop.proxy, status: response.status() })
+    let mut response = send(stream, connect_request(to, &hop)?).await.map_err(garbled(&hop.proxy))?;
+    let status = response.status();
+    let raw = if status.is_success() { take_over(&mut response).await } else { None };
+    raw.ok_or(Failure::Upstream { proxy: hop.proxy, status })
 }
 
 /// With the server's connection, if it has switched to another protocol.
@@ -85,19 +91,41 @@ pub async fn pass_on(
     let start = if hop.is_some() { format!("http://{host}") } else { String::new() };
     let query = request.uri().query().map_or(String::new(), |query| format!("?{query}"));
     *request.uri_mut() = uri(format!("{start}{}{query}", request.uri().path()))?;
-    for_the_next_hop(request.headers_mut(), true);
+    if hop.is_some() {
+        for_another_proxy(&mut request)?;
+    } else {
+        for_the_next_hop(request.headers_mut(), true);
+    }
     address(request.headers_mut(), &host, hop.as_ref())?;
 
-    let mut response =
-        send(stream, request).await.map_err(|cause| Failure::Garbled { host: to.clone(), cause })?;
+    let may_switch = request.headers().contains_key(UPGRADE);
+    let mut response = send(stream, request).await.map_err(garbled(to))?;
     let status = response.status();
     if let Some(hop) = hop.filter(|_| status == StatusCode::PROXY_AUTHENTICATION_REQUIRED) {
         return Err(Failure::Upstream { proxy: hop.proxy, status });
     }
-    let raw = if status == StatusCode::SWITCHING_PROTOCOLS { take_over(&mut response).await } else { None };
+    let raw = match status {
+        StatusCode::SWITCHING_PROTOCOLS if may_switch => take_over(&mut response).await,
+        StatusCode::SWITCHING_PROTOCOLS => return Err(garbled(to)("it switched protocols unasked")),
+        _ => None,
+    };
     for_the_next_hop(response.headers_mut(), raw.is_some());
     *response.version_mut() = Version::HTTP_11;
     Ok((response.map(Either::Left), raw))
+}
+
+/// That proxy reaches any host, so it must take no second request from this connection: not from a body that it did
+/// not expect, nor in a protocol such as `h2c`, which it might answer itself.
+fn for_another_proxy(request: &mut Request<Incoming>) -> Result<(), Failure> {
+    if request.method().as_str().eq_ignore_ascii_case("TRACE") {
+        return Err(Failure::Echo);
+    }
+    let is_websocket = |protocol: &HeaderValue| protocol.as_bytes().eq_ignore_ascii_case(b"websocket");
+    let keeps_upgrade =
+        request.body().is_end_stream() && request.headers().get(UPGRADE).is_some_and(is_websocket);
+    for_the_next_hop(request.headers_mut(), keeps_upgrade);
+    request.headers_mut().entry(CONNECTION).or_insert(HeaderValue::from_static("close"));
+    Ok(())
 }
 
 fn for_the_next_hop(headers: &mut HeaderMap, keeps_upgrade: bool) {

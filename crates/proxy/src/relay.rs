@@ -5,6 +5,7 @@
 
 use std::cell::RefCell;
 use std::io;
+use std::pin::pin;
 
 use rustix::net::{RecvFlags, Shutdown, recv, shutdown};
 use tokio::io::Interest;
@@ -28,11 +29,31 @@ pub type Undelivered = tokio::sync::watch::Receiver<()>;
 
 /// `undelivered` is let go when the last byte from inside has been passed on.
 pub async fn relay(inside: TcpStream, outside: TcpStream, undelivered: Undelivered) {
-    let outwards = async {
+    let mut outwards = pin!(async {
         pass(&inside, &outside).await;
         drop(undelivered);
+    });
+    let mut inwards = pin!(pass(&outside, &inside));
+    tokio::select! {
+        () = &mut outwards => draining(&inside, inwards).await,
+        () = &mut inwards => draining(&outside, outwards).await,
+    }
+}
+
+/// A peer whose bytes have nowhere to go may not read the last reply until its own write has ended.
+async fn draining(unheard: &TcpStream, other_direction: impl Future<Output = ()>) {
+    let drain = async {
+        while let Ok(1..) = unheard.async_io(Interest::READABLE, || discard_some(unheard)).await {}
+        std::future::pending().await
     };
-    tokio::join!(outwards, pass(&outside, &inside));
+    tokio::select! {
+        () = other_direction => {}
+        () = drain => {}
+    }
+}
+
+fn discard_some(from: &TcpStream) -> io::Result<usize> {
+    BUFFER.with_borrow_mut(|buffer| Ok(recv(from, &mut buffer[..], DISCARD)?.0))
 }
 
 /// A failure ends only this direction, since a reply may still be on its way in the other.

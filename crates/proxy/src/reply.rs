@@ -21,6 +21,8 @@ pub enum Failure {
     BadRequest(#[from] BadRequest),
     #[error("this proxy serves one run alone; use the login that https_proxy holds there")]
     Stranger,
+    #[error("TRACE would echo the login of your own proxy; use another method, or an https:// URL")]
+    Echo,
     #[error("{0}")]
     Refused(Box<Refusal>),
     #[error("cannot connect to {host}: {cause}; check that it can be reached from outside the run")]
@@ -28,7 +30,7 @@ pub enum Failure {
     #[error("{0} did not answer in time; check that it can be reached from outside the run")]
     Silent(Destination),
     #[error("{host} gave no valid reply: {cause}; check that it speaks plain HTTP on that port")]
-    Garbled { host: Destination, cause: hyper::Error },
+    Garbled { host: Destination, cause: String },
     #[error("your own proxy, {proxy}, answered {status}; check https_proxy outside the run, and its login")]
     Upstream { proxy: Destination, status: StatusCode },
 }
@@ -44,6 +46,7 @@ impl Failure {
         *reply.status_mut() = match self {
             Self::BadRequest(_) => StatusCode::BAD_REQUEST,
             Self::Stranger => StatusCode::PROXY_AUTHENTICATION_REQUIRED,
+            Self::Echo => StatusCode::METHOD_NOT_ALLOWED,
             Self::Refused(_) => StatusCode::FORBIDDEN,
             Self::Silent(_) => StatusCode::GATEWAY_TIMEOUT,
             Self::Unreachable { .. } | Self::Garbled { .. } | Self::Upstream { .. } => {

@@ -1,6 +1,7 @@
 //! Where a request is to go. Only its first line says, and every header that could disagree is replaced.
 
-use hyper::Uri;
+use hyper::header::TRANSFER_ENCODING;
+use hyper::{HeaderMap, Uri};
 use pinfold_policy::network::{Destination, Malformed};
 
 #[derive(Debug, thiserror::Error)]
@@ -11,6 +12,10 @@ pub enum BadRequest {
     Scheme,
     #[error("the request names no valid host: {0}")]
     Host(#[from] Malformed),
+    #[error(
+        "the proxy passes on no Transfer-Encoding but chunked; send the body that way, or with its length"
+    )]
+    Encoding,
 }
 
 pub fn destination(target: &Uri, is_tunnel: bool) -> Result<Destination, BadRequest> {
@@ -22,5 +27,14 @@ pub fn destination(target: &Uri, is_tunnel: bool) -> Result<Destination, BadRequ
         }
         (false, Some(_)) => Err(BadRequest::Scheme),
         _ => Err(BadRequest::NoHost),
+    }
+}
+
+/// Proxies disagree on where a body with several encodings ends, and the next one might find a second request in it.
+pub(crate) fn check_framing(headers: &HeaderMap) -> Result<(), BadRequest> {
+    match Vec::from_iter(headers.get_all(TRANSFER_ENCODING))[..] {
+        [] => Ok(()),
+        [only] if only.as_bytes().eq_ignore_ascii_case(b"chunked") => Ok(()),
+        _ => Err(BadRequest::Encoding),
     }
 }

@@ -11,17 +11,19 @@ use pinfold_policy::Refusal;
 use pinfold_policy::network::Network;
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::process::{Resource, getrlimit};
+use tokio::io::AsyncWriteExt;
 use tokio::net::unix::pipe;
 use tokio::sync::{Semaphore, watch};
 
 use crate::dial::Dialler;
-use crate::relay::Undelivered;
 use crate::{Admission, SocketInside, Upstream, ports, reply, session};
 
 /// How long the end of a run waits for what the command has sent to be passed on.
 const LAST_CALL: Duration = Duration::from_secs(2);
 /// The supervisor's other services need some too.
 const SPARE_DESCRIPTORS: u64 = 512;
+/// How many connections over the limit are kept open until they have read why.
+const MOST_FAREWELLS: usize = 32;
 
 /// What a listening socket is for.
 #[derive(Clone)]
@@ -64,12 +66,7 @@ pub(crate) struct Shared {
     pub on_refusal: Box<dyn Fn(Refusal) + Send + Sync>,
     deliveries: watch::Sender<()>,
     places: Arc<Semaphore>,
-}
-
-impl Shared {
-    pub fn undelivered(&self) -> Undelivered {
-        self.deliveries.subscribe()
-    }
+    farewells: Semaphore,
 }
 
 pub struct Service {
@@ -117,6 +114,7 @@ async fn serve(doors: Vec<(TcpListener, Door)>, settings: Settings, stopped: Pip
         on_refusal,
         deliveries: watch::Sender::new(()),
         places,
+        farewells: Semaphore::new(MOST_FAREWELLS),
     });
     for (listener, door) in doors {
         listener.set_nonblocking(true)?;
@@ -140,7 +138,7 @@ async fn attend(listener: tokio::net::TcpListener, door: Door, shared: Arc<Share
         if is_proxy && !shared.admission.lets_connect(peer) {
             continue;
         }
-        let (place, undelivered) = (shared.places.clone().try_acquire_owned(), shared.undelivered());
+        let (place, undelivered) = (shared.places.clone().try_acquire_owned(), shared.deliveries.subscribe());
         let (door, shared) = (door.clone(), shared.clone());
         // A connection's failure is its client's to report.
         tokio::spawn(async move {
@@ -149,17 +147,19 @@ async fn attend(listener: tokio::net::TcpListener, door: Door, shared: Arc<Share
                 (Ok(_), Door::ToRun(socket_inside)) => {
                     ports::to_run(client, &socket_inside, undelivered).await
                 }
-                (Ok(_), Door::Proxy) => {
-                    drop(undelivered);
-                    session::serve(client, &shared).await
-                }
-                (Err(_), Door::Proxy) => {
-                    let why =
-                        format!("the run has {} connections open; close some", shared.limits.connections);
-                    session::send_away(client, &reply::unasked(StatusCode::SERVICE_UNAVAILABLE, &why)).await
-                }
+                (Ok(_), Door::Proxy) => session::serve(client, &shared, undelivered).await,
+                (Err(_), Door::Proxy) => turn_surplus_away(client, &shared).await,
                 (Err(_), _) => Ok(()),
             }
         });
+    }
+}
+
+async fn turn_surplus_away(mut client: tokio::net::TcpStream, shared: &Shared) -> io::Result<()> {
+    let why = format!("the run has {} connections open; close some", shared.limits.connections);
+    let reply = reply::unasked(StatusCode::SERVICE_UNAVAILABLE, &why);
+    match shared.farewells.try_acquire() {
+        Ok(_place) => session::send_away(client, &reply).await,
+        Err(_) => client.write_all(reply.as_bytes()).await,
     }
 }

@@ -15,16 +15,16 @@ use tokio::net::TcpStream;
 use tokio::time::timeout;
 
 use crate::exchange::{MOST_HEADERS, Raw, pass_on, tunnel_through};
-use crate::relay::relay;
+use crate::relay::{Undelivered, relay};
 use crate::reply::{self, Failure, Reply};
-use crate::request::destination;
+use crate::request::{check_framing, destination};
 use crate::service::Shared;
 
 const MOST_HEAD_BYTES: usize = 32 << 10;
 /// How long a client that is being turned away may go on sending.
 const FAREWELL: Duration = Duration::from_secs(1);
 
-pub async fn serve(client: TcpStream, shared: &Shared) -> io::Result<()> {
+pub async fn serve(client: TcpStream, shared: &Shared, undelivered: Undelivered) -> io::Result<()> {
     client.set_nodelay(true)?;
     let outcome = Mutex::new(None);
     let service = service_fn(|request| {
@@ -37,7 +37,7 @@ pub async fn serve(client: TcpStream, shared: &Shared) -> io::Result<()> {
     });
     let mut builder = Builder::new();
     builder.timer(TokioTimer::new()).header_read_timeout(shared.limits.request_head);
-    builder.max_buf_size(MOST_HEAD_BYTES).max_headers(MOST_HEADERS);
+    builder.max_buf_size(MOST_HEAD_BYTES).max_header_size(MOST_HEAD_BYTES).max_headers(MOST_HEADERS);
     builder.half_close(true).preserve_header_case(true).auto_date_header(false);
     let (ended, mut client, early) = {
         let mut connection = builder.serve_connection(TokioIo::new(client), service);
@@ -48,7 +48,6 @@ pub async fn serve(client: TcpStream, shared: &Shared) -> io::Result<()> {
     };
     match (ended, outcome.into_inner().unwrap_or_else(PoisonError::into_inner)) {
         (Ok(()), Some(Some(Raw { stream: mut server, early: greeting }))) => {
-            let undelivered = shared.undelivered();
             server.write_all(&early).await?;
             client.write_all(&greeting).await?;
             drop((early, greeting));
@@ -89,6 +88,7 @@ async fn answer(request: Request<Incoming>, shared: &Shared) -> Result<(Reply, O
     }
     let is_tunnel = request.method() == Method::CONNECT;
     let to = destination(request.uri(), is_tunnel)?;
+    check_framing(request.headers())?;
     let (patience, silent) = (shared.limits.dial, |_| Failure::Silent(to.clone()));
     let raw = match timeout(patience, shared.dialler.dial(&to, is_tunnel)).await.map_err(silent)?? {
         connection if !is_tunnel => return pass_on(request, &to, connection).await,

@@ -28,7 +28,7 @@ pub enum TunnelError {
 /// Joins standard input and output to the host, until it closes the connection.
 pub fn tunnel_streams(host: &str, port: &str) -> Result<(), TunnelError> {
     let to = Destination { host: host.parse()?, port: port.parse::<Port>()?.0 };
-    let proxy = Upstream::from_variables(|name| std::env::var(name).ok().filter(|value| !value.is_empty()))?;
+    let proxy = Upstream::from_variables(|name| std::env::var(name).ok())?;
     let (server, early) = match proxy.towards(&to, true) {
         Some(hop) => {
             tokio::runtime::Builder::new_current_thread().enable_io().build()?.block_on(open(&to, hop))?

@@ -10,7 +10,7 @@ use pinfold_policy::network::Destination;
 #[derive(Debug, thiserror::Error)]
 #[error(
     "{0} names no proxy that pinfold can pass allowed requests to; set it to http://[USER:PASSWORD@]HOST:PORT, \
-     with a %XX escape for each / ? or # in the login, or unset it"
+     with a %XX escape for each / ? # or @ in the login, or unset it"
 )]
 pub struct UnusableUpstream(String);
 
@@ -36,15 +36,16 @@ impl Upstream {
 
     pub fn from_variables(variable: impl Fn(&str) -> Option<String>) -> Result<Self, UnusableUpstream> {
         let in_any_case = |name: &str| {
-            let mut names = [name.to_owned(), name.to_ascii_uppercase()].into_iter();
-            names.find_map(|name| Some((variable(&name)?.trim().to_owned(), name)))
+            let names = [name.to_owned(), name.to_ascii_uppercase()].into_iter();
+            let mut values = names.filter_map(|name| Some((variable(&name)?.trim().to_owned(), name)));
+            values.find(|(value, _)| !value.is_empty())
         };
         let proxy = |name| match in_any_case(name).or_else(|| in_any_case("all_proxy")) {
             None => Ok(String::new()),
             Some((url, name)) => {
                 let alone = Self(Matcher::builder().all(&*url).build().into());
                 // The matcher takes what it cannot read for no proxy at all.
-                if alone.hop(&Uri::from_static("http://a")).is_some() {
+                if alone.hop(&Uri::from_static("http://a")).is_some() && !has_unescaped_login(&url) {
                     Ok(url)
                 } else {
                     Err(UnusableUpstream(name))
@@ -52,6 +53,10 @@ impl Upstream {
             }
         };
         let exceptions = in_any_case("no_proxy").unwrap_or_default().0.replace("*.", ".").replace(' ', ",");
+        // The matcher's `*` covers no address.
+        if exceptions.split(',').any(|exception| exception == "*") {
+            return Ok(Self::default());
+        }
         let matcher =
             Matcher::builder().http(proxy("http_proxy")?).https(proxy("https_proxy")?).no(exceptions);
         Ok(Self(matcher.build().into()))
@@ -68,4 +73,10 @@ impl Upstream {
         let proxy = Destination::parse(found.uri().authority()?.as_str(), Some(80)).ok()?;
         Some(Hop { proxy, login: found.basic_auth().cloned() })
     }
+}
+
+/// A part of such a login would be taken for the proxy's name, and be looked up and shown.
+fn has_unescaped_login(url: &str) -> bool {
+    let after_scheme = url.split_once("://").map_or(url, |(_, rest)| rest);
+    after_scheme.rsplit_once('@').is_some_and(|(login, _)| login.contains(['/', '?', '#', '@']))
 }

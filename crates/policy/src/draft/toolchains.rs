@@ -135,7 +135,8 @@ impl Draft<'_> {
             return Ok(());
         }
         let bytes = self.resolver.host.read(&found.path).map_err(|error| error.to_string());
-        let carried = match bytes.and_then(|bytes| carry(format, &bytes).map_err(str::to_owned)) {
+        let network = self.policy.network.mode;
+        let carried = match bytes.and_then(|bytes| carry(format, &bytes, network).map_err(str::to_owned)) {
             Ok(carried) => carried,
             Err(why) => {
                 if !self.is_users_choice(&found.path) {

@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use crate::network::Mode;
 use crate::secrets::{is_secret_name, without_login};
 use crate::text::decode;
 
@@ -40,8 +41,9 @@ const NPM: &str = "registry registries proxy httpsproxy httpproxy noproxy ca caf
 const PIP: &str = "indexurl extraindexurl noindex findlinks trustedhost proxy cert cachedir timeout retries \
     disablepipversioncheck requirevirtualenv onlybinary nobinary preferbinary";
 const UV: &str = "index indexurl extraindexurl noindex findlinks indexstrategy nativetls systemcerts \
-    allowinsecurehost httpproxy httpsproxy noproxy cachedir offline excludenewer pip pythonpreference \
-    pythondownloads pythoninstallmirror";
+    allowinsecurehost cachedir offline excludenewer pip pythonpreference pythondownloads pythoninstallmirror";
+/// No variable outranks these, so they would lead uv past the run's own proxy.
+const UV_PROXY: &str = "httpproxy httpsproxy noproxy";
 const CARGO: &str = "registries registry source http net build target profile alias term resolver unstable";
 const MISE: &str = "tools settings alias";
 
@@ -87,12 +89,13 @@ impl Carried {
 }
 
 /// Fails with the reason if the file cannot be understood. That reason quotes none of it.
-pub(crate) fn carry(format: Format, bytes: &[u8]) -> Result<Carried, &'static str> {
+pub(crate) fn carry(format: Format, bytes: &[u8], network: Mode) -> Result<Carried, &'static str> {
     let text = decode(bytes).ok_or("it is not UTF-8 text")?;
     match format {
         Format::Cargo => tables(format, &text, CARGO),
         Format::Mise => tables(format, &text, MISE),
-        Format::Uv => tables(format, &text, UV),
+        Format::Uv if network == Mode::Allowlist => tables(format, &text, UV),
+        Format::Uv => tables(format, &text, &format!("{UV} {UV_PROXY}")),
         Format::Go => {
             Ok(lines(format, &text, |key| key.contains("GO") && crate::environment::is_listed(key)))
         }
@@ -190,6 +193,10 @@ mod tests {
 
     use super::*;
 
+    fn carry(format: Format, bytes: &[u8]) -> Result<Carried, &'static str> {
+        super::carry(format, bytes, Mode::Open)
+    }
+
     fn text(format: Format, given: &str) -> String {
         carry(format, given.as_bytes()).unwrap().text
     }
@@ -228,6 +235,16 @@ mod tests {
         assert_eq!(
             text(Format::Cargo, given),
             "[env]\nCC = \"clang\"\n\n[env.HTTP_PROXY]\nvalue = \"h.test\"\n"
+        );
+    }
+
+    #[test]
+    fn uv_keeps_its_proxy_unless_the_run_has_one() {
+        let given = "https-proxy = \"http://p.test\"\noffline = true\n";
+        assert_eq!(text(Format::Uv, given), given);
+        assert_eq!(
+            super::carry(Format::Uv, given.as_bytes(), Mode::Allowlist).unwrap().text,
+            "offline = true\n"
         );
     }
 

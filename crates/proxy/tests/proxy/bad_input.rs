@@ -103,7 +103,7 @@ fn the_time_limit_ends_a_slow_head_and_an_idle_connection_but_no_tunnel_or_slow_
     settings.limits.request_head = Duration::from_millis(700);
     let proxy = Proxy::start(settings);
     let (mut client, mut far) = proxy.tunnel(&server);
-    let (mut waiting, mut slow_server) = (proxy.ask(get(&server)), server.accept());
+    let (mut waiting, slow_server) = (proxy.ask(get(&server)), server.accept());
     let [mut idle, mut resumed] = ["", "GET http"].map(|more| {
         let mut client = proxy.ask(get(&server) + more);
         server.answer();

@@ -141,9 +141,8 @@ fn it_is_never_asked_to_echo_its_login() {
     let Chain { proxy, upstream, server, host } = chain("");
     for method in ["TRACE", "trace"] {
         let mut client = proxy.ask(format!("{method} http://{host}/ HTTP/1.1\r\nMax-Forwards: 0\r\n\r\n"));
-        assert_eq!(client.reply().0, 405);
+        assert_eq!((client.reply().0, upstream.accept().rest()), (405, vec![]));
     }
-    upstream.assert_unvisited();
     let mut client = proxy.ask(format!("TRACE http://{server}/ HTTP/1.1\r\n\r\n"));
     server.answer();
     assert_eq!(client.reply().0, 200);
