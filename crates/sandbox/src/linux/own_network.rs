@@ -45,7 +45,10 @@ pub fn lay_passages(
     passages: &mut Passages,
 ) -> Result<(), Error> {
     let mut add = |address: SocketAddr, listener: io::Result<TcpListener>, door, purpose| match listener {
-        Ok(listener) => Ok(passages.doors.push((listener, door))),
+        Ok(listener) => {
+            passages.doors.push((listener, door));
+            Ok(())
+        }
         Err(_) if address.is_ipv6() && TcpListener::bind((address.ip(), 0)).is_err() => Ok(()),
         Err(cause) => Err(cannot_listen(address, purpose)(cause)),
     };

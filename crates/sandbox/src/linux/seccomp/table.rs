@@ -83,7 +83,6 @@ const NETWORK: When = |guards| guards.network;
 const SHARED_NETWORK: When = Guards::shares_network;
 const UNWATCHED_NETWORK: When = |guards| guards.shares_network() && !guards.listens;
 const CONNECTS: When = |guards| guards.sockets || guards.shares_network();
-const SOCKETS_OR_NETWORK: When = |guards| guards.sockets || guards.network;
 
 const WRITING: u32 = (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC) as u32;
 /// A terminal may be opened only to ask something of it.
@@ -381,7 +380,7 @@ const X86_ROWS: &[Row] = &[
     fail(NONE, 95, ATTRIBUTES, &[], ENOSYS),
     fail(NONE, 182, ATTRIBUTES, &[], ENOSYS),
     fail(NONE, 193, TRUNCATION, &[], ENOSYS),
-    fail(NONE, 102, SOCKETS_OR_NETWORK, &[], ENOSYS),
+    fail(NONE, 102, |guards| guards.sockets || guards.network, &[], ENOSYS),
     fail(NONE, 117, HOST, &[], ENOSYS),
     fail(NONE, 55, SIGNALS, &[], ENOSYS),
 ];
