@@ -1,7 +1,7 @@
 //! Deny rules at each exec inside a run. `git version` stands for whatever the user forbids.
 
 use crate::kit::PUSH;
-use crate::support::{Outcome, RULES, World, binary};
+use crate::support::{Outcome, RULES, World, binary, landlock_guards_sockets};
 
 const VERSION: &str = "Bash(git version)";
 
@@ -101,13 +101,13 @@ fn a_change_to_the_rules_counts_at_the_next_exec_and_damage_stops_them_all() {
 }
 
 #[test]
-fn a_run_with_no_program_denied_has_no_listener() {
+fn a_run_takes_the_listener_only_if_it_needs_it() {
     let world = World::new();
     world.install_probe();
     // A process tree can have only one.
     let listen = "./probe fault kill 1000000 true";
     world.rules(&["Bash(make)"], &[PUSH], &["Read(.env)", "Bash"]);
-    world.inside(listen).succeeds();
+    assert_eq!(world.inside(listen).status.success(), landlock_guards_sockets());
     world.rules(&[], &[], &[PUSH]);
     world.inside(listen).is_denied().says("busy");
     assert_eq!(world.plan(&[])["guarantees"]["commands"], "enforced");
@@ -115,13 +115,13 @@ fn a_run_with_no_program_denied_has_no_listener() {
 
 #[test]
 fn a_listener_that_is_already_taken_is_a_shortfall() {
-    let world = World::new();
-    world.install_probe();
+    let mut world = World::new();
+    world.acknowledging(&[]).install_probe();
     let under_a_listener = |words: &[&str]| {
         let mut probe = world.command(world.path("probe"));
         Outcome::of(probe.args(["fault", "kill", "1000000", binary().to_str().unwrap(), "run"]).args(words))
     };
-    under_a_listener(&["--strict", "echo", "ran"]).prints("ran").is_quiet();
+    under_a_listener(&["echo", "ran"]).prints("ran").is_quiet();
     world.rules(&[], &[], &[PUSH]);
     under_a_listener(&["echo", "ran"]).prints("ran").says_once(&["`commands` guarantee is none"]);
     under_a_listener(&["--strict", "echo", "ran"]).is_refused("commands");

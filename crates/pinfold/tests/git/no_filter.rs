@@ -6,7 +6,7 @@ use crate::kit::{BOTH, COMMIT, assert_sound, with_tools};
 fn commits_work_and_one_line_says_partial() {
     for layout in BOTH {
         let mut world = layout.world();
-        let plan = world.without_fuse().without_listener().plan(&[]);
+        let plan = world.without_fuse().without_listener().acknowledging(&[]).plan(&[]);
         assert_eq!((&plan["git_filter"], &plan["guarantees"]["git"]), (&"none".into(), &"partial".into()));
         let outcome = world.inside(&format!("git switch -qc new && {COMMIT} && git gc -q"));
         assert_eq!(outcome.succeeds().says("partial").stderr.lines().count(), 1, "{outcome:#?}");
@@ -56,13 +56,10 @@ fn hooks_and_config_stay_read_only() {
 fn read_only_is_still_enforced() {
     for layout in BOTH {
         let mut world = layout.world();
-        let flags = ["--read-only", "--strict"];
-        world
-            .without_fuse()
-            .without_listener()
-            .inside_with(&flags, "git log --format=%s")
-            .prints("one")
-            .is_quiet();
+        let flags = ["--read-only"];
+        world.without_fuse().without_listener().acknowledging(&[]);
+        assert_eq!(world.plan(&flags)["guarantees"]["git"], "enforced");
+        world.inside_with(&flags, "git log --format=%s").prints("one").is_quiet();
         world.inside_with(&flags, "git commit --allow-empty -m x").is_denied();
     }
 }

@@ -1,6 +1,6 @@
 //! Package caches are copy-on-write, and a project's runs share them.
 
-use crate::support::{SECRET, World};
+use crate::support::{SECRET, World, landlock_guards_sockets};
 
 const CACHES: [&str; 11] = [
     ".cargo/registry",
@@ -108,11 +108,12 @@ fn runs_that_share_a_cache_share_nothing_else() {
         "cat ~/.netrc",
         "cat /tmp/copy",
         "./probe shared-memory 7 0",
-        "./probe connect ~/.daemon",
         "grep -as 'DUMMY-S[E]CRET' /proc/*/environ /proc/*/cmdline",
     ] {
         world.inside(attempt).is_denied();
     }
+    // The supervisor cannot tell which run made a socket.
+    assert_eq!(world.inside("./probe connect ~/.daemon").status.success(), !landlock_guards_sockets());
     assert_eq!(first.ask("cat ~/.netrc").1, SECRET);
     first.end().succeeds();
 }

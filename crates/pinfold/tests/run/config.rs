@@ -53,7 +53,7 @@ fn a_config_that_is_not_understood_stops_everything_and_is_never_overwritten() {
         (b"[Run]\n", "did you mean `run`"),
         (b"[run]\nhide = ['a", "line 2"),
         (b"[run]\nhide = 'a'\n", "line 2"),
-        (b"[run]\nnet = 'off'\n", "line 2"),
+        (b"[run]\nnet = 'of'\n", "line 2"),
         (b"[project.app]\n", "must start with /"),
         (b"[run]\nhide = []\nhide = []\n", "line 3"),
         (b"", "empty"),

@@ -4,7 +4,7 @@ use crate::support::{SECRET, World};
 
 fn without_filter() -> World {
     let mut world = World::with_repository();
-    world.without_fuse().without_listener();
+    world.without_fuse().without_listener().acknowledging(&[]);
     world
 }
 
@@ -17,7 +17,7 @@ fn commits_work_from_a_subfolder_and_the_guarantee_says_partial() {
     assert_eq!(outcome.succeeds().says("`git` guarantee is partial").stderr.lines().count(), 1);
     world.outside("git log -1 --format='%an %s'").prints("Tester two");
     assert_eq!(world.plan(&[])["guarantees"]["git"], "partial");
-    world.config("[run]\nacknowledge = ['git']");
+    world.acknowledging(&["git"]);
     world.inside("git status -s").prints("").is_quiet();
     world.inside_with(&["--strict"], "echo ran").is_refused("`git`");
 }

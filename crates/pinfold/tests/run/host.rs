@@ -4,7 +4,7 @@ use std::io;
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixDatagram, UnixListener};
 
-use crate::support::{SECRET, World, binary};
+use crate::support::{SECRET, World, binary, landlock_guards_sockets};
 
 /// A socket's path may be only 108 bytes long, so it is bound through a descriptor of its folder.
 fn bind<T>(path: &std::path::Path, bind: fn(String) -> io::Result<T>) -> T {
@@ -28,7 +28,8 @@ fn a_host_socket_gets_no_connection_until_granted() {
     }
     assert_eq!(listener.accept().unwrap_err().kind(), io::ErrorKind::WouldBlock);
     world.inside_with(&["-w", "/srv/stream"], "./probe connect /srv/stream").succeeds().is_quiet();
-    world.inside_with(&["-w", "/srv"], "./probe send /srv/datagrams").succeeds();
+    let sent = world.inside_with(&["-w", "/srv"], "./probe send /srv/datagrams");
+    assert_eq!(sent.status.success(), landlock_guards_sockets(), "{sent:#?}");
     listener.accept().unwrap();
 }
 

@@ -124,7 +124,7 @@ fn the_users_proxy_and_its_login_stay_outside() {
         .inside_with(&["--net", "allowlist"], "env; echo $NO_PROXY | grep -v '[*]'")
         .succeeds()
         .keeps_the_secret();
-    world.set("HTTPS_PROXY", "socks5://proxy.test");
+    world.set("HTTPS_PROXY", "socks5://proxy.test").set("NO_PROXY", "");
     world.inside_with(&["--net", "allowlist"], "echo ran").is_refused("HTTPS_PROXY");
     world.inside_with(&["--net", "off"], "echo ran").prints("ran");
 }

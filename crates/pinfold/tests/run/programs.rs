@@ -153,7 +153,11 @@ fn many_programs_start_under_a_low_limit_on_descriptors_which_the_command_keeps(
     world.script("~/bin/0", "ulimit -n");
     world.outside("cd ~/bin; for n in $(seq 300); do cp 0 $n; done; touch notes").succeeds();
     world.set("PINFOLD", crate::support::binary()).set("PATH", "~/bin:/usr/bin:/bin");
-    world.outside(r#"ulimit -Sn 256; "$PINFOLD" run bash -c 300"#).prints("256");
+    let script = r#"ulimit -Sn 256; "$PINFOLD" run bash -c 300"#;
+    world.outside(script).prints("256");
+    // The run then has a seccomp listener, whatever the kernel.
+    world.rules(&[], &[], &["Bash(git push)"]);
+    world.outside(script).prints("256");
 }
 
 #[test]

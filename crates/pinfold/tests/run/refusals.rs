@@ -45,13 +45,9 @@ fn an_unusable_home_is_refused_and_not_created() {
 #[test]
 fn a_flag_that_is_unknown_or_cannot_be_honoured_is_refused() {
     let world = World::new();
-    for flags in [
-        &["--raed", "x"][..],
-        &["--net", "off"],
-        &["--backend", "seatbelt"],
-        &["--json"],
-        &["--profile", "x"],
-    ] {
+    for flags in
+        [&["--raed", "x"][..], &["--net", "of"], &["--backend", "seatbelt"], &["--json"], &["--profile", "x"]]
+    {
         world.inside_with(flags, "echo ran").is_refused("");
     }
     world.pinfold(&["run"]).is_refused("CMD");

@@ -10,6 +10,11 @@ const BWRAP: &str = "/usr/bin/bwrap";
 /// The calls that the native backend mounts with, and bwrap does not.
 const NEWER_MOUNT_CALLS: [libc::c_long; 2] = [libc::SYS_fsopen, libc::SYS_fsmount];
 
+/// Before ABI 9 the supervisor guards sockets. Every run then takes the seccomp listener, and falls short without it.
+pub fn landlock_guards_sockets() -> bool {
+    super::probe::linux::landlock_abi() >= 9
+}
+
 impl World {
     /// Each command gets a PID namespace and a session, so that a backend which ends the wrong processes ends none
     /// of this machine's. Comes before any change that takes mounts away.
@@ -59,6 +64,13 @@ impl World {
     /// As on WSL2 with mirrored networking.
     pub fn without_listener(&mut self) -> &mut Self {
         self.change_host("listener-taken", &[])
+    }
+
+    /// For a test of another guarantee, which then gets the same lines on every kernel.
+    pub fn acknowledging(&mut self, guarantees: &[&str]) -> &mut Self {
+        let sockets = if landlock_guards_sockets() { &[][..] } else { &["sockets"] };
+        self.config(format!("[run]\nacknowledge = {:?}\n", [guarantees, sockets].concat()));
+        self
     }
 
     pub fn without_bwrap(&mut self) -> &mut Self {

@@ -20,6 +20,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
+#[cfg(target_os = "linux")]
+#[allow(unused_imports)]
+pub use self::hosts::landlock_guards_sockets;
 pub use self::terminal::Terminal;
 pub use self::variant::Variant;
 
@@ -327,6 +330,8 @@ impl Session {
 
     /// SIGKILL for pinfold alone.
     pub fn kill(mut self) {
+        // Waiting would close it, and the shell might end in good order first.
+        let _input = self.child.stdin.take();
         self.child.kill().unwrap();
         self.child.wait().unwrap();
     }

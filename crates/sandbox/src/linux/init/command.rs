@@ -128,7 +128,6 @@ pub fn spawn(brief: &Brief, lines: &Lines, ruleset: OwnedFd, callers: &Callers) 
             }
             let folder = &brief.working_directory;
             process::chdir(&**folder).map_err(Stage::Enter.failed_at(folder))?;
-            callers.restore().map_err(Stage::Supervise.failed())?;
             close_the_rest_at_exec().map_err(Stage::Supervise.failed())?;
             landlock_restrict(&ruleset).map_err(Stage::Landlock.failed())?;
             if let Some(project) = brief.writable_project.as_ref().filter(|project| is_denied(project)) {
@@ -139,6 +138,8 @@ pub fn spawn(brief: &Brief, lines: &Lines, ruleset: OwnedFd, callers: &Callers) 
             if let Some((listener, line)) = listener.zip(lines.dispatcher.as_ref()) {
                 line.send_with(&(), listener.as_fd()).map_err(Stage::Supervise.failed())?;
             }
+            // The caller's limit may leave no number for the listener.
+            callers.restore().map_err(Stage::Supervise.failed())?;
             brief.inherited.restore();
             // Init is suspended until the exec, and could not report a stop before it.
             signal::disarm_until_exec(libc::SIGTSTP);
