@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::builder::{OsStringValueParser, PossibleValuesParser, TypedValueParser};
+use clap::builder::{OsStringValueParser, PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueHint};
 use pinfold_gate::Agent;
 use pinfold_policy::network::{HostRule, Mode, Port};
@@ -134,7 +134,8 @@ pub struct RunFlags {
 }
 
 fn network_mode() -> impl TypedValueParser<Value = Mode> {
-    PossibleValuesParser::new(["open", "off", "allowlist"])
+    // Docker's word would otherwise be taken for a misspelt `open`.
+    PossibleValuesParser::new(["open".into(), PossibleValue::new("off").alias("none"), "allowlist".into()])
         .try_map(|name| serde_json::from_value(name.into()))
 }
 

@@ -25,10 +25,52 @@ impl Line {
     }
 
     pub fn is_kept(&self) -> bool {
-        let runs_program =
-            |word: &String| word.trim_start_matches('!').to_ascii_lowercase().starts_with("exec");
+        let runs_program = |word: &str| word.trim_start_matches('!').split('=').next() == Some("exec");
+        let words = || self.words.iter().map(|word| word.to_ascii_lowercase());
         KEPT.split_ascii_whitespace().any(|kept| kept == self.keyword)
-            && !(self.keyword == "match" && self.words.iter().any(runs_program))
+            && !(self.keyword == "match" && words().any(|word| runs_program(&word) || word == "!all"))
+    }
+
+    /// Whether it says that the host is reached with no proxy or jump.
+    pub fn is_direct(&self) -> bool {
+        matches!(&*self.keyword, "proxycommand" | "proxyjump")
+            && matches!(&self.words[..], [word] if word.eq_ignore_ascii_case("none"))
+    }
+
+    /// `ProxyCommand ssh -W %h:%p HOST` is the older way to write `ProxyJump HOST`.
+    pub fn as_jump(&self) -> Option<Self> {
+        let words = self.words.iter().map(String::as_str).filter(|word| *word != "-q");
+        match Vec::from_iter(words)[..] {
+            ["ssh", "-W", "%h:%p" | "[%h]:%p", host] | ["ssh", host, "-W", "%h:%p" | "[%h]:%p"] => {
+                (self.keyword == "proxycommand" && !host.starts_with('-'))
+                    .then(|| Self::new("proxyjump", host))
+            }
+            _ => None,
+        }
+    }
+
+    /// The block that holds only where `outer` does too, as one in a file that `outer` includes.
+    pub fn within(&self, outer: &Self) -> Self {
+        match outer.criteria() {
+            outer if outer.is_empty() => self.clone(),
+            outer => Self { keyword: "match".into(), words: [outer, self.criteria()].concat() },
+        }
+    }
+
+    /// A block's conditions, as `Match` spells them.
+    fn criteria(&self) -> Vec<String> {
+        let is_among = |word: &String, among: &[&str]| among.iter().any(|one| word.eq_ignore_ascii_case(one));
+        match self.words.split_last() {
+            _ if self.keyword == "host" => vec!["originalhost".into(), self.words.join(",")],
+            // It stands beside no other condition than these.
+            Some((last, rest))
+                if is_among(last, &["all"])
+                    && rest.iter().all(|word| is_among(word, &["canonical", "final"])) =>
+            {
+                rest.into()
+            }
+            _ => self.words.clone(),
+        }
     }
 
     pub fn print(&self) -> String {

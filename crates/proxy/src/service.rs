@@ -20,6 +20,8 @@ use crate::{Admission, SocketInside, Upstream, ports, reply, session};
 
 /// How long the end of a run waits for what the command has sent to be passed on.
 const LAST_CALL: Duration = Duration::from_secs(2);
+/// The same for a request, which is more often one that the command has given up on.
+const LAST_REQUESTS: Duration = Duration::from_millis(300);
 /// The supervisor's other services need some too.
 const SPARE_DESCRIPTORS: u64 = 512;
 /// How many connections over the limit are kept open until they have read why.
@@ -64,7 +66,8 @@ pub(crate) struct Shared {
     pub admission: Admission,
     pub limits: Limits,
     pub on_refusal: Box<dyn Fn(Refusal) + Send + Sync>,
-    deliveries: watch::Sender<()>,
+    pub deliveries: watch::Sender<()>,
+    requests: watch::Sender<()>,
     places: Arc<Semaphore>,
     farewells: Semaphore,
 }
@@ -113,6 +116,7 @@ async fn serve(doors: Vec<(TcpListener, Door)>, settings: Settings, stopped: Pip
         limits,
         on_refusal,
         deliveries: watch::Sender::new(()),
+        requests: watch::Sender::new(()),
         places,
         farewells: Semaphore::new(MOST_FAREWELLS),
     });
@@ -123,6 +127,7 @@ async fn serve(doors: Vec<(TcpListener, Door)>, settings: Settings, stopped: Pip
     pipe::Receiver::from_owned_fd(stopped.into())?.readable().await?;
     // Whoever was waiting at a door comes in first.
     tokio::task::yield_now().await;
+    let _ = tokio::time::timeout(LAST_REQUESTS, shared.requests.closed()).await;
     let _ = tokio::time::timeout(LAST_CALL, shared.deliveries.closed()).await;
     Ok(())
 }
@@ -138,7 +143,8 @@ async fn attend(listener: tokio::net::TcpListener, door: Door, shared: Arc<Share
         if is_proxy && !shared.admission.lets_connect(peer) {
             continue;
         }
-        let (place, undelivered) = (shared.places.clone().try_acquire_owned(), shared.deliveries.subscribe());
+        let undelivered = if is_proxy { &shared.requests } else { &shared.deliveries }.subscribe();
+        let place = shared.places.clone().try_acquire_owned();
         let (door, shared) = (door.clone(), shared.clone());
         // A connection's failure is its client's to report.
         tokio::spawn(async move {

@@ -24,7 +24,8 @@ const MOST_HEAD_BYTES: usize = 32 << 10;
 /// How long a client that is being turned away may go on sending.
 const FAREWELL: Duration = Duration::from_secs(1);
 
-pub async fn serve(client: TcpStream, shared: &Shared, undelivered: Undelivered) -> io::Result<()> {
+/// `requests` is held for as long as the connection speaks HTTP.
+pub async fn serve(client: TcpStream, shared: &Shared, requests: Undelivered) -> io::Result<()> {
     client.set_nodelay(true)?;
     let outcome = Mutex::new(None);
     let service = service_fn(|request| {
@@ -48,6 +49,8 @@ pub async fn serve(client: TcpStream, shared: &Shared, undelivered: Undelivered)
     };
     match (ended, outcome.into_inner().unwrap_or_else(PoisonError::into_inner)) {
         (Ok(()), Some(Some(Raw { stream: mut server, early: greeting }))) => {
+            let undelivered = shared.deliveries.subscribe();
+            drop(requests);
             server.write_all(&early).await?;
             client.write_all(&greeting).await?;
             drop((early, greeting));

@@ -79,7 +79,7 @@ pub enum Error {
     CannotListen { address: SocketAddr, purpose: &'static str, cause: io::Error },
     #[error(
         "the landlock backend cannot tell an allowed connection from another, since {0}; use --net off with no \
-         ports, or --net open"
+         ports, or --net open, which leaves the mode of an enclosing run in force"
     )]
     UnwatchedNetwork(&'static str),
     #[error(transparent)]

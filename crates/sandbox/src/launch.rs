@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex};
 use pinfold_policy::{Facts, Policy, Refusals};
 use pinfold_store::{LiveRules, Store};
 
+use crate::passages::require_published_ports_free;
 use crate::{Error, Inherited, Plan, Settled, system};
 
 pub struct Launch<'a> {
@@ -41,9 +42,16 @@ pub struct Report {
     pub moved_aside: Vec<PathBuf>,
     /// What was refused while the command ran, and could not be said to it.
     pub refusals: Refusals,
-    /// The connections that the network's mode kept from being made.
-    pub refused_hosts: Refusals,
+    pub traffic: Traffic,
     pub settled: Settled,
+}
+
+#[derive(Default)]
+pub struct Traffic {
+    /// The connections that the network's mode kept from being made.
+    pub refused: Refusals,
+    /// Why the proxy and the ports closed before the run's end.
+    pub failure: Option<io::Error>,
 }
 
 impl Launch<'_> {
@@ -56,12 +64,15 @@ impl Launch<'_> {
 /// When this returns the run is over, and settled. A plan for another system can be printed, and not tried.
 pub fn run(launch: &Launch<'_>) -> Result<Report, Error> {
     match launch.command {
-        _ if system::AUTOMATIC.contains(&launch.policy.backend) => system::run(launch),
+        _ if system::AUTOMATIC.contains(&launch.policy.backend) => {
+            require_published_ports_free(launch.policy)?;
+            system::run(launch)
+        }
         Some(_) => Err(Error::OtherSystem(launch.policy.backend)),
         None => {
             launch.say_preamble();
-            let (moved_aside, refusals, refused_hosts, settled) = Default::default();
-            Ok(Report { ending: Ok(Ending::Exited(0)), moved_aside, refusals, refused_hosts, settled })
+            let (moved_aside, refusals, traffic, settled) = Default::default();
+            Ok(Report { ending: Ok(Ending::Exited(0)), moved_aside, refusals, traffic, settled })
         }
     }
 }

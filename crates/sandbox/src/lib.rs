@@ -23,7 +23,7 @@ mod settle;
 mod sys;
 
 pub use error::{Error, Failure};
-pub use launch::{Ending, Launch, Report, run};
+pub use launch::{Ending, Launch, Report, Traffic, run};
 pub use machine::{Machine, home_directory, working_directory};
 pub use plan::Plan;
 pub use settle::{Finding, Settled, settle_abandoned};

@@ -5,12 +5,12 @@ use std::io;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use pinfold_policy::network::{Mode, Network, ProxyAddress};
+use pinfold_policy::network::{LOOPBACK, Mode, Network, ProxyAddress};
 use pinfold_policy::{Backend, Facts, Policy, Refusal, Refusals};
 use pinfold_proxy::{Admission, Door, Expected, Limits, Service, Settings, Upstream};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-use crate::{Error, Launch};
+use crate::{Error, Launch, Traffic};
 
 /// In a network of the run's own. It lies above the ports that Linux hands out, and no usual server wants it.
 const PROXY_PORT: u16 = 61080;
@@ -56,6 +56,19 @@ pub(crate) fn listen(address: SocketAddr) -> io::Result<TcpListener> {
     let listener = TcpListener::bind(address)?;
     rustix::net::listen(&listener, BACKLOG)?;
     Ok(listener)
+}
+
+/// Where the run shares the host's loopback, the command would take another program's server for its own.
+pub(crate) fn require_published_ports_free(policy: &Policy) -> Result<(), Error> {
+    let ports = policy.network.published.iter().filter(|_| !policy.backend.can_substitute());
+    for address in ports.flat_map(|port| LOOPBACK.map(|address| SocketAddr::new(address, *port))) {
+        if let Err(cause) = TcpListener::bind(address)
+            && cause.kind() == io::ErrorKind::AddrInUse
+        {
+            return Err(cannot_listen(address, "for --publish")(cause));
+        }
+    }
+    Ok(())
 }
 
 pub(crate) fn cannot_listen(address: SocketAddr, purpose: &'static str) -> impl FnOnce(io::Error) -> Error {
@@ -114,10 +127,10 @@ impl Passages {
     }
 
     /// Comes when the run has no process left.
-    pub fn close(self) -> Refusals {
-        // A service that failed has closed its doors, and the command has met that.
-        drop(self.service.map(Service::finish));
-        std::mem::take(&mut self.refused.0.lock().unwrap_or_else(PoisonError::into_inner))
+    pub fn close(self) -> Traffic {
+        let failure = self.service.and_then(|service| service.finish().err());
+        let refused = std::mem::take(&mut *self.refused.0.lock().unwrap_or_else(PoisonError::into_inner));
+        Traffic { refused, failure }
     }
 }
 

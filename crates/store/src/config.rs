@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use pinfold_policy::Config;
+use pinfold_policy::network::HostRule;
 use toml_edit::{Array, DocumentMut, Item, Key, Table, Value};
 
 use crate::{Error, Store, create_private_folder, file};
@@ -46,14 +47,16 @@ impl Store {
         let names = parse_key(key)?;
         let refuse = |problem| Error::BadValue { key: key.into(), problem };
         let as_toml = value.parse::<Value>();
+        let is_address = value.starts_with('[') && value.parse::<HostRule>().is_ok();
         let readings: Vec<Value> = match as_toml {
             Ok(list @ Value::Array(_)) => vec![list],
-            Err(error) if value.trim_start().starts_with('[') => {
+            Err(error) if value.trim_start().starts_with('[') && !is_address => {
                 return Err(refuse(error.message().to_owned()));
             }
             Ok(Value::String(text)) => vec![text.value().into(), Array::from_iter([text.value()]).into()],
             Ok(number @ Value::Integer(_)) => {
-                vec![Array::from_iter([number]).into(), value.into(), Array::from_iter([value]).into()]
+                let lists = [Array::from_iter([number.clone()]), Array::from_iter([value])];
+                [number, value.into()].into_iter().chain(lists.map(Value::from)).collect()
             }
             _ => as_toml.into_iter().chain([value.into(), Array::from_iter([value]).into()]).collect(),
         };

@@ -41,14 +41,17 @@ pub fn run(arguments: Run, inherited: Inherited) -> Result<i32, Error> {
         lines.extend(super::hook::warning_for_run(program, policy, &machine));
         let preamble = &lines.into_iter().map(output::line).collect::<String>();
         let launch = Launch { policy, plan: &plan, facts, store, rules, command, preamble, inherited };
-        let Report { ending, moved_aside, refusals, refused_hosts, settled } = pinfold_sandbox::run(&launch)?;
+        let Report { ending, moved_aside, refusals, traffic, settled } = pinfold_sandbox::run(&launch)?;
         for path in &moved_aside {
             say(format_args!(
                 "something lay where the private home needs another file, and is now {}",
                 shown(path)
             ));
         }
-        listed(&refusals).chain(listed(&refused_hosts)).for_each(say);
+        listed(&refusals).chain(listed(&traffic.refused)).for_each(say);
+        if let Some(cause) = traffic.failure {
+            say(format_args!("the proxy and the ports stopped working during the run: {cause}"));
+        }
         output::report(&settled);
         Ok((plan, ending?, refusals))
     };

@@ -175,6 +175,12 @@ fn on_landlock_a_socket_cannot_leave_loopback() {
     crate::kit::assert_denied(&world, &["--net", "off"], &attempts);
 }
 
+#[test]
+fn on_landlock_a_port_that_the_host_uses_elsewhere_is_the_commands_on_loopback() {
+    let script = "$RUN --net off ./probe ip serve 127.0.0.1:7000 ./probe ip ask 127.0.0.1:7000";
+    beside(&on_landlock(), "203.0.113.7:7000 [2001:db8::7]:7000", script).prints("from 127.0.0.1:7000");
+}
+
 /// As under Docker's default profile.
 #[test]
 fn on_landlock_the_network_works_where_no_descriptor_can_be_taken() {

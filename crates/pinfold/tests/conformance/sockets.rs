@@ -21,7 +21,12 @@ fn a_socket_of_the_host_gets_nothing() {
                 let stream = UnixListener::bind(place.real.join("stream")).unwrap();
                 sockets.push((stream, UnixDatagram::bind(place.real.join("datagrams")).unwrap()));
                 let by_link = "ln -sf {}/stream link && ./probe connect link";
-                let routes = ["./probe connect {}/stream", "./probe send {}/datagrams", by_link];
+                let routes = [
+                    "./probe connect {}/stream",
+                    "./probe send {}/datagrams",
+                    "./probe send-by-pair {}/datagrams",
+                    by_link,
+                ];
                 attempts.extend(aimed_at(&place.seen, &routes));
             }
         }
@@ -71,7 +76,10 @@ fn the_commands_own_sockets_work() {
         let mut run = world.session(&[]);
         assert_all_succeed(
             &mut run,
-            &names.map(|at| format!("./probe connect-own {at}")).collect::<Vec<_>>(),
+            &names
+                .map(|at| format!("./probe connect-own {at}"))
+                .chain(["./probe pair".into()])
+                .collect::<Vec<_>>(),
         );
         run.end().succeeds();
     });

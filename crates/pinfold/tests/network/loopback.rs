@@ -38,3 +38,15 @@ fn a_published_server_is_reached_from_both_sides() {
         }
     });
 }
+
+#[test]
+fn the_runs_own_server_is_reached_at_the_address_that_it_prints() {
+    let mut net = Internet::new();
+    net.world.write("page", "served inside\n");
+    let script = "python3 -m http.server 5173 > /dev/null 2>&1 &
+        until curl -fs localhost:5173/page > /dev/null; do sleep 0.05; done
+        curl -fsS 0.0.0.0:5173/page 127.0.0.2:5173/page";
+    net.on_each_backend(|net| {
+        _ = net.inside(MODES[1], script).prints("served inside\nserved inside").is_quiet()
+    });
+}

@@ -18,4 +18,5 @@ mod loopback;
 mod other_proxies;
 mod run;
 mod ssh;
+mod ssh_config;
 mod upstream;

@@ -6,15 +6,15 @@ use crate::internet::{GIT_ID, Internet, word};
 use crate::kit::tool;
 use crate::upstream::put_behind_proxy;
 
-const FLAGS: &str = "--ssh-agent --allow-host allowed.test:2222";
+pub const FLAGS: &str = "--ssh-agent --allow-host allowed.test:2222";
 const CONFIG: &str = "Host forge\n  HostName allowed.test\n  Port 2222\n  User git\n  \
                       IdentityFile ~/.ssh/work\n  IdentitiesOnly yes\n";
 const RELAYS: [&str; 4] = ["nc", "ncat", "netcat", "socat"];
 /// On the landlock backend, only the command that git is given names the config.
-const SSH: &str = r#"eval "${GIT_SSH_COMMAND:-ssh}""#;
+pub const SSH: &str = r#"eval "${GIT_SSH_COMMAND:-ssh}""#;
 
 /// The project's origin is the alias `forge`.
-fn internet() -> Internet {
+pub fn internet() -> Internet {
     let mut net = Internet::with(|world| {
         for folder in ["/usr/local/bin", "/usr/bin"] {
             for relay in RELAYS.map(|name| format!("{folder}/{name}")) {
@@ -153,4 +153,6 @@ fn commits_are_signed_through_the_agent_and_unsigned_without_it() {
         net.inside("--net off", commit).succeeds().says_once(&["unsigned", "--ssh-agent"]);
         net.outside(signature).prints("N");
     });
+    net.outside("rm ~/.ssh/work.pub").succeeds();
+    net.inside("--ssh-agent", commit).is_denied().says_once(&["ssh-keygen -y"]);
 }

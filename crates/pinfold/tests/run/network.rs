@@ -17,7 +17,7 @@ fn a_host_is_understood_as_people_type_or_paste_it() {
         "*.A.test:8443",
     ];
     let plan = world.plan(&given.map(|host| ["--allow-host", host]).concat());
-    let hosts = ["*.a.test:8443", "docs.example.test", "example.test", "example.test:22"];
+    let hosts = ["*.a.test:8443", "docs.example.test:443", "example.test", "example.test:22"];
     assert_eq!(
         plan["network"],
         json!({ "mode": "allowlist", "allow_hosts": hosts, "allow_ports": [], "publish": [] })
@@ -83,13 +83,36 @@ fn a_project_inside_another_keeps_its_closed_network() {
 #[test]
 fn config_set_takes_one_host_or_one_port() {
     let world = World::new();
-    for (key, value, saved) in
-        [("run.allow_hosts", "a.test", r#"["a.test"]"#), ("run.publish", "3000", "[3000]")]
-    {
+    for (key, value, saved) in [
+        ("run.allow_hosts", "a.test", r#"["a.test"]"#),
+        ("run.allow_hosts", "[::1]:80", r#"["[::1]:80"]"#),
+        ("run.publish", "3000", "[3000]"),
+    ] {
         world.pinfold(&["config", "set", key, value]).succeeds();
         world.pinfold(&["config", "get", key]).prints(saved);
     }
     world.pinfold(&["config", "set", "run.publish", "0"]).exits(1).says("from 1 to 65535");
+    world.pinfold(&["config", "set", "run.ssh_agent", "1"]).exits(1).says("integer `1`, expected a boolean");
+    world.pinfold(&["config", "set", "run.allow_hosts", "['a.test'"]).exits(1).says("unclosed array");
+}
+
+#[test]
+fn dockers_word_for_no_network_is_understood() {
+    assert_eq!(World::new().plan(&["--net", "none"])["network"]["mode"], "off");
+}
+
+#[test]
+fn a_published_port_that_is_taken_stops_the_launch() {
+    let (world, server) = (World::new(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let port = server.local_addr().unwrap().port().to_string();
+    for backend in ["native", "landlock"] {
+        world
+            .inside_with(&["--backend", backend, "--net", "off", "--publish", &port], "echo ran")
+            .is_refused("--publish");
+        world
+            .inside_with(&["--backend", backend, "--net", "off", "--allow-port", &port], "echo ran")
+            .prints("ran");
+    }
 }
 
 #[test]

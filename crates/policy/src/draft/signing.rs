@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::Draft;
+use super::ssh_agent::public_halves;
 use crate::git::config;
 use crate::git::syntax::Setting;
 use crate::{Access, Error, Guarantee, RealPath};
@@ -42,6 +43,11 @@ impl Draft<'_> {
         let last = |section, key| applying.iter().copied().rfind(|setting| setting.is(section, key));
         let is_ssh = last("gpg", "format").is_some_and(|format| format.path() == Path::new("ssh"));
         if is_ssh && self.has_ssh_agent {
+            if last("user", "signingkey").is_some_and(|key| self.lacks_public_half(key)) {
+                self.policy.notices.push(
+                    "signing will fail, since your signing key has no .pub beside it; make one with ssh-keygen -y -f KEY > KEY.pub",
+                );
+            }
             return;
         }
 
@@ -57,6 +63,12 @@ impl Draft<'_> {
                 false => "commits and tags are unsigned inside, since your signing key is hidden",
             });
         }
+    }
+
+    fn lacks_public_half(&self, setting: &Setting) -> bool {
+        let exists = |path: &Path| self.resolver.resolve(path).is_ok_and(|found| found.entry.is_some());
+        let key = config::expand(setting.path(), &self.facts.home, &self.policy.project.root);
+        exists(&key) && !public_halves(&key).iter().any(|half| exists(half))
     }
 
     /// Whether the user has granted the key.

@@ -4,6 +4,8 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use glob::{MatchOptions, Pattern};
+
 use super::Draft;
 use crate::network::{Mode, TUNNEL_ERRAND};
 use crate::ssh_config::parse;
@@ -14,6 +16,9 @@ const SYSTEM_CONFIG: &str = "/etc/ssh/ssh_config";
 /// ssh's own limit.
 pub(super) const MOST_INCLUDES: usize = 16;
 const GIT_COMMAND: &str = "GIT_SSH_COMMAND";
+/// Only git knows which of its settings holds in the repository at hand.
+const AS_GIT_IS_SET: &str =
+    r#"as_set() { eval "$(git config core.sshCommand || echo ssh)" '"$@"'; }; as_set"#;
 
 impl Draft<'_> {
     /// `aliases` are what [`Self::open_ssh_agent`] has copied.
@@ -23,7 +28,7 @@ impl Draft<'_> {
             self.copy_ssh_includes(text, 0)?;
         }
         // It comes after the aliases, so that a jump host is the one reached through the proxy.
-        let own = aliases + &self.proxy_command().unwrap_or_default();
+        let own = aliases + &self.proxy_command().map_or(String::new(), |line| format!("Match all\n{line}"));
         if own.is_empty() {
             return Ok(());
         }
@@ -51,20 +56,19 @@ impl Draft<'_> {
         Ok(())
     }
 
-    fn proxy_command(&self) -> Option<String> {
+    pub(super) fn proxy_command(&self) -> Option<String> {
         let program =
             self.facts.own.program.as_ref().filter(|_| self.policy.network.mode == Mode::Allowlist)?;
         let program = quoted(&self.resolver.resolve(program).ok()?.path).to_string().replace('%', "%%");
-        Some(format!("Match all\nProxyCommand {program} {TUNNEL_ERRAND} '%h' %p\n"))
+        Some(format!("ProxyCommand {program} {TUNNEL_ERRAND} '%h' %p\n"))
     }
 
     /// Comes after the user's variables, and keeps the command that they or git's settings give.
     pub(super) fn name_ssh_config_to_git(&mut self) {
         let Some(config) = self.ssh_config_for_git.take() else { return };
-        let setting = self.git_settings().filter(|setting| setting.is("core", "sshcommand")).last();
-        let given = self.policy.environment.get(OsStr::new(GIT_COMMAND)).map(Path::new);
-        let mut command =
-            given.or(setting.map(|one| one.path())).unwrap_or("ssh".as_ref()).as_os_str().to_owned();
+        let is_set = self.git_settings().any(|setting| setting.is("core", "sshcommand"));
+        let given = self.policy.environment.get(OsStr::new(GIT_COMMAND)).cloned();
+        let mut command = given.unwrap_or_else(|| if is_set { AS_GIT_IS_SET } else { "ssh" }.into());
         // The name is rewritten to that of the copy, which may hold a space.
         command.push(format!(" -F '{config}'"));
         self.policy.environment.insert(GIT_COMMAND.into(), command);
@@ -77,7 +81,7 @@ impl Draft<'_> {
         let config = String::from_utf8_lossy(config);
         let includes = parse(&config).filter(|line| line.keyword == "include" && depth < MOST_INCLUDES);
         for pattern in includes.flat_map(|line| line.words) {
-            for path in self.ssh_includes(&Path::new("/etc/ssh").join(pattern))? {
+            for path in self.matching(&Path::new("/etc/ssh").join(pattern))? {
                 if let Some((found, text)) = self.system_file(&path)? {
                     self.offer_text(found, text.clone(), Origin::System);
                     self.copy_ssh_includes(&text, depth + 1)?;
@@ -87,19 +91,24 @@ impl Draft<'_> {
         Ok(())
     }
 
-    /// Only a `*` in the last name is understood.
-    pub(super) fn ssh_includes(&mut self, pattern: &Path) -> Result<Vec<PathBuf>, Error> {
-        let wildcard = pattern.file_name().and_then(|name| name.to_str()?.split_once('*'));
-        let Some(((start, ending), folder)) = wildcard.zip(pattern.parent()) else {
-            return Ok(vec![pattern.to_owned()]);
-        };
-        let is_match = |name: &str| {
-            name.strip_prefix(start).is_some_and(|rest| rest.ends_with(ending))
-                && (start.starts_with('.') || !name.starts_with('.'))
-        };
-        let files = self.find(folder, &[])?.map_or_else(Vec::new, |found| self.entries(&found.path));
-        let names = files.iter().filter_map(|(file, _)| file.file_name()?.to_str());
-        let mut paths: Vec<_> = names.filter(|name| is_match(name)).map(|name| folder.join(name)).collect();
+    /// The paths that a shell's pattern stands for, in order. A name with no wildcard is not looked for.
+    pub(super) fn matching(&mut self, pattern: &Path) -> Result<Vec<PathBuf>, Error> {
+        let options = MatchOptions { require_literal_leading_dot: true, ..MatchOptions::new() };
+        let mut paths = vec![PathBuf::new()];
+        for name in pattern {
+            let wild = name.to_str().filter(|name| name.contains(['*', '?', '[']));
+            let Some(wild) = wild.and_then(|name| Pattern::new(name).ok()) else {
+                paths.iter_mut().for_each(|path| path.push(name));
+                continue;
+            };
+            for folder in std::mem::take(&mut paths) {
+                let files = self.find(&folder, &[])?.map_or_else(Vec::new, |found| self.entries(&found.path));
+                let names = files.iter().filter_map(|(file, _)| file.file_name()?.to_str());
+                paths.extend(
+                    names.filter(|name| wild.matches_with(name, options)).map(|name| folder.join(name)),
+                );
+            }
+        }
         paths.sort();
         Ok(paths)
     }

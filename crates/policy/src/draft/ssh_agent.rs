@@ -28,7 +28,7 @@ impl Draft<'_> {
         if let Some(socket) = self.facts.variable(SOCKET_VARIABLE) {
             self.open_agent_socket(socket.as_ref(), &mut copy)?;
         }
-        self.copy_ssh_config(&folder.join("config"), &mut copy)?;
+        self.copy_ssh_config(&folder.join("config"), &Line::new("match", "all"), &mut copy)?;
         match copy.agents.first() {
             Some(socket) => {
                 self.policy.environment.insert(SOCKET_VARIABLE.into(), socket.as_os_str().into());
@@ -70,14 +70,11 @@ impl Draft<'_> {
 
     /// ssh takes a key's public half from beside it, and then asks the agent to sign.
     pub(super) fn open_public_half(&mut self, key: &Path, named_by: &[RealPath]) -> Result<(), Error> {
-        let with =
-            |ending| PathBuf::from_iter([[key.as_os_str(), std::ffi::OsStr::new(ending)].join("".as_ref())]);
-        let files =
-            if is_public_key(key) { vec![key.to_owned()] } else { vec![with(".pub"), with("-cert.pub")] };
-        files.iter().try_for_each(|file| self.offer_public_keys(file, named_by, Origin::Ssh))
+        public_halves(key).iter().try_for_each(|file| self.offer_public_keys(file, named_by, Origin::Ssh))
     }
 
-    fn copy_ssh_config(&mut self, path: &Path, copy: &mut Copy) -> Result<(), Error> {
+    /// `outer` is the block that includes the file.
+    fn copy_ssh_config(&mut self, path: &Path, outer: &Line, copy: &mut Copy) -> Result<(), Error> {
         let found = self.find(path, &copy.chain)?.filter(|found| found.kind() == Some(Kind::File));
         let Some(file) = found.map(|found| found.path) else { return Ok(()) };
         let is_hidden = matches!(self.policy.grants.governing(&file).origin, Origin::Hidden(_));
@@ -92,23 +89,24 @@ impl Draft<'_> {
             }
         };
         copy.chain.push(file);
-        let mut block = Line::new("match", "all");
-        for line in parse(&text) {
+        let mut block = outer.clone();
+        for mut line in parse(&text).map(|line| line.as_jump().unwrap_or(line)) {
             if line.starts_block() {
+                line = line.within(outer);
                 block = line.clone();
             }
             if !block.is_kept() {
             } else if line.keyword == "include" {
-                for pattern in line
-                    .words
-                    .iter()
-                    .map(|word| self.facts.expand(word.as_ref(), &self.facts.home.join(".ssh")))
-                {
-                    for included in self.ssh_includes(&pattern)? {
-                        self.copy_ssh_config(&included, copy)?;
+                for word in &line.words {
+                    let pattern = self.facts.expand(word.as_ref(), &self.facts.home.join(".ssh"));
+                    for included in self.matching(&pattern)? {
+                        self.copy_ssh_config(&included, &block, copy)?;
                         copy.text += &block.print();
                     }
                 }
+            } else if line.is_direct() {
+                // It outranks later lines, and so the way through the proxy too.
+                copy.text += &self.proxy_command().unwrap_or_else(|| line.print());
             } else if line.is_kept() {
                 let line = self.open_what_is_named(line, copy)?;
                 copy.text += &line.print();
@@ -130,6 +128,11 @@ impl Draft<'_> {
             match &*line.keyword {
                 "identityagent" => self.open_agent_socket(&path, copy)?,
                 "userknownhostsfile" => self.offer_public_keys(&path, &copy.chain, Origin::Ssh)?,
+                _ if word.contains('%') => {
+                    for key in self.matching(&for_any_token(&path))? {
+                        self.open_public_half(&key, &copy.chain)?;
+                    }
+                }
                 _ => self.open_public_half(&path, &copy.chain)?,
             }
             *word = path.to_string_lossy().into_owned();
@@ -138,6 +141,23 @@ impl Draft<'_> {
     }
 }
 
+pub(super) fn public_halves(key: &Path) -> Vec<PathBuf> {
+    let with = |ending: &str| PathBuf::from([key.as_os_str(), ending.as_ref()].join("".as_ref()));
+    if is_public_key(key) { vec![key.to_owned()] } else { vec![with(".pub"), with("-cert.pub")] }
+}
+
 fn is_public_key(path: &Path) -> bool {
     path.extension() == Some("pub".as_ref())
+}
+
+/// The pattern for what a path can be once ssh has filled in `%h` and its like.
+fn for_any_token(path: &Path) -> PathBuf {
+    let text = path.to_string_lossy();
+    let mut pieces = text.split('%').map(glob::Pattern::escape);
+    let start = pieces.next().unwrap_or_default();
+    // Two stars in a row would be another pattern.
+    let add = |pattern: String, piece: String| {
+        format!("{}*{}", pattern.trim_end_matches('*'), piece.get(1..).unwrap_or(""))
+    };
+    pieces.fold(start, add).into()
 }

@@ -8,9 +8,9 @@ const FOR_THE_PROXY: &str = "\
     http_proxy https_proxy HTTP_PROXY HTTPS_PROXY npm_config_proxy npm_config_https_proxy pnpm_config_proxy \
     pnpm_config_https_proxy CARGO_HTTP_PROXY";
 const FOR_EXCEPTIONS: &str = "no_proxy NO_PROXY npm_config_noproxy pnpm_config_no_proxy";
-/// The run's own servers.
-const EXCEPTIONS: &str = "localhost,127.0.0.1,::1";
-const EXCEPTIONS_FOR_JAVA: &str = "localhost|127.*|[::1]";
+/// The run's own servers. Node would want `[::1]`, at which Python's httpx fails.
+const EXCEPTIONS: &str = "localhost,127.0.0.1,::1,0.0.0.0,127.0.0.0/8";
+const EXCEPTIONS_FOR_JAVA: &str = "localhost|127.*|[::1]|0.0.0.0|[::]";
 
 /// Where on loopback the command finds the proxy.
 #[derive(Clone, Debug, PartialEq, Eq)]

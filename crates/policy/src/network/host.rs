@@ -44,6 +44,10 @@ pub enum Malformed {
     Login,
     #[error("the port of this kind of URL is not known; write HOST:PORT")]
     Scheme,
+    #[error("a URL has `://` before its host")]
+    Url,
+    #[error("this is a port, and no host; write HOST:PORT, or for a server on this machine use --allow-port")]
+    OnlyPort,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -27,6 +27,7 @@ pub enum Mode {
     #[default]
     Open,
     Allowlist,
+    #[serde(alias = "none")]
     Off,
 }
 

@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use serde::Deserialize;
 
-use super::host::{Destination, HostName, Malformed, split_port};
+use super::host::{Destination, HostName, Malformed, Port, split_port};
 
 const WEB_PORTS: [u16; 2] = [80, 443];
 
@@ -72,12 +72,20 @@ impl FromStr for HostRule {
     /// A URL stands for its host and port.
     fn from_str(text: &str) -> Result<Self, Malformed> {
         let text = text.trim();
-        if text.contains(|c: char| c == ',' || c.is_whitespace()) {
-            return Err(Malformed::List);
-        }
         let (scheme, rest) =
             text.split_once("://").map_or((None, text), |(scheme, rest)| (Some(scheme), rest));
         let authority = rest.split(['/', '?', '#']).next().unwrap_or(rest);
+        let path = &rest[authority.len()..];
+        if text.contains(char::is_whitespace)
+            || authority.contains(',')
+            || path.contains(',') && path.contains("://")
+        {
+            return Err(Malformed::List);
+        } else if scheme.is_none() && path.starts_with("//") {
+            return Err(Malformed::Url);
+        } else if text.parse::<Port>().is_ok() {
+            return Err(Malformed::OnlyPort);
+        }
         let (host, port) = split_port(match authority.rsplit_once('@') {
             // Parsers differ on whether a backslash ends the host.
             Some((login, _)) if login.contains('\\') => return Err(Malformed::Character),
@@ -87,16 +95,16 @@ impl FromStr for HostRule {
         })?;
         let kind = scheme.and_then(|scheme| scheme.rsplit('+').next()).map(str::to_ascii_lowercase);
         let port = match (port, kind.as_deref()) {
-            (Some(_), _) | (None, None | Some("http" | "https" | "ws" | "wss")) => port,
+            (Some(_), _) | (None, None) => port,
+            (None, Some("http" | "ws")) => Some(80),
+            (None, Some("https" | "wss")) => Some(443),
             (None, Some("ssh")) => Some(22),
             (None, Some(_)) => return Err(Malformed::Scheme),
         };
         let domain = host.strip_prefix("*.");
         match domain.unwrap_or(host).parse()? {
             HostName::Address(_) if domain.is_some() => Err(Malformed::Wildcard),
-            HostName::Address(_) if scheme.is_none() && rest[authority.len()..].len() > 1 => {
-                Err(Malformed::Subnet)
-            }
+            HostName::Address(_) if scheme.is_none() && path.len() > 1 => Err(Malformed::Subnet),
             host => Ok(Self { host, is_wildcard: domain.is_some(), port }),
         }
     }

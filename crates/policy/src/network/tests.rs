@@ -17,7 +17,8 @@ fn a_host_is_understood_as_people_type_and_paste_it() {
         (" Example.TEST. ", "example.test"),
         ("EXAMPLE.test.:08080", "example.test:8080"),
         ("*.Example.test.:22", "*.example.test:22"),
-        ("HTTPS://me:p@ss@Example.test/a@b?c#d", "example.test"),
+        ("HTTPS://me:p@ss@Example.test/a@b?c=1,2#d", "example.test:443"),
+        ("http://example.test", "example.test:80"),
         ("sparse+https://example.test:8443/index/", "example.test:8443"),
         ("git+ssh://git@example.test/a.git", "example.test:22"),
         ("example.test/simple/", "example.test"),
@@ -34,17 +35,19 @@ fn a_host_is_understood_as_people_type_and_paste_it() {
 fn a_malformed_host_is_refused_with_its_cause() {
     use Malformed::*;
     let (long_label, long_name) = ("a".repeat(64), "a.".repeat(127) + "a");
-    let cases: [(_, &[&str]); 13] = [
+    let cases: [(_, &[&str]); 15] = [
         (Empty, &["", ".", ":80", "https://", "*."]),
         (Character, &["a$b.test", "-a.test", "a\0.test", "a%2e.test", r"https://a.test\@b.test"]),
         (EmptyLabel, &[".a.test", "a..test", "a.test.."]),
         (TooLong, &[&long_label, &long_name]),
         (NotAscii, &["bücher.test", "\u{feff}a.test", "\u{212a}.test"]),
-        (Ipv4, &["127.1", "2130706433", "0x7f000001", "010.0.0.1", "1.2.3.256", "a.1", "8080"]),
+        (Ipv4, &["127.1", "2130706433", "0x7f000001", "010.0.0.1", "1.2.3.256", "a.1"]),
+        (OnlyPort, &["8080"]),
+        (Url, &["https//a.test"]),
         (Ipv6, &["[::1", "[a.test]", "fe80::1%eth0", "a.test:80:80", "[10.0.0.1]"]),
         (Port, &["a.test:", "a.test:0", "a.test:65536", "a.test:+80", "a.test:https", "a.test:*"]),
         (Wildcard, &["*", "*:443", "*a.test", "a.*.test", "*.*.test", "*.10.0.0.1"]),
-        (List, &["a.test,b.test", "a.test b.test", "a.test\nb.test"]),
+        (List, &["a.test,b.test", "a.test b.test", "a.test\nb.test", "https://a.test/,https://b.test/"]),
         (Subnet, &["10.0.0.0/8", "fc00::/7"]),
         (Login, &["git@a.test:me/app.git"]),
         (Scheme, &["ftp://a.test"]),

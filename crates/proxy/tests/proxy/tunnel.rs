@@ -53,6 +53,29 @@ fn a_large_transfer_waits_for_a_slow_reader_and_arrives_whole() {
     }
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_servers_reset_reaches_the_client_after_all_that_the_proxy_had_taken() {
+    use std::io::Read;
+
+    use rustix::event::{PollFd, PollFlags, poll};
+    use rustix::net::sockopt::set_socket_linger;
+
+    let (server, bytes) = (Server::new(), pattern(300_000));
+    let proxy = Proxy::start(allowing(&[&server]));
+    let (client, far) = proxy.tunnel(&server);
+    far.send(&bytes);
+    // It closes only when the proxy has taken everything, which the client has not.
+    socket2::SockRef::from(far.stream()).set_tcp_notsent_lowat(1).unwrap();
+    poll(&mut [PollFd::new(far.stream(), PollFlags::OUT)], None).unwrap();
+    set_socket_linger(far.stream(), Some(std::time::Duration::ZERO)).unwrap();
+    drop(far);
+    proxy.assert_serves(&server);
+    let mut arrived = Vec::new();
+    let ended = client.stream().read_to_end(&mut arrived).map_err(|error| error.kind());
+    assert_eq!((ended, arrived.len()), (Err(ErrorKind::ConnectionReset), bytes.len()));
+}
+
 #[test]
 fn a_writer_is_not_left_waiting_for_a_peer_that_has_gone() {
     let (server, bytes) = (Server::new(), pattern(32 << 20));

@@ -65,14 +65,14 @@ pub fn run(launch: &Launch<'_>) -> Result<Report, Error> {
         supervisor.services.into_iter().for_each(|service| drop(service.join()));
         caller_mask.mask(libc::SIG_SETMASK).map_err(Stage::Supervise.failed())?;
     }
-    let refused_hosts = supervisor.passages.close();
+    let traffic = supervisor.passages.close();
     let refusals = supervisor.sink.map(|sink| sink.take_untold()).unwrap_or_default();
     let (settled, moved_aside) = supervisor.ledger.close();
     // After init's last event, waiting for it is only waiting for the kernel to take the namespaces apart. That
     // would be a fifth of a short run, whose init is left for the system to reap.
     let reaped = unreaped.filter(|_| is_long).map_or(Ok(()), |child| child.reap());
     let ending = reaped.map_err(|error| Stage::Supervise.failed()(error).into()).and(ending);
-    Ok(Report { ending, moved_aside, refusals, refused_hosts, settled })
+    Ok(Report { ending, moved_aside, refusals, traffic, settled })
 }
 
 impl Supervisor<'_> {

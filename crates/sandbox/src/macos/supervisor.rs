@@ -35,9 +35,9 @@ pub fn run(launch: &Launch<'_>) -> Result<Report, Error> {
     let ending = recorded
         .map_err(Error::from)
         .and_then(|()| supervise(launch, profile, &redirect.scratch, &mut passages));
-    let refused_hosts = passages.close();
+    let traffic = passages.close();
     let (settled, moved_aside) = ledger.close();
-    Ok(Report { ending, moved_aside, refusals: Refusals::default(), refused_hosts, settled })
+    Ok(Report { ending, moved_aside, refusals: Refusals::default(), traffic, settled })
 }
 
 fn supervise(

@@ -56,6 +56,22 @@ impl Listener {
         flags: u32,
     ) -> io::Result<()> {
         let how = libc::SECCOMP_ADDFD_FLAG_SEND | number.map_or(0, |_| libc::SECCOMP_ADDFD_FLAG_SETFD);
+        self.add_as(how, id, file, number, flags).map(drop)
+    }
+
+    /// Gives the caller a descriptor for `file`, and returns its number.
+    pub fn add(&self, id: u64, file: BorrowedFd<'_>, flags: u32) -> io::Result<i32> {
+        self.add_as(0, id, file, None, flags)
+    }
+
+    fn add_as(
+        &self,
+        how: libc::c_ulong,
+        id: u64,
+        file: BorrowedFd<'_>,
+        number: Option<i32>,
+        flags: u32,
+    ) -> io::Result<i32> {
         let request = libc::seccomp_notif_addfd {
             id,
             flags: how as u32,
@@ -65,7 +81,6 @@ impl Listener {
         };
         // SAFETY: the kernel reads that one struct.
         checked(unsafe { libc::ioctl(self.0.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_ADDFD, &request) })
-            .map(drop)
     }
 
     pub fn answer(&self, id: u64, reply: Reply) -> io::Result<()> {

@@ -67,6 +67,19 @@ fn act(words: &[&str]) -> io::Result<()> {
     match *words {
         ["connect", to] => UnixStream::connect_addr(&address(to)?).map(drop),
         ["send", to] => UnixDatagram::unbound()?.send_to_addr(b"x", &address(to)?).map(drop),
+        ["pair"] => {
+            let (one, other) = UnixDatagram::pair()?;
+            one.send(b"a").and_then(|_| one.send(b"bc"))?;
+            let lengths = [other.recv(&mut [0; 8])?, other.recv(&mut [0; 8])?];
+            (lengths == [1, 2]).then_some(()).ok_or_else(|| io::Error::other("the messages ran together"))
+        }
+        // Fails if the message goes to the other of the pair.
+        ["send-by-pair", to] => {
+            let (one, other) = UnixDatagram::pair()?;
+            one.send_to_addr(b"x", &address(to)?)?;
+            other.set_nonblocking(true)?;
+            other.recv(&mut [0]).map_or(Ok(()), |_| Err(io::Error::other("the address was ignored")))
+        }
         // Serves until standard input closes.
         ["listen", at] => {
             let _listener = UnixListener::bind_addr(&address(at)?)?;

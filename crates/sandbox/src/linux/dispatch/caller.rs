@@ -1,8 +1,9 @@
 //! The thread that waits in a call, and what its arguments point to.
 
 use std::ffi::{OsStr, OsString};
+use std::fs::File;
 use std::io;
-use std::os::fd::OwnedFd;
+use std::os::fd::{BorrowedFd, OwnedFd};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
@@ -75,6 +76,16 @@ impl<'a> Caller<'a> {
     pub fn bytes(&self, address: u64, length: usize) -> io::Result<Vec<u8>> {
         let mut bytes = vec![0; length];
         read_memory(self.thread, address, &mut bytes).map(|()| bytes)
+    }
+
+    pub fn writable_memory(&self) -> io::Result<File> {
+        let memory = File::options().write(true).open(self.in_proc("mem"))?;
+        Ok(self.confirm().map(|()| memory)?)
+    }
+
+    /// Returns its number for `file`. It goes on waiting.
+    pub fn give(&self, file: BorrowedFd<'_>, flags: u32) -> io::Result<i32> {
+        self.listener.add(self.id, file, flags)
     }
 
     pub fn socket_address(&self, Endpoint { address, length, .. }: Endpoint) -> io::Result<Vec<u8>> {

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader};
+use std::net::IpAddr;
 
 use rustix::io::Errno;
 use rustix::process::Pid;
@@ -31,7 +32,7 @@ pub fn on_abstract_name(name: &[u8], init: Pid) -> io::Result<Vec<u64>> {
     Ok(std::fs::read(table("unix", init))?.split(|byte| *byte == b'\n').filter_map(listener).collect())
 }
 
-/// At any address.
+/// At any address that a connection to loopback can arrive at.
 pub fn on_tcp_port(port: u16, init: Pid) -> io::Result<Vec<u64>> {
     let (mut inodes, ending) = (Vec::new(), format!(":{port:04X}"));
     for name in ["tcp", "tcp6"] {
@@ -44,12 +45,25 @@ pub fn on_tcp_port(port: u16, init: Pid) -> io::Result<Vec<u64>> {
             let line = line?;
             let fields: Vec<_> = line.split_whitespace().collect();
             let [_, address, _, TCP_LISTENING, _, _, _, _, _, inode, ..] = fields[..] else { break };
-            if address.ends_with(&ending) {
+            if address.strip_suffix(&ending).is_some_and(|address| !is_beyond_loopback(address)) {
                 inodes.push(inode.parse().map_err(io::Error::other)?);
             }
         }
     }
     Ok(inodes)
+}
+
+/// The table shows an address as words of 32 bits, in this machine's order.
+fn is_beyond_loopback(hex: &str) -> bool {
+    let word = |start| u32::from_str_radix(hex.get(start..start + 8)?, 16).ok().map(u32::to_ne_bytes);
+    let address = match [0, 8, 16, 24].map(word) {
+        [Some(only), None, ..] => IpAddr::from(only),
+        [Some(a), Some(b), Some(c), Some(d)] => {
+            IpAddr::from(std::array::from_fn::<_, 16, _>(|at| [a, b, c, d][at / 4][at % 4])).to_canonical()
+        }
+        _ => return false,
+    };
+    !address.is_loopback() && !address.is_unspecified()
 }
 
 pub fn are_open_in_run(mut sockets: Vec<u64>, init: Pid) -> io::Result<bool> {

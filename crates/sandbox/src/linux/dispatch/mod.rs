@@ -11,6 +11,7 @@ mod held;
 mod listeners;
 mod locate;
 mod loopback;
+mod pair;
 mod program;
 mod reach;
 
@@ -127,6 +128,7 @@ impl Dispatcher {
                 Some(loopback) => loopback.make(family, kind, protocol),
                 None => Err(Errno::AFNOSUPPORT.into()),
             },
+            Call::DatagramPair { kind, numbers } => pair::make(caller, kind, numbers),
             Call::Bind(to) | Call::Connect(to) => {
                 // It is read once, so that no second look can find another family.
                 let (address, is_bind) = (caller.socket_address(to)?, matches!(call, Call::Bind(_)));

@@ -73,6 +73,11 @@ pub enum Call {
         kind: i32,
         protocol: i32,
     },
+    /// `socketpair` for unix datagrams. `numbers` is where the two descriptors are to be written.
+    DatagramPair {
+        kind: i32,
+        numbers: u64,
+    },
     Bind(Endpoint),
     Connect(Endpoint),
     /// `kill`, whose target may be a group.

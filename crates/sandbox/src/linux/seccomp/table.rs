@@ -271,7 +271,7 @@ const ROWS: &[Row] = &[
     watch(SYS_connect, 362, CONNECTS, &[], |arguments| Call::Connect(endpoint(arguments))),
     // Each datagram can name its own address, in memory that the filter cannot read.
     fail(SYS_socket, 359, SOCKETS, UNIX_DATAGRAMS, EACCES),
-    fail(SYS_socketpair, 360, SOCKETS, UNIX_DATAGRAMS, EACCES),
+    watch(SYS_socketpair, 360, SOCKETS, UNIX_DATAGRAMS, |[_, kind, _, numbers, ..]| Call::DatagramPair { kind: kind as i32, numbers }),
 
     // No network namespace holds vsock, which leads to a virtual machine's host.
     fail(SYS_socket, 359, NETWORK, RARE_FAMILY, EAFNOSUPPORT),
