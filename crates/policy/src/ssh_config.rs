@@ -74,12 +74,14 @@ impl Line {
     }
 
     pub fn print(&self) -> String {
-        let quoted = |word: &String| match word.is_empty() || word.contains([' ', '\t', '"', '\'', '\\', '#'])
-        {
+        let is_special = |c: char| c.is_whitespace() || "\"'\\#".contains(c);
+        let quoted = |word: &String| match word.is_empty() || word.contains(is_special) {
             true => format!(" \"{}\"", word.replace('\\', r"\\").replace('"', "\\\"")),
             false => format!(" {word}"),
         };
-        format!("{}{}\n", self.keyword, self.words.iter().map(quoted).collect::<String>())
+        // A first `=` is read as the separator.
+        let separator = if self.words.first().is_some_and(|word| word.starts_with('=')) { " =" } else { "" };
+        format!("{}{separator}{}\n", self.keyword, self.words.iter().map(quoted).collect::<String>())
     }
 }
 
@@ -130,7 +132,7 @@ mod tests {
     proptest! {
         #![proptest_config(crate::seeded(1000))]
         #[test]
-        fn a_printed_line_reads_the_same(text in "user [a \t\"'\\\\#]{0,12}") {
+        fn a_printed_line_reads_the_same(text in "user [a= \u{a0}\t\"'\\\\#]{0,12}") {
             for line in parse(&text) {
                 prop_assert_eq!(parse(&line.print()).collect::<Vec<_>>(), [line]);
             }
