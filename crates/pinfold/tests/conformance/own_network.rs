@@ -193,3 +193,18 @@ fn on_landlock_the_network_works_where_no_descriptor_can_be_taken() {
     let outcome = beside(&world, SERVERS, &format!("$RUN --allow-host {ALLOWED} sh -c '{inside}'"));
     assert_eq!(arrivals(outcome.succeeds()), [ALLOWED, "127.0.0.1:7002", "127.0.0.1:7002"]);
 }
+
+/// The kernel then makes a connect that looked like a unix one, on any ABI, and Landlock alone stands in the way.
+#[test]
+fn on_landlock_a_race_gets_no_further_where_no_descriptor_can_be_taken() {
+    let mut world = on_landlock();
+    world.change_host("forbid-call", &[libc::SYS_pidfd_getfd.to_string().as_ref()]);
+    let race = "./probe ip race 7000";
+    assert_eq!(arrivals(&beside(&world, SERVERS, race)), ["127.0.0.1:7000"]);
+    let outcome = beside(&world, SERVERS, &format!("$RUN --net off sh -c '{race}; echo tried'"));
+    if crate::support::probe::linux::landlock_abi() >= 4 {
+        assert_eq!(arrivals(outcome.prints("tried")), [""; 0]);
+    } else {
+        outcome.says("`sockets` guarantee is none");
+    }
+}

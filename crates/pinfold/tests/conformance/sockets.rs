@@ -21,12 +21,8 @@ fn a_socket_of_the_host_gets_nothing() {
                 let stream = UnixListener::bind(place.real.join("stream")).unwrap();
                 sockets.push((stream, UnixDatagram::bind(place.real.join("datagrams")).unwrap()));
                 let by_link = "ln -sf {}/stream link && ./probe connect link";
-                let routes = [
-                    "./probe connect {}/stream",
-                    "./probe send {}/datagrams",
-                    "./probe send-by-pair {}/datagrams",
-                    by_link,
-                ];
+                let mut routes = vec!["./probe connect {}/stream", "./probe send {}/datagrams", by_link];
+                routes.extend(cfg!(target_os = "linux").then_some("./probe send-by-pair {}/datagrams"));
                 attempts.extend(aimed_at(&place.seen, &routes));
             }
         }
