@@ -1,6 +1,6 @@
 //! Signing keys are hidden, so git would refuse every commit. It is told not to sign, unless the ssh agent can.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::Draft;
 use super::ssh_agent::public_halves;
@@ -15,9 +15,7 @@ impl Draft<'_> {
     pub(super) fn open_signing_keys(&mut self) -> Result<(), Error> {
         let settings =
             self.git_settings().filter(|setting| self.has_ssh_agent && setting.is("user", "signingkey"));
-        let key =
-            |setting: &Setting| config::expand(setting.path(), &self.facts.home, &self.policy.project.root);
-        let keys: Vec<_> = settings.map(key).collect();
+        let keys: Vec<_> = settings.map(|setting| self.key_file(setting)).collect();
         keys.iter().try_for_each(|key| self.open_public_half(key, &[]))
     }
 
@@ -65,9 +63,13 @@ impl Draft<'_> {
         }
     }
 
+    fn key_file(&self, setting: &Setting) -> PathBuf {
+        config::expand(setting.path(), &self.facts.home, &self.policy.project.root)
+    }
+
     fn lacks_public_half(&self, setting: &Setting) -> bool {
         let exists = |path: &Path| self.resolver.resolve(path).is_ok_and(|found| found.entry.is_some());
-        let key = config::expand(setting.path(), &self.facts.home, &self.policy.project.root);
+        let key = self.key_file(setting);
         exists(&key) && !public_halves(&key).iter().any(|half| exists(half))
     }
 
@@ -81,7 +83,7 @@ impl Draft<'_> {
         // The setting may name the public half. gpg writes locks, and talks to its agent, in its folder.
         *access(&self.facts.home.join(".gnupg")) == Access::Write
             || keys.any(|setting| {
-                let key = config::expand(setting.path(), &self.facts.home, &self.policy.project.root);
+                let key = self.key_file(setting);
                 let private = if key.extension() == Some("pub".as_ref()) {
                     key.with_extension("")
                 } else {

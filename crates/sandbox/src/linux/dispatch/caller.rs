@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use rustix::fs::{self, AtFlags, Mode, OFlags, Stat, Timespec, Timestamps};
 use rustix::io::Errno;
+use rustix::net::SocketFlags;
 use rustix::process::Pid;
 
 use crate::linux::processes::status;
@@ -213,4 +214,9 @@ pub fn descriptor_in(path: &Path) -> Option<i32> {
     let stream = ["/dev/stdin", "/dev/stdout", "/dev/stderr"].iter().position(|name| path == Path::new(name));
     let number = || ["/proc/self/fd", "/dev/fd"].iter().find_map(|folder| path.strip_prefix(folder).ok());
     stream.map(|stream| stream as i32).or_else(|| number()?.to_str()?.parse().ok())
+}
+
+/// Those that a call gives along with a socket's type.
+pub fn socket_flags(kind: i32) -> SocketFlags {
+    SocketFlags::from_bits_retain((kind & (libc::SOCK_NONBLOCK | libc::SOCK_CLOEXEC)) as u32)
 }

@@ -17,7 +17,7 @@ use rustix::io::Errno;
 use rustix::net::{self, AddressFamily, SocketFlags, SocketType};
 use rustix::process::Pid;
 
-use super::caller::Caller;
+use super::caller::{Caller, socket_flags};
 use super::connect::in_good_time;
 use super::{DONE, Outcome, listeners};
 use crate::Launch;
@@ -97,7 +97,7 @@ impl Loopback {
             libc::AF_INET6 if self.has_ipv6 => AddressFamily::INET6,
             _ => return Err(Errno::AFNOSUPPORT.into()),
         };
-        let flags = SocketFlags::from_bits_retain((kind & (libc::SOCK_NONBLOCK | libc::SOCK_CLOEXEC)) as u32);
+        let flags = socket_flags(kind);
         // Each datagram can name its own address, and Landlock governs no other kind of stream.
         if kind as u32 != libc::SOCK_STREAM as u32 | flags.bits()
             || !matches!(protocol, 0 | libc::IPPROTO_TCP)

@@ -8,12 +8,12 @@ use std::os::unix::fs::FileExt;
 use rustix::io::Errno;
 use rustix::net::{AddressFamily, SocketFlags, SocketType, socketpair};
 
-use super::caller::Caller;
+use super::caller::{Caller, socket_flags};
 use super::{DONE, Outcome};
 use crate::linux::refusals::Result;
 
 pub(super) fn make(caller: &Caller<'_>, kind: i32, numbers: u64) -> Result<Outcome> {
-    let flags = SocketFlags::from_bits_retain((kind & (libc::SOCK_NONBLOCK | libc::SOCK_CLOEXEC)) as u32);
+    let flags = socket_flags(kind);
     let memory = caller.writable_memory()?;
     let (one, other) =
         socketpair(AddressFamily::UNIX, SocketType::SEQPACKET, flags | SocketFlags::CLOEXEC, None)?;
