@@ -76,9 +76,11 @@ impl FromStr for HostRule {
             text.split_once("://").map_or((None, text), |(scheme, rest)| (Some(scheme), rest));
         let authority = rest.split(['/', '?', '#']).next().unwrap_or(rest);
         let path = &rest[authority.len()..];
+        // Only a query may hold a comma, and then no second URL.
+        let (before_query, query) = text.split_once('?').unwrap_or((text, ""));
         if text.contains(char::is_whitespace)
-            || authority.contains(',')
-            || path.contains(',') && path.contains("://")
+            || before_query.contains(',')
+            || query.contains(',') && query.contains("://")
         {
             return Err(Malformed::List);
         } else if scheme.is_none() && path.starts_with("//") {

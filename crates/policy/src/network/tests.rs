@@ -47,7 +47,17 @@ fn a_malformed_host_is_refused_with_its_cause() {
         (Ipv6, &["[::1", "[a.test]", "fe80::1%eth0", "a.test:80:80", "[10.0.0.1]"]),
         (Port, &["a.test:", "a.test:0", "a.test:65536", "a.test:+80", "a.test:https", "a.test:*"]),
         (Wildcard, &["*", "*:443", "*a.test", "a.*.test", "*.*.test", "*.10.0.0.1"]),
-        (List, &["a.test,b.test", "a.test b.test", "a.test\nb.test", "https://a.test/,https://b.test/"]),
+        (
+            List,
+            &[
+                "a.test,b.test",
+                "a.test b.test",
+                "a.test\nb.test",
+                "https://a.test/,https://b.test/",
+                "a.test/,b.test",
+                "https://a.test/?x,https://b.test",
+            ],
+        ),
         (Subnet, &["10.0.0.0/8", "fc00::/7"]),
         (Login, &["git@a.test:me/app.git"]),
         (Scheme, &["ftp://a.test"]),
