@@ -94,7 +94,7 @@ pub const NODE: Client = Client {
 pub const JAVA: Client = Client {
     prepare: |net| {
         net.world.write("Fetch.java", include_str!("Fetch.java"));
-        net.outside("javac -J-XX:TieredStopAtLevel=1 Fetch.java").succeeds();
+        net.outside("javac -Xlint -Werror -J-XX:TieredStopAtLevel=1 Fetch.java").succeeds();
         net.world.set("JAVA_TOOL_OPTIONS", "-Down=kept").config("[run]\nenv = ['JAVA_TOOL_OPTIONS']\n");
     },
     script: "java -XX:TieredStopAtLevel=1 -cp .. Fetch http://$HOST/hello https://$HOST/hello",
