@@ -49,7 +49,7 @@ pub enum Command {
     Review(Review),
     /// Try each backend and guarantee on this host, and say how to mend what falls short
     Doctor(Doctor),
-    /// List what in a checkout would make git run a program; exit 0 if nothing would
+    /// List what in a project would make git, an agent or an editor run a program; exit 0 if nothing would
     Audit(Audit),
     /// Delete the project's private caches and private home
     Clean(Clean),
@@ -199,7 +199,7 @@ pub struct Audit {
     /// Print the list as JSON
     #[arg(long)]
     pub json: bool,
-    /// A folder of the checkout [default: the working directory]
+    /// A folder of the checkout, or any other folder [default: the working directory]
     #[arg(value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub folder: Option<PathBuf>,
 }

@@ -29,6 +29,8 @@ pub struct Entry {
     pub own_group: bool,
     /// When its contents, its name or its rights last changed.
     pub changed: Time,
+    /// In bytes.
+    pub size: u64,
 }
 
 /// Read access to the machine's files.

@@ -24,6 +24,7 @@ mod resolve;
 mod secrets;
 mod settings;
 mod ssh_config;
+pub mod start_up;
 pub mod text;
 mod tools;
 mod trust;

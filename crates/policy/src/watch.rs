@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::RealPath;
 use crate::git::{Bounds, Control};
+use crate::start_up::Reach;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Watch {
@@ -27,6 +28,8 @@ pub enum Response {
     ReportLinksInto(Vec<RealPath>),
     /// The path is a work tree. Changes to the hooks kept there, and to these further ones, are reported.
     ReportHooks(Vec<RealPath>),
+    /// The path is the project. Start-up files that would execute something new are reported.
+    ReportStartUp(Reach),
     /// Whatever is new within these bounds, and would make git run a program, is made harmless.
     Disarm(Bounds),
     /// The path is a file that steers git. After a harmful change it is set aside, and the old one put back.

@@ -71,6 +71,7 @@ impl Disk for Files {
             owned: true,
             own_group: true,
             changed: (2, 0),
+            size: 0,
         }))
     }
     fn link_text(&self, path: &Path) -> io::Result<PathBuf> {

@@ -40,6 +40,7 @@ impl Files {
                 executable: stat.st_mode & 0o111 != 0,
                 owned: stat.st_uid == self.ids.0,
                 changed: (stat.st_ctime, stat.st_ctime_nsec as _),
+                size: stat.st_size as _,
                 own_group: stat.st_gid == self.ids.1,
             })),
             Err(Errno::NOENT | Errno::NOTDIR) => Ok(None),

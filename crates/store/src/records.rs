@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
 use pinfold_policy::git::Mark;
+use pinfold_policy::start_up::Snapshot;
 use pinfold_policy::{RealPath, Time, Watch};
 use rustix::process::{Pid, test_kill_process};
 use serde::{Deserialize, Serialize};
@@ -39,6 +40,9 @@ pub struct Watched {
     /// The hooks in the work tree before the run.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub hooks: Vec<RealPath>,
+    /// The start-up files before the run.
+    #[serde(default, skip_serializing_if = "Snapshot::is_empty")]
+    pub start_up: Snapshot,
     /// The file as it was, if it is to be put back.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub original: Option<Original>,

@@ -18,5 +18,6 @@ mod private_home;
 mod programs;
 mod refusals;
 mod seatbelt;
+mod start_up_files;
 mod stored;
 mod writes;

@@ -130,6 +130,34 @@ fn a_run_record_with_a_control_file_and_a_temporary_folder_in_format_1_is_settle
 }
 
 #[test]
+fn a_run_record_with_start_up_files_in_format_1_is_settled() {
+    let world = World::new();
+    let project = world.project.display();
+    let seen = [
+        (".claude", r#""crowded""#),
+        (".codex", r#""elsewhere""#),
+        (".envrc", r#"{"text":"make"}"#),
+        (".gemini", r#""empty""#),
+        (".mcp.json", r#"{"unread":"it is large"}"#),
+    ];
+    let seen = seen.map(|(name, body)| {
+        format!(r#"{{"path":"{project}/{name}","target":null,"executable":false,"stamp":[[1,2],4],"body":{body}}}"#)
+    });
+    let record = format!(
+        r#"{{"version":1,"data":{{"project":"{project}","started":[1,2],"watches":[
+            {{"watch":{{"path":"{project}","response":{{"report_start_up":
+              {{"folders":["{project}"],"writable":["{project}"],"closed":["{project}/closed"]}}}}}},
+              "before":null,"start_up":[{}]}}]}}}}"#,
+        seen.join(",")
+    );
+    world.write(".envrc", "make");
+    world.write(".mcp.json", "{");
+    let file = world.write("~/.local/state/pinfold/runs/1-1.json", record);
+    world.pinfold(&["config", "path"]).says_once(&["pinfold:"]).says(".mcp.json changed");
+    assert!(!file.exists());
+}
+
+#[test]
 fn a_redirected_private_home_in_format_1_opens() {
     let mut world = World::new();
     let (state, project) = (state_of(&world) + "/redirected", world.project.display().to_string());

@@ -19,6 +19,7 @@ mod repository;
 mod signing;
 mod ssh;
 mod ssh_agent;
+mod start_up_watch;
 mod system;
 mod toolchains;
 mod user;
@@ -160,6 +161,7 @@ pub fn decide(request: &Request<'_>, facts: &Facts, host: &dyn Host) -> Result<P
     draft.watch_checkouts();
     draft.fit_to_backend()?;
     draft.choose_working_directory()?;
+    draft.watch_start_up_files();
     draft.note_weak_grants();
 
     // A read grant on `/tmp` puts the host's own in its place, read-only.

@@ -9,6 +9,7 @@ use std::io;
 use std::os::unix::fs::MetadataExt;
 
 use pinfold_policy::git::{Bounds, Mark, Survey, hook_sources};
+use pinfold_policy::start_up::{self, Notice, Snapshot};
 use pinfold_policy::text::{quoted, shown};
 use pinfold_policy::{Policy, RealPath, Resolver, Response, Watch};
 use pinfold_store::{
@@ -30,6 +31,7 @@ pub enum Finding {
     /// It could make git run a program, and is left as it is.
     Armed(RealPath, String),
     HookChanged(RealPath),
+    StartUp(Notice),
     Replaced(RealPath),
     NewRepository(RealPath),
     Left(Leftover),
@@ -73,6 +75,7 @@ impl fmt::Display for Finding {
                 "{path} changed during the run, and git runs it, or what it says, outside the sandbox; read it \
                  before you run git"
             ),
+            Self::StartUp(notice) => notice.fmt(f),
             Self::NewRepository(path) => {
                 write!(
                     f,
@@ -117,6 +120,7 @@ pub(crate) fn baseline<'a>(
             before: None,
             hazards: Vec::new(),
             hooks: Vec::new(),
+            start_up: Snapshot::default(),
             original: None,
         };
         match &mut watched.watch.response {
@@ -132,6 +136,7 @@ pub(crate) fn baseline<'a>(
                 let hooks = hook_sources::list(&watch.path, named, &resolver).into_iter();
                 (watched.hooks, watched.hazards) = hooks.map(|hook| (hook.path, hook.mark)).unzip();
             }
+            Response::ReportStartUp(reach) => watched.start_up = Snapshot::take(reach, &resolver),
             Response::Restore(_) => watched.original = controls::original(&watch.path, &others),
             _ => {}
         }
@@ -226,6 +231,10 @@ fn respond(watched: &Watched, record: &Record, settler: &mut Settler<'_>) -> Res
         Response::SetAside => {}
         Response::Disarm(bounds) => settler.disarm(bounds, &watched.hazards)?,
         Response::ReportHooks(named) => settler.report_hooks(watched, named),
+        Response::ReportStartUp(reach) => {
+            let reports = start_up::changes(&watched.start_up, reach, &Resolver::new(settler.host));
+            findings.extend(start_up::notices(reports).map(Finding::StartUp));
+        }
         Response::ReportReplaced => {
             let is_replaced = identity(path)?.is_some_and(|now| Some(now) != watched.before);
             findings.extend(is_replaced.then(|| Finding::Replaced(path.clone())));

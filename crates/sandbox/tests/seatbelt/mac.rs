@@ -165,7 +165,8 @@ pub fn paths<const N: usize>(paths: [&str; N]) -> Vec<PathBuf> {
 
 impl Disk for Mac {
     fn entry(&self, path: &Path) -> io::Result<Option<Entry>> {
-        let entry = |kind| Entry { kind, executable: true, owned: true, own_group: true, changed: (2, 0) };
+        let entry =
+            |kind| Entry { kind, executable: true, owned: true, own_group: true, changed: (2, 0), size: 0 };
         Ok(self.files.get(&*self.spelling(RealPath::assume(path))?).map(|(kind, _)| entry(*kind)))
     }
 

@@ -61,7 +61,14 @@ impl Memory {
 impl Disk for Memory {
     fn entry(&self, path: &Path) -> io::Result<Option<Entry>> {
         let kind = self.get(path).map(|text| if text.is_some() { Kind::File } else { Kind::Folder });
-        Ok(kind.map(|kind| Entry { kind, executable: false, owned: true, own_group: true, changed: (0, 0) }))
+        Ok(kind.map(|kind| Entry {
+            kind,
+            executable: false,
+            owned: true,
+            own_group: true,
+            changed: (0, 0),
+            size: 0,
+        }))
     }
 
     fn link_text(&self, _: &Path) -> io::Result<PathBuf> {
