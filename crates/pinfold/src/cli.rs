@@ -107,7 +107,7 @@ pub struct RunFlags {
     /// Pass a variable (NAME), pass several (PREFIX*), or set one (NAME=VALUE)
     #[arg(short, long, value_name = "VARIABLE", value_parser = OsStringValueParser::new().try_map(|text| VariableRule::parse(&text)))]
     env: Vec<VariableRule>,
-    /// Apply [profile.NAME] of config.toml [default: the command's name]
+    /// Apply a built-in profile, or [profile.NAME] of config.toml [default: the command's name]
     #[arg(long, value_name = "NAME")]
     pub profile: Option<String>,
     /// What of the network the command may reach [default: open]
@@ -158,6 +158,8 @@ impl RunFlags {
             publish: self.publish.clone(),
             ssh_agent: self.ssh_agent.then_some(true),
             backend: self.backend,
+            extends: None,
+            agent: None,
         }
     }
 }

@@ -3,8 +3,8 @@
 use std::io;
 use std::path::PathBuf;
 
-use pinfold_policy::Backend;
 use pinfold_policy::text::shown;
+use pinfold_policy::{Backend, RealPath};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -32,10 +32,16 @@ pub enum Error {
     BadPayload(#[from] pinfold_gate::hook::BadPayload),
     #[error("cannot find pinfold's own path for the hook: {0}")]
     NoProgram(io::Error),
+    #[error("the profile's `hook` needs {0}; add that in config.toml, or set `hook = \"none\"`")]
+    NoPlaceForHook(&'static str),
     #[error("{} is not UTF-8, so an agent's settings cannot name it; give it another name", shown(.0))]
     NotText(PathBuf),
     #[error("{} is a relative path, so the hook would hold in one folder only; make {variable} absolute", shown(.path))]
     RelativeSettings { path: PathBuf, variable: &'static str },
+    #[error(
+        "several private homes have changed {0}; `pinfold review` shows where each lies, so name that path instead"
+    )]
+    SeveralCopies(RealPath),
     #[error("cannot {0} from inside a run; only the user can, in a terminal of their own")]
     Inside(&'static str),
     #[error("cannot start pinfold's own program for a trial: {0}; check that it is still there")]

@@ -42,8 +42,12 @@ pub enum Error {
          the two, or see `pinfold doctor` for a stronger backend"
     )]
     Unhonoured { backend: Backend, path: RealPath, origin: Origin, tree: RealPath },
-    #[error("no profile is named {}; add a [profile.NAME] table for it to config.toml", quoted(.0))]
-    UnknownProfile(String),
+    #[error("no profile is named {} (the nearest is {})", quoted(.name), quoted(.nearest))]
+    UnknownProfile { name: String, nearest: String },
+    #[error("the profile {} extends itself", quoted(.0))]
+    ProfileLoop(String),
+    #[error("cannot add pinfold's settings to those in the agent's {by}: {}; mend them", shown(.problem))]
+    AgentSettings { by: String, problem: String },
     #[error("--allow-host needs an allowlist, and --net is {0}; leave one of the two out")]
     HostsWithoutAllowlist(Mode),
     #[error(

@@ -71,6 +71,10 @@ pub enum Origin {
     GitHooks,
     GitControl,
     OtherWorktree,
+    AgentState,
+    AgentSettings,
+    /// A file that pinfold writes for the agent.
+    ForAgent,
     Pinfold,
 }
 
@@ -112,6 +116,9 @@ impl fmt::Display for Origin {
             Self::GitHooks => f.write_str("the repository's hooks"),
             Self::GitControl => f.write_str("can make git run a program"),
             Self::OtherWorktree => f.write_str("another worktree"),
+            Self::AgentState => f.write_str("the agent's state"),
+            Self::AgentSettings => f.write_str("the agent's settings, or named by them"),
+            Self::ForAgent => f.write_str("what pinfold tells the agent"),
             Self::Pinfold => f.write_str("pinfold's own files"),
         }
     }

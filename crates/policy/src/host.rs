@@ -6,6 +6,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::git::index::{HashKind, Nested};
+use crate::profile::Mentions;
 use crate::{History, MountEntry, RealPath, Time};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,7 +55,19 @@ pub trait Host: Disk {
     fn nested(&self, index: &RealPath, hash: HashKind) -> io::Result<Nested>;
     /// `None` unless `path` was ever a project or a writable grant.
     fn history(&self, path: &RealPath) -> io::Result<Option<History>>;
+    /// What `search` finds in an agent's settings, which may be larger than [`Disk::read`] allows. The answer may be
+    /// one that was given to the same `question` about the same file.
+    fn mentions(
+        &self,
+        file: &RealPath,
+        _question: &dyn Fn() -> String,
+        search: &Search<'_>,
+    ) -> Result<Mentions, String> {
+        search(&self.read(file).map_err(|error| error.to_string())?)
+    }
 }
+
+pub type Search<'a> = dyn Fn(&[u8]) -> Result<Mentions, String> + 'a;
 
 pub type Variables = BTreeMap<OsString, OsString>;
 

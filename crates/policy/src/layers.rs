@@ -1,7 +1,6 @@
 //! Chooses the tables of `config.toml` that apply to a run, and ranks them with the flags.
 
-use std::ffi::OsStr;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::network::Mode;
 use crate::{Error, Facts, Project, RealPath, Request, Resolver, Settings, Source};
@@ -27,12 +26,9 @@ impl Layers {
     ) -> Result<Self, Error> {
         let config = request.config;
         let mut general = vec![(Source::Run, &config.run)];
-        let name = request.profile.or_else(|| Path::new(request.program).file_name().and_then(OsStr::to_str));
-        match (name.and_then(|name| config.profile.get_key_value(name)), request.profile) {
-            (Some((name, settings)), _) => general.push((Source::Profile(name.clone()), settings)),
-            (None, Some(name)) => return Err(Error::UnknownProfile(name.to_owned())),
-            (None, None) => {}
-        }
+        general.extend(request.profile.tables.iter().map(|(source, settings)| (source.clone(), settings)));
+        // Whatever the user wrote beats what is built in.
+        general.sort_by_key(|(source, _)| !matches!(source, Source::BuiltIn(_)));
         let layer = |source: &Source, base: &RealPath, settings| Layer {
             source: source.clone(),
             base: base.to_path_buf(),
@@ -78,7 +74,10 @@ impl Layers {
         }
         layers.extend(own_tables);
         layers.push(layer(&Source::Flag, &facts.working_directory, request.flags.clone()));
-        Ok(Self(layers))
+        let mut layers = Self(layers);
+        let implied = request.profile.implied_by(request.command, layers.switch(|set| set.read_only));
+        layers.0.push(layer(&Source::Flag, &facts.working_directory, implied));
+        Ok(layers)
     }
 
     /// The strongest layer's word on a switch.

@@ -5,9 +5,11 @@
 #![forbid(unsafe_code)]
 
 mod backend;
+pub mod document;
 mod draft;
 mod environment;
 mod error;
+pub mod exchange;
 pub mod git;
 mod grant;
 mod guarantee;
@@ -17,6 +19,7 @@ mod mount_table;
 pub mod network;
 mod path;
 mod policy;
+pub mod profile;
 mod project;
 mod redirect;
 mod refusal;
@@ -35,9 +38,9 @@ pub use draft::{DATA_VOLUME, Request, decide};
 pub use error::Error;
 pub use grant::{Access, Grant, Grants, Origin, Seed};
 pub use guarantee::{Guarantee, Guarantees, Level, Status};
-pub use host::{Account, Disk, Entry, Facts, Host, Kind, OwnFolders, System, Variables};
+pub use host::{Account, Disk, Entry, Facts, Host, Kind, OwnFolders, Search, System, Variables};
 pub use mount_table::{MountEntry, mount_of, parse_mount_table};
-pub use path::RealPath;
+pub use path::{RealPath, digest};
 pub use policy::Policy;
 pub use project::{Project, Repository, enclosing_checkout, find_project};
 pub use redirect::{Redirected, StandIns};

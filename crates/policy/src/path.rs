@@ -83,7 +83,7 @@ impl RealPath {
 }
 
 /// The first 32 hex digits of the SHA-256.
-pub(crate) fn digest(bytes: &[u8]) -> String {
+pub fn digest(bytes: &[u8]) -> String {
     use sha2::{Digest, Sha256};
     let short = Sha256::digest(bytes)[..16].iter().fold(0u128, |sum, byte| sum << 8 | u128::from(*byte));
     format!("{short:032x}")

@@ -2,10 +2,12 @@
 
 use std::ffi::OsString;
 
+use crate::exchange::Exchange;
 use crate::git::{Scope, WritableNames};
 use crate::network::Network;
 use crate::{
-    Backend, GitFilter, Grants, Guarantee, Guarantees, Link, Project, RealPath, Refusals, Variables, Watch,
+    Backend, GitFilter, Grants, Guarantee, Guarantees, Link, Project, RealPath, Refusals, Response,
+    Variables, Watch,
 };
 
 #[derive(Clone, Debug)]
@@ -14,6 +16,10 @@ pub struct Policy {
     /// The user named the backend, so no other may take its place.
     pub is_backend_chosen: bool,
     pub project: Project,
+    /// The profile whose agent has a private home of its own.
+    pub agent: Option<String>,
+    /// With the flags that the profile adds.
+    pub command: Vec<OsString>,
     pub working_directory: RealPath,
     /// The user's real home. The private home takes its place.
     pub home: RealPath,
@@ -53,4 +59,13 @@ pub struct Policy {
     pub refusals: Refusals,
     /// What works, but not as it does outside.
     pub notices: Vec<&'static str>,
+}
+
+impl Policy {
+    pub fn exchange(&self) -> Option<&Exchange> {
+        self.watches.iter().find_map(|watch| match &watch.response {
+            Response::Exchange(exchange) => Some(&**exchange),
+            _ => None,
+        })
+    }
 }

@@ -42,6 +42,11 @@ impl Project {
             _ => &self.root,
         }
     }
+
+    /// The folder in it where the user is, or else its root.
+    pub(crate) fn start<'a>(&'a self, facts: &'a Facts) -> &'a RealPath {
+        Some(&facts.working_directory).filter(|start| start.within(&self.root)).unwrap_or(&self.root)
+    }
 }
 
 /// The project is `chosen`, else the work tree that holds the working directory, else that directory.

@@ -38,6 +38,7 @@ pub struct Redirected {
     /// On real paths. Only `/dev` and `/proc` are still `Private`.
     pub grants: Grants,
     pub environment: Variables,
+    pub command: Vec<OsString>,
     /// These three must be made before the command starts.
     pub folders: Vec<RealPath>,
     pub copies: Vec<(RealPath, Vec<u8>)>,
@@ -98,6 +99,8 @@ impl<'a> Redirector<'a> {
             }
             _ if is_kept(grant) => folders.child(grant.path.key()).child(rest),
             Access::Private(Seed::Scratch) => scratch.child(rest),
+            // An agent goes by the name's ending.
+            _ if grant.origin == Origin::ForAgent => copies.child(grant.path.file_name().unwrap_or_default()),
             Access::Private(Seed::Text(_)) if !is_needless(grant) => copies.child(grant.path.key()),
             _ => path.clone(),
         }
@@ -130,6 +133,9 @@ impl<'a> Redirector<'a> {
     }
 
     fn copy(&self, grant: &Grant, text: &[u8]) -> Vec<u8> {
+        if grant.origin == Origin::ForAgent {
+            return text.to_vec();
+        }
         let Some(mut settings) = (grant.origin == Origin::GitSettings).then(|| syntax::parse(text)).flatten()
         else {
             return self.rewritten(text);
@@ -172,10 +178,22 @@ impl<'a> Redirector<'a> {
         environment
     }
 
+    /// The user's own words stay as they are.
+    fn command(&self) -> Vec<OsString> {
+        let supplied = |word: &OsString| {
+            let mut files = self.policy.grants.iter().filter(|grant| grant.origin == Origin::ForAgent);
+            files
+                .find(|file| file.path.as_os_str() == word)
+                .map(|file| self.place(&file.path).as_os_str().into())
+        };
+        self.policy.command.iter().map(|word| supplied(word).unwrap_or_else(|| word.clone())).collect()
+    }
+
     fn finish(self) -> Redirected {
         let mut done = Redirected {
             grants: Grants::new(Access::None),
             environment: self.environment(),
+            command: self.command(),
             folders: Vec::new(),
             copies: Vec::new(),
             links: Vec::new(),

@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::git::Objection;
 use crate::network::{Bar, Destination, Range};
-use crate::text::quoted;
+use crate::text::{quoted, shown};
 use crate::{Origin, RealPath, Suspect};
 
 /// Something that was refused, why, and what would allow it.
@@ -20,6 +20,7 @@ pub struct Refusal {
 pub enum Subject {
     Path(RealPath),
     Host(Destination),
+    Variable(String),
 }
 
 impl From<RealPath> for Subject {
@@ -33,6 +34,7 @@ impl fmt::Display for Subject {
         match self {
             Self::Path(path) => path.fmt(f),
             Self::Host(destination) => destination.fmt(f),
+            Self::Variable(name) => write!(f, "the variable {}", shown(name)),
         }
     }
 }
@@ -49,6 +51,10 @@ pub enum Cause {
     OwnFiles,
     /// The subject is a settings file that could not be cleared of logins.
     Unfiltered(String),
+    /// The subject is an agent's settings file, for this reason.
+    NotUnderstood(String),
+    /// The user's settings of the agent name the subject.
+    NamedByAgent,
     /// The subject was to be hidden or protected, but does not exist.
     Absent,
     /// The repository takes settings from the subject, which earns it nothing.
@@ -90,6 +96,16 @@ impl fmt::Display for Refusal {
             Cause::OwnFiles => write!(f, "{subject} belongs to pinfold, and no grant changes that; {mend}"),
             Cause::Unfiltered(why) => {
                 write!(f, "the settings in {subject} do not carry over: {why}; mend the file, or add {mend}")
+            }
+            Cause::NotUnderstood(why) => {
+                write!(
+                    f,
+                    "{subject} cannot be read ({}), so the agent may go without some of it; {mend}",
+                    shown(why)
+                )
+            }
+            Cause::NamedByAgent => {
+                write!(f, "the agent's settings need {subject}, which is out of reach; allow it with {mend}")
             }
             Cause::Absent => write!(f, "{subject} does not exist, so nothing covers it; {mend}"),
             Cause::Included => write!(

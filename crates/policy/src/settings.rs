@@ -11,6 +11,7 @@ use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use crate::network::{HostRule, Mode, Port};
+use crate::profile::{Agent, lineage};
 use crate::text::shown;
 use crate::{BackendChoice, Guarantee};
 
@@ -36,6 +37,9 @@ pub struct Settings {
     pub publish: Vec<Port>,
     pub ssh_agent: Option<bool>,
     pub backend: Option<BackendChoice>,
+    /// These two stand only in a profile.
+    pub extends: Option<String>,
+    pub agent: Option<Box<Agent>>,
 }
 
 /// The derived code alone would also read a list as a table, by position, and `run = []` as no settings.
@@ -106,6 +110,20 @@ pub struct Config {
     pub project: BTreeMap<ProjectKey, Settings>,
 }
 
+impl Config {
+    /// What is wrong with keys that are each well formed.
+    pub fn fault(&self) -> Option<String> {
+        if self.project.values().chain([&self.run]).any(|set| set.extends.is_some() || set.agent.is_some()) {
+            return Some("`extends` and `agent` stand only in a [profile.NAME] table".into());
+        }
+        let mut faults = self.profile.iter().map(|(name, settings)| match lineage(self, name) {
+            Err(error) => (name, Some(error.to_string())),
+            Ok(_) => (name, settings.agent.as_ref().and_then(|agent| agent.fault()).map(String::from)),
+        });
+        faults.find_map(|(name, fault)| Some(format!("in [profile.{name}], {}", fault?)))
+    }
+}
+
 /// The path in `[project."PATH"]`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(try_from = "String")]
@@ -126,6 +144,7 @@ impl TryFrom<String> for ProjectKey {
 pub enum Source {
     Flag,
     Run,
+    BuiltIn(&'static str),
     Profile(String),
     Project(String),
 }
@@ -135,6 +154,7 @@ impl fmt::Display for Source {
         match self {
             Self::Flag => f.write_str("a flag"),
             Self::Run => f.write_str("[run] in config.toml"),
+            Self::BuiltIn(name) => write!(f, "the built-in profile {name}"),
             Self::Profile(name) => write!(f, "[profile.{}] in config.toml", shown(name)),
             Self::Project(path) => write!(f, "[project.\"{}\"] in config.toml", shown(path)),
         }

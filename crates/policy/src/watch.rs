@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::RealPath;
+use crate::exchange::Exchange;
 use crate::git::{Bounds, Control};
 use crate::start_up::Reach;
 
@@ -34,6 +35,8 @@ pub enum Response {
     Disarm(Bounds),
     /// The path is a file that steers git. After a harmful change it is set aside, and the old one put back.
     Restore(Control),
+    /// The path is home. The agent's login and history reach it, and its changed settings are reported.
+    Exchange(Box<Exchange>),
     /// The path is the run's temporary folder.
     Remove,
 }

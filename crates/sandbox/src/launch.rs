@@ -2,7 +2,6 @@
 
 use std::ffi::OsString;
 use std::io::{self, Write};
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use pinfold_policy::{Facts, Policy, Refusals};
@@ -38,8 +37,6 @@ pub enum Ending {
 
 pub struct Report {
     pub ending: Result<Ending, Error>,
-    /// Where things went that lay in the set-up's way in the private home.
-    pub moved_aside: Vec<PathBuf>,
     /// What was refused while the command ran, and could not be said to it.
     pub refusals: Refusals,
     pub traffic: Traffic,
@@ -71,8 +68,8 @@ pub fn run(launch: &Launch<'_>) -> Result<Report, Error> {
         Some(_) => Err(Error::OtherSystem(launch.policy.backend)),
         None => {
             launch.say_preamble();
-            let (moved_aside, refusals, traffic, settled) = Default::default();
-            Ok(Report { ending: Ok(Ending::Exited(0)), moved_aside, refusals, traffic, settled })
+            let (refusals, traffic, settled) = Default::default();
+            Ok(Report { ending: Ok(Ending::Exited(0)), refusals, traffic, settled })
         }
     }
 }

@@ -1,12 +1,15 @@
 //! What every backend keeps on disk around a run: the private home, and the record from which the run is settled.
 
+use std::io;
 use std::path::PathBuf;
 
+use pinfold_policy::exchange::{Exchange, SharedFile};
 use pinfold_policy::{Access, GitFilter, Origin, Response, Watch};
-use pinfold_store::{Error, OpenRecord, ProjectLock, Record, create_private_folder};
+use pinfold_store::{Error, News, Occasion, OpenRecord, ProjectLock, Record, create_private_folder};
 
 use crate::Launch;
-use crate::settle::{Settled, baseline, settle};
+use crate::logins::Courier;
+use crate::settle::{Finding, Settled, baseline, settle};
 
 pub(crate) struct Ledger<'a> {
     launch: &'a Launch<'a>,
@@ -14,7 +17,9 @@ pub(crate) struct Ledger<'a> {
     /// Whoever ends the run's processes must keep it open until then.
     pub file: OpenRecord,
     record: Option<Record>,
-    moved_aside: Option<Vec<PathBuf>>,
+    /// `None` until the private home is furnished.
+    news: Option<Vec<News>>,
+    courier: Option<Courier>,
 }
 
 impl<'a> Ledger<'a> {
@@ -26,19 +31,34 @@ impl<'a> Ledger<'a> {
                 create_private_folder(folder)?;
             }
         }
-        Ok(Self { launch, lock, file: launch.store.begin_record()?, record: None, moved_aside: None })
+        Ok(Self { launch, lock, file: launch.store.begin_record()?, record: None, news: None, courier: None })
     }
 
     /// Doing it again does nothing.
     pub fn furnish(&mut self) -> Result<(), Error> {
-        if self.moved_aside.is_some() {
+        if self.news.is_some() {
             return Ok(());
         }
         let plan = self.launch.plan;
         if let Some(redirect) = &plan.redirect {
             plan.state.save_copies(&self.lock, &redirect.policy.copies)?;
         }
-        self.moved_aside = Some(plan.state.furnish(&mut self.lock, &plan.placeholders)?);
+        let news = self.news.insert(Vec::new());
+        if let Some(exchange) = self.launch.policy.exchange().filter(|_| self.launch.command.is_some()) {
+            *news = plan.state.exchange(exchange, Occasion::Launch { is_sole: self.lock.is_sole })?;
+        }
+        news.extend(plan.state.furnish(&mut self.lock, &plan.placeholders)?.into_iter().map(News::InTheWay));
+        Ok(())
+    }
+
+    /// Starts a thread, so the command's process must exist.
+    pub fn follow_logins(&mut self) -> io::Result<()> {
+        let Launch { policy, plan, command, .. } = self.launch;
+        let has_logins =
+            |exchange: &&Exchange| command.is_some() && exchange.files.iter().any(SharedFile::is_login);
+        if let Some(exchange) = policy.exchange().filter(has_logins) {
+            self.courier = Some(Courier::start(plan.state.clone(), exchange.clone())?);
+        }
         Ok(())
     }
 
@@ -62,8 +82,15 @@ impl<'a> Ledger<'a> {
         scratch.map_or(Ok(()), |scratch| scratch.create())
     }
 
-    /// No process of the command's may be left. Also returns what `furnish` moved aside.
-    pub fn close(self) -> (Settled, Vec<PathBuf>) {
-        (settle(self.launch.store, self.file, self.record.as_ref()), self.moved_aside.unwrap_or_default())
+    /// No process of the command's may be left.
+    pub fn close(self) -> Settled {
+        let news = self.news.into_iter().chain(self.courier.map(Courier::finish)).flatten();
+        let mut settled = settle(self.launch.store, self.file, self.record.as_ref());
+        for finding in news.map(Finding::News) {
+            if !settled.findings.contains(&finding) {
+                settled.findings.push(finding);
+            }
+        }
+        settled
     }
 }

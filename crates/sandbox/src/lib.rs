@@ -11,6 +11,7 @@ mod launch;
 mod ledger;
 #[cfg(target_os = "linux")]
 mod linux;
+mod logins;
 mod machine;
 #[cfg(target_os = "macos")]
 mod macos;

@@ -6,7 +6,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use pinfold_policy::git::index::{HashKind, Nested};
-use pinfold_policy::{Account, Disk, Entry, Facts, History, Host, Kind, RealPath, System, Variables};
+use pinfold_policy::profile::Mentions;
+use pinfold_policy::{Account, Disk, Entry, Facts, History, Host, Kind, RealPath, Search, System, Variables};
 use pinfold_store::{Store, read_regular};
 use rustix::fs::{self, FileType, Mode, OFlags};
 use rustix::io::Errno;
@@ -180,5 +181,14 @@ impl Host for Files {
 
     fn history(&self, path: &RealPath) -> io::Result<Option<History>> {
         self.store.history(path).map_err(io::Error::other)
+    }
+
+    fn mentions(
+        &self,
+        file: &RealPath,
+        question: &dyn Fn() -> String,
+        search: &Search<'_>,
+    ) -> Result<Mentions, String> {
+        self.store.mentions_in(file, question, search)
     }
 }

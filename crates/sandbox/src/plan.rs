@@ -1,11 +1,12 @@
 //! How one backend is to carry out a policy on this host, as plain data.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use pinfold_policy::{
     Backend, Grants, Guarantee, Guarantees, Level, Policy, RealPath, Redirected, Variables,
 };
-use pinfold_store::{Placeholder, ProjectState, Shape};
+use pinfold_store::{Placeholder, ProjectState, Shape, Store};
 
 use crate::passages::Proxy;
 use crate::scratch::Scratch;
@@ -57,10 +58,11 @@ impl Redirect {
 impl Plan {
     #[cfg_attr(target_os = "macos", expect(unused_variables))]
     pub fn new(policy: &Policy, machine: &Machine, abilities: &Abilities) -> Result<Self, Error> {
-        let identity = policy.project.identity();
+        let state_in =
+            |store: &Store| store.project(policy.project.identity()).of_agent(policy.agent.as_deref());
         let mut plan = Self {
             guarantees: policy.guarantees.clone(),
-            state: machine.store.project(identity),
+            state: state_in(&machine.store),
             checks_execs: false,
             private_folders: Vec::new(),
             placeholders: Vec::new(),
@@ -70,7 +72,7 @@ impl Plan {
             proxied: None,
         };
         if !policy.backend.can_substitute() {
-            plan.state = machine.store.redirected_project(identity)?;
+            plan.state = state_in(&machine.store.canonical()?).redirected();
             let scratch = Scratch::choose()?;
             let policy = policy.redirected(&plan.state.stand_ins(scratch.temporary()));
             plan.private_folders.extend(policy.folders.iter().map(|folder| folder.to_path_buf()));
@@ -106,6 +108,10 @@ impl Plan {
     pub fn environment<'a>(&'a self, policy: &'a Policy) -> &'a Variables {
         let redirected = self.redirect.as_ref().map(|redirect| &redirect.policy.environment);
         self.proxied.as_ref().or(redirected).unwrap_or(&policy.environment)
+    }
+
+    pub fn command<'a>(&'a self, policy: &'a Policy) -> &'a [OsString] {
+        self.redirect.as_ref().map_or(&policy.command, |redirect| &redirect.policy.command)
     }
 
     /// The access to each path as the command names it.

@@ -101,6 +101,11 @@ fn parse(path: &Path, text: &str) -> Result<Config, Error> {
 
 /// Fails with the line and the problem.
 fn understand(text: &str) -> Result<Config, (Option<usize>, String)> {
+    let config = understand_keys(text)?;
+    config.fault().map_or(Ok(config), |fault| Err((None, fault)))
+}
+
+fn understand_keys(text: &str) -> Result<Config, (Option<usize>, String)> {
     toml::from_str(text).map_err(|error| {
         let line =
             error.span().map(|span| text.bytes().take(span.start).filter(|byte| *byte == b'\n').count() + 1);
@@ -128,11 +133,11 @@ fn parse_key(key: &str) -> Result<Vec<Key>, Error> {
     Key::parse(key).map_err(|error| Error::BadKey { key: key.into(), problem: error.message().into() })
 }
 
-/// Whether a config with just this setting would load.
+/// Whether a config with just this setting would load, whatever it says of other tables.
 fn understands(names: &[Key], value: Value) -> Result<(), String> {
     let mut document = DocumentMut::new();
     place(&mut document, names, value);
-    understand(&document.to_string()).map(drop).map_err(|(_, problem)| problem)
+    understand_keys(&document.to_string()).map(drop).map_err(|(_, problem)| problem)
 }
 
 /// A document that loads has tables wherever a valid key has names, so the indexing cannot fail.

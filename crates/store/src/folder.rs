@@ -19,7 +19,7 @@ use crate::handle::{self, HANDLE};
 const MOST_DEPTH: usize = 32;
 
 #[derive(Debug)]
-pub struct Folder(OwnedFd);
+pub struct Folder(pub(crate) OwnedFd);
 
 impl AsFd for Folder {
     fn as_fd(&self) -> BorrowedFd<'_> {

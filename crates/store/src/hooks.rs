@@ -41,11 +41,6 @@ pub fn uninstall_hook(path: &Path, agent: Agent) -> Result<bool, Error> {
     })
 }
 
-/// A file that cannot be read gives the agent no hook either.
-pub fn has_hook(path: &Path) -> bool {
-    matches!(file::read_policy(path), Ok(Some(text)) if hook::is_installed(&text))
-}
-
 /// What in the user's settings would keep the hook in `path` from running, and in which file.
 pub fn hook_caveats(path: &Path, agent: Agent) -> Result<Vec<(PathBuf, Caveat)>, Error> {
     let text = file::read_policy(path)?.unwrap_or_default();

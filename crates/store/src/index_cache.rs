@@ -1,7 +1,7 @@
 //! Remembers which submodules a large git index names, so that a launch takes no longer in a large repository.
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io;
 use std::ops::Deref;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
@@ -10,7 +10,7 @@ use pinfold_policy::git::index::{self, HashKind, Nested};
 use pinfold_policy::{RealPath, Time};
 use serde::{Deserialize, Serialize};
 
-use crate::{Identity, Store, create_private_folder, open_regular, versioned};
+use crate::{Identity, Store, open_regular};
 
 /// A smaller index is read as quickly as its cache.
 const LEAST_CACHED_BYTES: u64 = 1 << 16;
@@ -33,10 +33,8 @@ impl Store {
         let (file, metadata) = open_regular(path)?;
         let changed = (metadata.ctime(), metadata.ctime_nsec());
         let version = (Identity::from(&metadata), metadata.len(), changed, hash == HashKind::Sha1);
-        let mut cache =
-            (metadata.len() >= LEAST_CACHED_BYTES).then(|| self.state.join("indexes").join(path.key()));
-        // It only saves time, so one that is damaged or cannot be saved is done without.
-        let cached = cache.as_ref().and_then(|cache| versioned::load::<Cached>(cache).ok().flatten());
+        let mut cache = (metadata.len() >= LEAST_CACHED_BYTES).then(|| self.cache("indexes", path));
+        let cached = cache.as_ref().and_then(|cache| cache.load::<Cached>());
         if let Some(cached) = cached.filter(|cached| cached.version_of_index == version) {
             let relative = |paths: Vec<RealPath>| {
                 let names = paths.iter().filter_map(|path| path.below(&RealPath::root()));
@@ -54,16 +52,10 @@ impl Store {
             let (file, _) = open_regular(&path.with_file_name(shared)).map_err(io::Error::other)?;
             load(&file)
         })?;
-        if let Some(cache) = cache.filter(|_| self.state.is_dir()) {
+        if let Some(cache) = cache {
             let rooted = |paths: &[PathBuf]| paths.iter().map(RealPath::assume).collect();
             let (gitlinks, sparse_folders) = (rooted(&nested.gitlinks), rooted(&nested.sparse_folders));
-            let bytes =
-                versioned::encode(&cache, &Cached { version_of_index: version, gitlinks, sparse_folders });
-            // Emptying the old file would make ext4 flush the new one.
-            drop(
-                std::fs::remove_file(&cache).or_else(|_| create_private_folder(&self.state.join("indexes"))),
-            );
-            drop(bytes.map(|bytes| File::create_new(&cache).and_then(|mut file| file.write_all(&bytes))));
+            cache.save(&Cached { version_of_index: version, gitlinks, sparse_folders });
         }
         Ok(nested)
     }

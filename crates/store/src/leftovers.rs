@@ -11,6 +11,7 @@ use pinfold_policy::{RealPath, Time, default_tool_folders};
 use rustix::fs::{self, AtFlags, FileType, Mode, OFlags, Stat};
 use rustix::io::Errno;
 
+use crate::exchange::EXCHANGE;
 use crate::placeholders::is_blank;
 use crate::project::{COPIES, FOLDERS, HOME, LAYERS};
 use crate::{Error, Folder, ProjectState};
@@ -189,8 +190,9 @@ impl ProjectState {
         let mut spared = self.leftovers(home, false)?;
         spared.retain(|item| !doomed.contains(item));
         let remove = || {
-            let mut freed =
-                top.remove(LAYERS.as_ref())? + top.remove(FOLDERS.as_ref())? + top.remove(COPIES.as_ref())?;
+            // The ledger goes first: with it, a conversation that is missing would pass for one that a run deleted.
+            let folders = [EXCHANGE, LAYERS, FOLDERS, COPIES];
+            let mut freed = folders.iter().map(|name| top.remove(name.as_ref())).sum::<io::Result<u64>>()?;
             let spared: Vec<_> =
                 spared.iter().filter_map(|item| Some(Path::new(HOME).join(item.path.below(home)?))).collect();
             freed += remove_all_but(&top, HOME.as_ref(), &spared)?;

@@ -2,8 +2,10 @@
 //! is a stable API, but the formats on disk are. `docs/architecture.md` describes them.
 #![forbid(unsafe_code)]
 
+mod cache;
 mod config;
 mod error;
+mod exchange;
 mod file;
 mod folder;
 #[cfg_attr(target_os = "linux", path = "handle/linux.rs")]
@@ -15,6 +17,7 @@ mod index_cache;
 mod journal;
 mod leftovers;
 mod live_rules;
+mod mentions_cache;
 mod placeholders;
 mod project;
 mod records;
@@ -27,9 +30,10 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 pub use error::Error;
+pub use exchange::{ChangedSetting, News, Occasion};
 pub use file::{open_regular, read_regular};
 pub use folder::Folder;
-pub use hooks::{has_hook, hook_caveats, install_hook, uninstall_hook};
+pub use hooks::{hook_caveats, install_hook, uninstall_hook};
 pub use journal::{Journal, Note};
 pub use leftovers::Leftover;
 pub use live_rules::LiveRules;

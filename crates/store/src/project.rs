@@ -13,6 +13,7 @@ pub(crate) const HOME: &str = "home";
 pub(crate) const FOLDERS: &str = "folders";
 pub(crate) const LAYERS: &str = "layers";
 pub(crate) const COPIES: &str = "copies";
+const PROFILES: &str = "profiles";
 const REDIRECTED: &str = "redirected";
 pub(crate) const INDEX: &str = "index";
 
@@ -20,6 +21,7 @@ pub(crate) const INDEX: &str = "index";
 pub struct ProjectState {
     pub(crate) path: PathBuf,
     pub identity: RealPath,
+    pub is_redirected: bool,
 }
 
 /// Something that a run made where git, or pinfold's set-up, would obey it.
@@ -45,7 +47,7 @@ pub(crate) struct Index {
 pub struct ProjectLock {
     pub(crate) file: File,
     /// No other run is going, and none starts until the private home is furnished.
-    pub(crate) is_sole: bool,
+    pub is_sole: bool,
 }
 
 impl Drop for ProjectLock {
@@ -57,22 +59,24 @@ impl Drop for ProjectLock {
 
 impl Store {
     pub fn project(&self, identity: &RealPath) -> ProjectState {
-        ProjectState { path: self.state.join("projects").join(identity.key()), identity: identity.clone() }
+        let path = self.state.join("projects").join(identity.key());
+        ProjectState { path, identity: identity.clone(), is_redirected: false }
     }
 
-    /// Like [`ProjectState::redirected`], by a path with no symlink in it.
-    pub fn redirected_project(&self, identity: &RealPath) -> Result<ProjectState, Error> {
+    /// The same store, by a path with no symlink in it.
+    pub fn canonical(&self) -> Result<Self, Error> {
         let state = std::fs::canonicalize(&self.state).map_err(Error::io("look at", &self.state))?;
-        Ok(Self { state, ..self.clone() }.project(identity).redirected())
+        Ok(Self { state, ..self.clone() })
     }
 
     /// Every project that has state.
     pub fn projects(&self) -> Result<Vec<ProjectState>, Error> {
         let mut projects = Vec::new();
         for path in list(&self.state.join("projects"))? {
-            let load = |path: &Path| versioned::load::<Index>(&index_file(path));
-            let index = load(&path)?.map_or_else(|| load(&path.join(REDIRECTED)), |index| Ok(Some(index)))?;
-            projects.extend(index.map(|index| ProjectState { path, identity: index.project }));
+            let unnamed = ProjectState { path, identity: RealPath::root(), is_redirected: false };
+            let index =
+                unnamed.family()?.iter().find_map(|state| state.load_index().transpose()).transpose()?;
+            projects.extend(index.map(|index| ProjectState { identity: index.project, ..unnamed }));
         }
         Ok(projects)
     }
@@ -102,7 +106,22 @@ impl ProjectState {
     /// The state for the backends that redirect by variable. It is apart, since they need a link where the others
     /// need a mount point, and one launch may try both kinds.
     pub fn redirected(&self) -> Self {
-        Self { path: self.path.join(REDIRECTED), identity: self.identity.clone() }
+        Self { path: self.path.join(REDIRECTED), identity: self.identity.clone(), is_redirected: true }
+    }
+
+    /// The state of the runs that have an agent's `profile`. It holds the agent's login, so no other run shares it.
+    pub fn of_agent(&self, profile: Option<&str>) -> Self {
+        let Some(name) = profile else { return self.clone() };
+        let is_plain = (1..32).contains(&name.len())
+            && name.bytes().all(|it| matches!(it, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_'));
+        let name = if is_plain { name.to_owned() } else { pinfold_policy::digest(name.as_bytes()) };
+        Self { path: self.path.join(PROFILES).join(name), ..self.clone() }
+    }
+
+    /// The project's own state and that of each agent, in both kinds.
+    pub fn family(&self) -> Result<Vec<Self>, Error> {
+        let agents = list(&self.path.join(PROFILES))?.into_iter().map(|path| Self { path, ..self.clone() });
+        Ok([self.clone()].into_iter().chain(agents).flat_map(|state| state.with_redirected()).collect())
     }
 
     /// Each of these has a private home.

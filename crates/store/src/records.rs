@@ -24,6 +24,11 @@ const DYING_TIME: Duration = Duration::from_millis(200);
 pub struct Record {
     /// The project's identity.
     pub project: RealPath,
+    /// The profile, if it has a private home of its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
+    #[serde(default)]
+    pub is_redirected: bool,
     /// See [`OpenRecord::stamp`].
     pub started: Time,
     pub watches: Vec<Watched>,

@@ -49,11 +49,6 @@ impl Launcher {
     }
 }
 
-/// Whether the text of an agent's hook file holds pinfold's hook.
-pub fn is_installed(text: &str) -> bool {
-    is_own_command(text) || is_own_plugin(text)
-}
-
 pub(super) fn is_own_command(command: &str) -> bool {
     command.contains(&format!("' {NAME} '"))
 }

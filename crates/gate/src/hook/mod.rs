@@ -2,10 +2,12 @@
 
 mod answer;
 mod launcher;
+mod one_run;
 mod payload;
 mod settings;
 
 pub use answer::Answer;
-pub use launcher::{Launcher, is_installed};
+pub use launcher::Launcher;
+pub use one_run::{add_for_one_run, asked_as};
 pub use payload::{BadPayload, MOST_BYTES, Payload};
 pub use settings::{BadSettings, Caveat, caveats, installed, uninstalled};

@@ -43,7 +43,7 @@ fn bad(problem: impl Into<String>) -> BadSettings {
     BadSettings { line: None, problem: problem.into() }
 }
 
-fn event(agent: Agent) -> &'static str {
+pub(super) fn event(agent: Agent) -> &'static str {
     if agent == Agent::Gemini { "BeforeTool" } else { "PreToolUse" }
 }
 
@@ -171,7 +171,7 @@ fn is_blank(property: &CstObjectProp) -> bool {
     property.value().is_some_and(|value| value.children().iter().all(is_filler))
 }
 
-fn group(launcher: &Launcher) -> CstInputValue {
+pub(super) fn group(launcher: &Launcher) -> CstInputValue {
     let object = |pairs: Vec<(&str, CstInputValue)>| {
         CstInputValue::Object(pairs.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
     };
@@ -185,7 +185,7 @@ fn group(launcher: &Launcher) -> CstInputValue {
     object(vec![("matcher", "*".into()), ("hooks", CstInputValue::Array(vec![object(handler)]))])
 }
 
-fn as_value(input: CstInputValue) -> Option<Value> {
+pub(super) fn as_value(input: CstInputValue) -> Option<Value> {
     let root = CstRootNode::parse("", &SYNTAX).ok()?;
     root.set_value(input);
     root.to_serde_value()

@@ -18,13 +18,14 @@ pub fn run(arguments: &Clean) -> Result<i32, Error> {
     };
     let (mut freed, mut status) = (0, 0);
     for project in &projects {
-        // One project that is in use does not keep the others from being cleaned.
-        let states = project.with_redirected();
-        match states.iter().map(|state| clean(state, &home, arguments.yes)).sum::<Result<u64, _>>() {
-            Ok(bytes) => freed += bytes,
-            Err(error) => {
-                say(error);
-                status = crate::FAILED;
+        // A private home that is in use does not keep the others from being cleaned.
+        for state in project.family()? {
+            match clean(&state, &home, arguments.yes) {
+                Ok(bytes) => freed += bytes,
+                Err(error) => {
+                    say(error);
+                    status = crate::FAILED;
+                }
             }
         }
     }

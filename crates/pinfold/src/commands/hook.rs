@@ -1,15 +1,16 @@
 //! `pinfold hook`
 
-use std::ffi::OsStr;
+use std::ffi::OsString;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use pinfold_gate::hook::{self, Answer, Launcher, Payload};
 use pinfold_gate::{Agent, Question};
-use pinfold_policy::text::{quoted, shown};
-use pinfold_policy::{Facts, Policy, RealPath, Resolver};
-use pinfold_sandbox::{Machine, working_directory};
-use pinfold_store::{Store, has_hook, hook_caveats, install_hook, uninstall_hook};
+use pinfold_policy::RealPath;
+use pinfold_policy::profile::Profile;
+use pinfold_policy::text::shown;
+use pinfold_sandbox::working_directory;
+use pinfold_store::{Store, hook_caveats, install_hook, uninstall_hook};
 
 use crate::cli::{Hook, HookAction};
 use crate::error::Error;
@@ -57,13 +58,7 @@ fn answer(agent: Agent) -> Result<i32, Error> {
 
 fn install(agent: Agent) -> Result<(), Error> {
     let (path, store) = locate(agent)?;
-    let text = |path: &Path| path.to_str().map(String::from).ok_or_else(|| Error::NotText(path.into()));
-    let launcher = Launcher {
-        agent,
-        program: text(&std::env::current_exe().map_err(Error::NoProgram)?)?,
-        config_home: text(store.config_home())?,
-    };
-    let state = if install_hook(&path, &launcher)? { "now" } else { "already" };
+    let state = if install_hook(&path, &launcher(agent, &store)?)? { "now" } else { "already" };
     output::print(format_args!("the hook is {state} in {}\n", shown(&path)))?;
     say(match agent {
         Agent::Codex => {
@@ -86,35 +81,18 @@ fn uninstall(agent: Agent) -> Result<(), Error> {
     output::print(format_args!("the hook {state} in {}\n", shown(&path)))
 }
 
-/// The line for a run that starts an agent, and hides from it the hook that the user installed.
-pub fn warning_for_run(program: &OsStr, policy: &Policy, machine: &Machine) -> Option<String> {
-    let agent = Agent::named(Path::new(program).file_name()?.to_str()?)?;
-    let Facts { home, variables, .. } = &machine.facts;
-    let file = agent.hook_file(home, variables);
-    if !has_hook(&file) {
-        return None;
-    }
-    let is_hidden = |file: &&PathBuf| {
-        let real = Resolver::new(&machine.files).resolve(file);
-        file.exists() && !real.is_ok_and(|real| policy.grants.governing(&real.path).access.shows_real_files())
-    };
-    // Codex keeps there whether the user trusts the hook.
-    let trust = (agent == Agent::Codex).then(|| file.with_file_name("config.toml"));
-    let mut flags: Vec<_> = [&file]
-        .into_iter()
-        .chain(&trust)
-        .filter(is_hidden)
-        .map(|file| format!("-r {}", quoted(file)))
-        .collect();
-    if agent.hook_file(home, &policy.environment) != file {
-        flags.push(format!("-e {}", agent.settings_variable()));
-    }
-    (!flags.is_empty()).then(|| {
-        format!(
-            "{agent} cannot see its hook in this run, so only the deny rules that name a program apply; pass {}",
-            flags.join(" ")
-        )
-    })
+fn launcher(agent: Agent, store: &Store) -> Result<Launcher, Error> {
+    let text = |path: &Path| path.to_str().map(String::from).ok_or_else(|| Error::NotText(path.into()));
+    let program = text(&std::env::current_exe().map_err(Error::NoProgram)?)?;
+    Ok(Launcher { agent, program, config_home: text(store.config_home())? })
+}
+
+/// Has the profile's agent ask the gate in this run, with nothing installed.
+pub fn add_for_run(profile: &mut Profile, command: &mut Vec<OsString>, store: &Store) -> Result<(), Error> {
+    let command = profile.takes_flags(command).then_some(command);
+    let Some(agent) = &mut profile.agent else { return Ok(()) };
+    let Some(kind) = hook::asked_as(agent) else { return Ok(()) };
+    hook::add_for_one_run(&launcher(kind, store)?, agent, command).map_err(Error::NoPlaceForHook)
 }
 
 /// The file for the agent's hook.

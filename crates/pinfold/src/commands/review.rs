@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use pinfold_policy::RealPath;
 use pinfold_policy::text::shown;
 use pinfold_sandbox::Machine;
-use pinfold_store::ProjectState;
+use pinfold_store::{ChangedSetting, ProjectState};
 use serde_json::json;
 
 use super::real_path;
@@ -32,25 +32,49 @@ pub fn run(arguments: &Review) -> Result<i32, Error> {
         output::say(format_args!("kept {}", keep(&machine, &state, &home, path)?));
     }
 
-    let set_aside =
-        state.set_aside()?.into_iter().map(|item| ("set-aside", item.path, item.moved_to.to_path_buf()));
-    let [left, more] = state.with_redirected().map(|state| state.leftovers(&home, true));
-    let left = left?.into_iter().chain(more?);
-    let left = left.map(|item| (if item.is_dotfile { "dotfile" } else { "left" }, item.path, item.stored_at));
-    let items: Vec<(_, RealPath, PathBuf)> = set_aside.chain(left).collect();
+    let items = items(&state, &home)?;
     if arguments.json {
-        let describe = |(kind, path, stored_at): &(_, RealPath, PathBuf)| json!({ "kind": kind, "path": path.to_string_lossy(), "stored_at": stored_at.to_string_lossy() });
+        let describe = |Item { kind, path, stored_at, setting }: &Item| {
+            let mut fields = json!({ "kind": kind, "path": path.to_string_lossy(), "stored_at": stored_at.to_string_lossy() });
+            setting.iter().for_each(|setting| fields["keys"] = json!(setting.keys));
+            fields
+        };
         output::print_json(&items.iter().map(describe).collect())?;
     } else if arguments.keep.is_empty() {
-        let lines = items
-            .iter()
-            .map(|(kind, path, stored_at)| format!("{kind:9}  {path}  (at {})\n", shown(stored_at)));
+        let lines = items.iter().map(|Item { kind, path, stored_at, setting }| {
+            let keys = setting.as_ref().map(ChangedSetting::listed_keys).unwrap_or_default();
+            format!("{kind:9}  {path}{keys}  (at {})\n", shown(stored_at))
+        });
         output::print(lines.collect::<String>())?;
         if items.is_empty() {
             output::say("no run of this project has left anything");
         }
     }
     Ok(0)
+}
+
+struct Item {
+    kind: &'static str,
+    path: RealPath,
+    stored_at: PathBuf,
+    setting: Option<ChangedSetting>,
+}
+
+fn items(project: &ProjectState, home: &RealPath) -> Result<Vec<Item>, Error> {
+    let item = |kind, path, stored_at| Item { kind, path, stored_at, setting: None };
+    let set_aside = project.set_aside()?.into_iter();
+    let mut items: Vec<_> =
+        set_aside.map(|it| item("set-aside", it.path, it.moved_to.to_path_buf())).collect();
+    for state in project.family()? {
+        let changed =
+            |it: ChangedSetting| Item { setting: Some(it.clone()), ..item("setting", it.path, it.stored_at) };
+        items.extend(state.changed_settings()?.into_iter().map(changed));
+        let left = state.leftovers(home, true)?.into_iter();
+        items.extend(
+            left.map(|it| item(if it.is_dotfile { "dotfile" } else { "left" }, it.path, it.stored_at)),
+        );
+    }
+    Ok(items)
 }
 
 /// `path` is where the command wrote, or where that is stored.
@@ -64,19 +88,36 @@ fn keep(machine: &Machine, state: &ProjectState, home: &RealPath, path: &Path) -
     }
     let own = machine.facts.own.config.iter().chain(&machine.facts.own.state);
     let own = own.map(|folder| real_path(machine, folder)).collect::<Result<Vec<_>, _>>()?;
-    let states = state.with_redirected();
+    let mut states = state.family()?;
+    let mut real =
+        spelt.below(&RealPath::assume(&machine.facts.home)).map_or(spelt.clone(), |names| home.child(names));
+    let stored = real_path(machine, &spelt)?;
+    let mut settings = Vec::new();
     for state in &states {
-        for folder in [RealPath::assume(state.private_home()), real_path(machine, &state.private_home())?] {
-            if let Some(real) = spelt.below(&folder).map(|names| home.child(names)) {
-                return Ok(state.keep(home, &real, &own).map(|()| real)?);
+        for setting in state.changed_settings()? {
+            if [&real, &stored].contains(&&setting.path) || real_path(machine, &setting.stored_at)? == stored
+            {
+                settings.push((state, setting));
             }
         }
     }
-    let real =
-        spelt.below(&RealPath::assume(&machine.facts.home)).map_or(spelt.clone(), |names| home.child(names));
-    match states[0].keep(home, &real, &own) {
-        Err(pinfold_store::Error::NothingToKeep(_)) => states[1].keep(home, &real, &own)?,
-        kept => kept?,
+    match settings.as_slice() {
+        [] => {}
+        [(state, setting)] => return Ok(state.keep_setting(setting).map(|()| setting.path.clone())?),
+        _ => return Err(Error::SeveralCopies(real)),
     }
-    Ok(real)
+    for state in states.clone() {
+        for folder in [RealPath::assume(state.private_home()), real_path(machine, &state.private_home())?] {
+            if let Some(names) = spelt.below(&folder) {
+                (real, states) = (home.child(names), vec![state.clone()]);
+            }
+        }
+    }
+    for state in &states {
+        match state.keep(home, &real, &own) {
+            Err(pinfold_store::Error::NothingToKeep(_)) => {}
+            kept => return Ok(kept.map(|()| real)?),
+        }
+    }
+    Err(pinfold_store::Error::NothingToKeep(real).into())
 }

@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::io;
 use std::sync::{Arc, Mutex};
 
+use pinfold_policy::profile::Profile;
 use pinfold_policy::text::shown;
 use pinfold_policy::{Backend, Guarantee, Level, Policy, Refusals, Request, decide};
 use pinfold_sandbox::{AUTOMATIC, Abilities, Ending, Inherited, Launch, Plan, Report};
@@ -21,12 +22,15 @@ pub fn run(arguments: Run, inherited: Inherited) -> Result<i32, Error> {
     let (facts, store) = (&machine.facts, &machine.store);
     let program = arguments.command.first().map_or(OsStr::new(""), |word| word);
     let (config, rules) = (store.load_config()?, LiveRules::load(store)?);
+    let mut profile = Profile::select(&config, arguments.flags.profile.as_deref(), program)?;
+    let mut command = arguments.command.clone();
+    super::hook::add_for_run(&mut profile, &mut command, store)?;
     let abilities = Abilities::new(facts);
     let mut request = Request {
         flags: &arguments.flags.settings(),
         project: arguments.flags.project.folder.as_deref(),
-        profile: arguments.flags.profile.as_deref(),
-        program,
+        profile: &profile,
+        command: &command,
         config: &config,
         denies_programs: rules.get().is_ok_and(|rules| rules.denied_programs().next().is_some()),
         automatic: AUTOMATIC[0],
@@ -34,20 +38,13 @@ pub fn run(arguments: Run, inherited: Inherited) -> Result<i32, Error> {
     };
     let rules = &Arc::new(Mutex::new(rules));
     store.create_state(&facts.home)?;
-    let command = (!arguments.dry_run).then_some(arguments.command.as_slice());
     let launch = |policy: &Policy| -> Result<_, Error> {
         let plan = Plan::new(policy, &machine, &abilities)?;
-        let mut lines = announcements(policy, &plan, arguments.dry_run)?;
-        lines.extend(super::hook::warning_for_run(program, policy, &machine));
+        let lines = announcements(policy, &plan, arguments.dry_run)?;
+        let command = (!arguments.dry_run).then(|| plan.command(policy));
         let preamble = &lines.into_iter().map(output::line).collect::<String>();
         let launch = Launch { policy, plan: &plan, facts, store, rules, command, preamble, inherited };
-        let Report { ending, moved_aside, refusals, traffic, settled } = pinfold_sandbox::run(&launch)?;
-        for path in &moved_aside {
-            say(format_args!(
-                "something lay where the private home needs another file, and is now {}",
-                shown(path)
-            ));
-        }
+        let Report { ending, refusals, traffic, settled } = pinfold_sandbox::run(&launch)?;
         listed(&refusals).chain(listed(&traffic.refused)).for_each(say);
         if let Some(cause) = traffic.failure {
             say(format_args!("the proxy and the ports stopped working during the run: {cause}"));
@@ -85,7 +82,7 @@ pub fn run(arguments: Run, inherited: Inherited) -> Result<i32, Error> {
         }
     };
     // The process ends next, and freeing these would only add to the time of each launch.
-    std::mem::forget((policy, plan, rules.clone(), machine));
+    std::mem::forget((policy, plan, rules.clone(), machine, profile));
     Ok(status)
 }
 

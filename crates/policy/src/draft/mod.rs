@@ -1,5 +1,8 @@
 //! Builds a [`Policy`] in steps. What the user names comes first, and nothing built in overrides it.
 
+mod agent_command;
+mod agent_needs;
+mod agent_state;
 mod git_covers;
 mod git_filter;
 mod git_names;
@@ -25,14 +28,17 @@ mod toolchains;
 mod user;
 mod weak_grants;
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 pub use places::DATA_VOLUME;
 pub(crate) use places::Places;
 
+use self::agent_needs::Needs;
+use self::agent_state::AgentState;
 use crate::git::syntax::Setting;
 use crate::layers::Layers;
+use crate::profile::Profile;
 use crate::{
     Access, Backend, BackendChoice, Config, Error, Facts, GitFilter, Guarantee, Guarantees, Host, Kind, Link,
     Origin, Policy, RealPath, Refusals, Resolver, Response, Seed, Settings, System, VariableRule, Watch,
@@ -43,8 +49,8 @@ use crate::{
 pub struct Request<'a> {
     pub flags: &'a Settings,
     pub project: Option<&'a Path>,
-    pub profile: Option<&'a str>,
-    pub program: &'a OsStr,
+    pub profile: &'a Profile,
+    pub command: &'a [OsString],
     pub config: &'a Config,
     /// Whether any saved deny rule names a program.
     pub denies_programs: bool,
@@ -77,6 +83,8 @@ struct Draft<'a> {
     /// ssh's config, where ssh would not find it unless told.
     ssh_config_for_git: Option<RealPath>,
     pip_names_proxy: bool,
+    agent: AgentState,
+    needs: Vec<Needs>,
     policy: Policy,
 }
 
@@ -93,6 +101,8 @@ pub fn decide(request: &Request<'_>, facts: &Facts, host: &dyn Host) -> Result<P
     let policy = Policy {
         backend: chosen.unwrap_or(request.automatic),
         is_backend_chosen: chosen.is_some(),
+        agent: request.profile.name.clone().filter(|_| request.profile.agent.is_some()),
+        command: request.command.to_vec(),
         working_directory: facts.working_directory.clone(),
         home: places.home.clone(),
         homes: places.homes.clone(),
@@ -135,6 +145,8 @@ pub fn decide(request: &Request<'_>, facts: &Facts, host: &dyn Host) -> Result<P
         has_ssh_agent: false,
         ssh_config_for_git: None,
         pip_names_proxy: false,
+        agent: AgentState::default(),
+        needs: Vec::new(),
         policy,
     };
 
@@ -142,8 +154,17 @@ pub fn decide(request: &Request<'_>, facts: &Facts, host: &dyn Host) -> Result<P
     draft.apply_grants(&layers, &own)?;
     draft.close_project_parent();
     draft.open_toolchains()?;
-    draft.open_programs(&layers, request.program)?;
+    let agent = request.profile.agent.as_ref();
+    if let Some(agent) = agent {
+        draft.open_agent_state(agent, &layers)?;
+    }
+    draft.open_programs(&layers, request.command.first().map_or(OsStr::new(""), |program| program))?;
     draft.open_own_program();
+    if let Some(agent) = agent.filter(|_| request.profile.takes_flags(request.command)) {
+        draft.add_agent_flags(agent)?;
+    }
+    draft.open_agent_scripts()?;
+    draft.show_linked_settings()?;
     draft.open_system_files()?;
     let is_by_flag = request.flags.ssh_agent.is_some();
     let aliases = layers.switch(|set| set.ssh_agent).then(|| draft.open_ssh_agent(is_by_flag)).transpose()?;
@@ -177,6 +198,11 @@ pub fn decide(request: &Request<'_>, facts: &Facts, host: &dyn Host) -> Result<P
     for (_, rule) in layers.list(|set| &set.env) {
         draft.policy.redirectable.retain(|name| !matches!(rule, VariableRule::Set(set, _) if set == name));
         environment::apply(rule, &facts.variables, &mut draft.policy.environment);
+    }
+    if let Some(agent) = agent {
+        draft.finish_agent_state(agent);
+        draft.add_agent_plugin(agent)?;
+        draft.serve_agent_needs(agent)?;
     }
     draft.override_other_proxies();
     draft.name_ssh_config_to_git();

@@ -29,7 +29,7 @@ pub(super) fn choose(layers: &Layers, flags: &Settings) -> Result<Network, Error
     let published = sorted(layers.list(|set| &set.publish).map(|(_, port)| port.0));
     match host_servers.iter().find(|server| published.contains(&server.port())) {
         Some(server) => Err(Error::PortBothWays(server.port())),
-        None => Ok(Network { mode, hosts, host_servers, published, overrides: Vec::new() }),
+        None => Ok(Network { mode, hosts, host_servers, published, ..Network::default() }),
     }
 }
 

@@ -55,7 +55,11 @@ impl Draft<'_> {
         }
     }
 
-    fn open_program_folder(&mut self, folder: Resolved, seen: &mut Vec<RealPath>) -> Result<(), Error> {
+    pub(super) fn open_program_folder(
+        &mut self,
+        folder: Resolved,
+        seen: &mut Vec<RealPath>,
+    ) -> Result<(), Error> {
         self.policy.links.extend(folder.links.iter().cloned());
         let grant = self.policy.grants.governing(&folder.path);
         let is_open = grant.access.shows_real_files();
@@ -103,7 +107,7 @@ impl Draft<'_> {
     }
 
     /// Opens what the programs in `folder` need, if it is the `bin` of a known kind of installation.
-    fn open_installation(&mut self, folder: &RealPath) -> Result<bool, Error> {
+    pub(super) fn open_installation(&mut self, folder: &RealPath) -> Result<bool, Error> {
         let Some(prefix) = folder.folder().filter(|_| folder.ends_with("bin")) else { return Ok(false) };
         let mut is_installation = false;
         for (marker, parts) in INSTALLATIONS {

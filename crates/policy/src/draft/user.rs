@@ -70,6 +70,7 @@ impl Draft<'_> {
     pub(super) fn apply_protections(&mut self, layers: &Layers) -> Result<(), Error> {
         let is_layered = |access: &Access| matches!(access, Access::Private(Seed::Cache | Seed::Toolchain));
         for (found, by) in self.carve_outs(layers, |set| &set.protect)? {
+            self.agent.exchange.protected.push(found.path.clone());
             for grant in self.policy.grants.iter_mut() {
                 if grant.path.within(&found.path)
                     && (is_layered(&grant.access) || grant.origin == Origin::GitDir)

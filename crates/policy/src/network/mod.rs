@@ -46,6 +46,8 @@ pub struct Network {
     pub host_servers: Vec<SocketAddr>,
     /// The run's ports that the host's loopback reaches.
     pub published: Vec<u16>,
+    /// The same for a login's callback, in a network of the run's own, and only where the host's port is free.
+    pub login_ports: Vec<u16>,
     /// Variables that must name the proxy, beyond the usual ones, since a tool's own settings name another.
     pub(crate) overrides: Vec<String>,
 }

@@ -68,6 +68,10 @@ pub fn lay_passages(
             add(address, listen(address), Door::ToRun(socket_inside.clone()), "for --publish")?;
         }
     }
+    let for_logins = launch.policy.network.login_ports.iter().map(|port| SocketAddr::new(LOOPBACK[0], *port));
+    // Another run may have the port, and most runs log nobody in.
+    let free = for_logins.filter_map(|address| listen(address).ok());
+    passages.doors.extend(free.map(|listener| (listener, Door::ToRun(socket_inside.clone()))));
     Ok(())
 }
 

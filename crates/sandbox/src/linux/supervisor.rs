@@ -67,12 +67,12 @@ pub fn run(launch: &Launch<'_>) -> Result<Report, Error> {
     }
     let traffic = supervisor.passages.close();
     let refusals = supervisor.sink.map(|sink| sink.take_untold()).unwrap_or_default();
-    let (settled, moved_aside) = supervisor.ledger.close();
+    let settled = supervisor.ledger.close();
     // After init's last event, waiting for it is only waiting for the kernel to take the namespaces apart. That
     // would be a fifth of a short run, whose init is left for the system to reap.
     let reaped = unreaped.filter(|_| is_long).map_or(Ok(()), |child| child.reap());
     let ending = reaped.map_err(|error| Stage::Supervise.failed()(error).into()).and(ending);
-    Ok(Report { ending, moved_aside, refusals, traffic, settled })
+    Ok(Report { ending, refusals, traffic, settled })
 }
 
 impl Supervisor<'_> {
@@ -179,6 +179,7 @@ impl Supervisor<'_> {
                     Some(Event::Started) => {
                         (unserved, self.has_started) = (Some(control), true);
                         self.passages.open(self.launch)?;
+                        self.ledger.follow_logins()?;
                     }
                     Some(Event::Stopped { signal, number }) => job.on_stop(signal, number, channel)?,
                     Some(Event::Continued) => job.on_continue(),

@@ -34,10 +34,10 @@ pub fn run(launch: &Launch<'_>) -> Result<Report, Error> {
     let mut passages = Passages::default();
     let ending = recorded
         .map_err(Error::from)
-        .and_then(|()| supervise(launch, profile, &redirect.scratch, &mut passages));
+        .and_then(|()| supervise(launch, profile, &redirect.scratch, &mut passages, &mut ledger));
     let traffic = passages.close();
-    let (settled, moved_aside) = ledger.close();
-    Ok(Report { ending, moved_aside, refusals: Refusals::default(), traffic, settled })
+    let settled = ledger.close();
+    Ok(Report { ending, refusals: Refusals::default(), traffic, settled })
 }
 
 fn supervise(
@@ -45,6 +45,7 @@ fn supervise(
     profile: &Profile,
     scratch: &Scratch,
     passages: &mut Passages,
+    ledger: &mut Ledger<'_>,
 ) -> Result<Ending, Error> {
     let _keeper = Keeper::start(scratch.id).map_err(Stage::Supervise.failed())?;
     let socket =
@@ -55,6 +56,7 @@ fn supervise(
     let followed = (|| {
         control::serve(launch, socket, Viewpoint::new(launch))?;
         passages.open(launch)?;
+        ledger.follow_logins()?;
         // Apart, since the terminal can stop the inner stage before it has answered.
         let brief = Brief::new(launch, scratch.id);
         let handover = std::thread::Builder::new().spawn(move || brief.hand_over(line))?;

@@ -7,19 +7,24 @@ mod links;
 use std::fmt;
 use std::io;
 use std::os::unix::fs::MetadataExt;
+use std::time::{Duration, UNIX_EPOCH};
 
 use pinfold_policy::git::{Bounds, Mark, Survey, hook_sources};
 use pinfold_policy::start_up::{self, Notice, Snapshot};
 use pinfold_policy::text::{quoted, shown};
 use pinfold_policy::{Policy, RealPath, Resolver, Response, Watch};
 use pinfold_store::{
-    Error, Folder, Identity, Leftover, OpenRecord, ProjectState, Record, SetAside, Store, Watched,
+    Error, Folder, Identity, Leftover, News, Occasion, OpenRecord, ProjectState, Record, SetAside, Store,
+    Watched,
 };
 use rustix::process::geteuid;
 
 use self::git::{Settler, set_aside};
 use self::links::private_links;
 use crate::machine::Files;
+
+/// No agent starts and holds a conversation in less.
+const BRIEF: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Finding {
@@ -35,6 +40,7 @@ pub enum Finding {
     Replaced(RealPath),
     NewRepository(RealPath),
     Left(Leftover),
+    News(News),
     PrivateLink {
         link: RealPath,
         target: RealPath,
@@ -76,6 +82,7 @@ impl fmt::Display for Finding {
                  before you run git"
             ),
             Self::StartUp(notice) => notice.fmt(f),
+            Self::News(news) => news.fmt(f),
             Self::NewRepository(path) => {
                 write!(
                     f,
@@ -126,8 +133,8 @@ pub(crate) fn baseline<'a>(
         match &mut watched.watch.response {
             Response::ReportReplaced => watched.before = identity(&watch.path)?,
             Response::Disarm(bounds) => {
-                let states = store.project(policy.project.identity()).with_redirected();
-                for place in states.iter().flat_map(ProjectState::private_places) {
+                let states = store.project(policy.project.identity()).of_agent(policy.agent.as_deref());
+                for place in states.with_redirected().iter().flat_map(ProjectState::private_places) {
                     bounds.private.push(resolver.resolve(&place).map_err(Error::io("look at", &place))?.path);
                 }
                 watched.hazards = users_hazards(&watch.path, bounds, store, &resolver)?;
@@ -143,7 +150,14 @@ pub(crate) fn baseline<'a>(
         Ok(watched)
     };
     let watches = watches.map(observe).collect::<Result<_, Error>>()?;
-    Ok(Record { project: policy.project.identity().clone(), started: file.stamp()?, watches })
+    let (agent, is_redirected) = (policy.agent.clone(), !policy.backend.can_substitute());
+    Ok(Record {
+        project: policy.project.identity().clone(),
+        agent,
+        is_redirected,
+        started: file.stamp()?,
+        watches,
+    })
 }
 
 /// What a run that is still going may have planted is not the user's, though it is there already.
@@ -244,9 +258,18 @@ fn respond(watched: &Watched, record: &Record, settler: &mut Settler<'_>) -> Res
         }
         Response::ReportLeftovers => {
             let is_new = |item: &Leftover| item.changed >= record.started;
-            for state in project.with_redirected() {
+            for state in project.of_agent(record.agent.as_deref()).with_redirected() {
                 findings.extend(state.leftovers(path, false)?.into_iter().filter(is_new).map(Finding::Left));
             }
+        }
+        Response::Exchange(exchange) => {
+            let [substituted, redirected] = project.of_agent(record.agent.as_deref()).with_redirected();
+            let state = if record.is_redirected { redirected } else { substituted };
+            let started = UNIX_EPOCH + Duration::new(record.started.0 as u64, record.started.1 as u32);
+            let was_brief = started.elapsed().is_ok_and(|lasted| lasted < BRIEF);
+            findings.extend(
+                state.exchange(exchange, Occasion::End { was_brief })?.into_iter().map(Finding::News),
+            );
         }
         Response::Restore(control) => {
             let Some(original) = &watched.original else { return Ok(()) };

@@ -1,0 +1,214 @@
+//! Carries an agent's settings, login and history between its real state and a profile's private home.
+//!
+//! A ledger has each file as it was when the two sides last met, which tells who has changed it since.
+
+mod history;
+mod index;
+mod settings;
+pub(crate) mod spot;
+mod transcript;
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use pinfold_policy::RealPath;
+use pinfold_policy::exchange::{Exchange, Twin};
+use pinfold_policy::text::{quoted, shown};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+pub use self::settings::ChangedSetting;
+use self::spot::{Spot, Stamp};
+use crate::project::{FOLDERS, HOME};
+use crate::{Error, Folder, ProjectState, create_private_folder, file, versioned};
+
+pub(crate) const EXCHANGE: &str = "exchange";
+const LEDGER: &str = "ledger.json";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Occasion {
+    Launch {
+        /// No other run has this private home.
+        is_sole: bool,
+    },
+    /// A run is going, and only logins pass.
+    Meanwhile,
+    End {
+        /// It was too short to have held a conversation, so a glance at the history will do.
+        was_brief: bool,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum News {
+    Changed(ChangedSetting),
+    Overruled { path: RealPath, moved_to: PathBuf },
+    FirstLogin(RealPath),
+    InTheWay(PathBuf),
+    Failed(String),
+}
+
+impl fmt::Display for News {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Changed(setting) => write!(
+                f,
+                "{} was changed only inside the sandbox{}, at {}; to make that real: pinfold review --keep {}",
+                setting.path,
+                setting.listed_keys(),
+                shown(&setting.stored_at),
+                quoted(&setting.path)
+            ),
+            Self::Overruled { path, moved_to } => write!(
+                f,
+                "{path} was changed both outside and inside the sandbox; the real one counts, and the other is now {}",
+                shown(moved_to)
+            ),
+            Self::FirstLogin(path) => {
+                write!(f, "the login that was made inside the sandbox is saved in {path}")
+            }
+            Self::InTheWay(path) => {
+                write!(
+                    f,
+                    "something lay where the private home needs another file, and is now {}",
+                    shown(path)
+                )
+            }
+            Self::Failed(error) => f.write_str(error),
+        }
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Ledger {
+    /// By the key of the private copy's path.
+    files: BTreeMap<String, settings::Entry>,
+    histories: BTreeMap<String, history::Marks>,
+    /// The private index no longer lists what is there.
+    is_index_stale: bool,
+}
+
+/// One exchange, with the ledger's lock held.
+struct Meeting<'a> {
+    state: &'a ProjectState,
+    top: &'a Folder,
+    exchange: &'a Exchange,
+    ledger: Ledger,
+    is_ledger_changed: bool,
+    news: Vec<News>,
+    moved: Vec<PathBuf>,
+}
+
+fn stored_at(twin: &Twin) -> PathBuf {
+    let ground = twin.ground.as_ref().map_or(HOME.into(), |ground| Path::new(FOLDERS).join(ground.key()));
+    ground.components().chain(twin.names.components().skip(1)).collect()
+}
+
+impl<'a> Meeting<'a> {
+    fn private(&self, twin: &Twin) -> Spot<'a> {
+        Spot::Private(self.top, stored_at(twin))
+    }
+
+    /// A file of the ledger's, which no run can reach.
+    fn own(&self, name: &str) -> Spot<'a> {
+        Spot::Private(self.top, Path::new(EXCHANGE).join(name))
+    }
+
+    fn failed(&self, action: &'static str, spot: &Spot<'_>) -> impl FnOnce(std::io::Error) -> Error + use<> {
+        Error::io(action, self.state.path.join(spot.path()))
+    }
+
+    fn is_hidden(&self, real: &RealPath) -> bool {
+        self.exchange.hidden.iter().any(|hidden| real.within(hidden))
+    }
+
+    fn may_change(&self, real: &RealPath) -> bool {
+        !self.is_hidden(real) && !self.exchange.protected.iter().any(|protected| real.within(protected))
+    }
+
+    /// It is not flushed to disk, so a power cut can leave it empty. The two sides are then compared anew.
+    fn load<T: DeserializeOwned + Default>(&self, name: &str) -> Result<T, Error> {
+        let spot = self.own(name);
+        let bytes = spot.read().map_err(self.failed("read", &spot))?.unwrap_or_default();
+        match versioned::decode(&self.state.path.join(spot.path()), &bytes) {
+            Err(Error::NotUnderstood { .. }) => Ok(T::default()),
+            other => other,
+        }
+    }
+
+    fn save(&self, name: &str, bytes: &[u8]) -> Result<(), Error> {
+        let spot = self.own(name);
+        spot.write(spot.stamp(), bytes, &mut Vec::new()).map(drop).map_err(self.failed("write", &spot))
+    }
+
+    /// Keeps the private version of `path`, which is about to give way.
+    fn overrule(&mut self, path: &RealPath, private: &Spot<'_>) -> Result<(), Error> {
+        let mut moved = Vec::new();
+        private.clear_unless(|_| false, &mut moved).map_err(self.failed("set aside", private))?;
+        let overruled = |aside| News::Overruled { path: path.clone(), moved_to: self.state.path.join(aside) };
+        self.news.extend(moved.into_iter().map(overruled));
+        Ok(())
+    }
+}
+
+impl ProjectState {
+    fn lock_exchange(&self) -> Result<File, Error> {
+        let folder = self.path.join(EXCHANGE);
+        file::lock_folder(&folder)
+            .or_else(|_| create_private_folder(&folder).and_then(|()| file::lock_folder(&folder)))
+    }
+
+    fn meet(
+        &self,
+        exchange: &Exchange,
+        work: impl FnOnce(&mut Meeting<'_>) -> Result<(), Error>,
+    ) -> Result<Vec<News>, Error> {
+        let (lock, top) = (self.lock_exchange()?, &self.folder()?);
+        let (ledger, news, moved) = Default::default();
+        let mut meeting =
+            Meeting { state: self, top, exchange, ledger, is_ledger_changed: false, news, moved };
+        meeting.ledger = meeting.load(LEDGER)?;
+        let done = work(&mut meeting);
+        if meeting.is_ledger_changed {
+            meeting.save(LEDGER, &versioned::encode(LEDGER.as_ref(), &meeting.ledger)?)?;
+        }
+        drop(lock);
+        let in_the_way = meeting.moved.into_iter().map(|path| News::InTheWay(self.path.join(path)));
+        done.map(|()| meeting.news.into_iter().chain(in_the_way).collect())
+    }
+
+    /// Doing it again changes nothing, so it is safe to be killed half way.
+    ///
+    /// A launch fails if a private copy of the settings cannot be saved. Any other failure is news.
+    pub fn exchange(&self, exchange: &Exchange, occasion: Occasion) -> Result<Vec<News>, Error> {
+        self.meet(exchange, |meeting| {
+            let is_whole = occasion != Occasion::Meanwhile;
+            let new_files = if is_whole { meeting.new_files()? } else { Vec::new() };
+            for file in exchange.files.iter().filter(|file| is_whole || file.is_login()).chain(&new_files) {
+                match meeting.share(file) {
+                    Err(error) if matches!(occasion, Occasion::Launch { .. }) => return Err(error),
+                    shared => meeting.news.extend(shared.err().map(|error| News::Failed(error.to_string()))),
+                }
+            }
+            for history in exchange.histories.iter().filter(|_| is_whole) {
+                let shared = meeting.share_history(history, occasion);
+                meeting.news.extend(shared.err().map(|error| News::Failed(error.to_string())));
+            }
+            if matches!(occasion, Occasion::End { .. }) {
+                meeting.tell_of_changes();
+            }
+            Ok(())
+        })
+    }
+
+    /// Something that is the same for as long as no login has changed on either side.
+    pub fn glance_at_logins(&self, exchange: &Exchange) -> impl PartialEq + Clone + use<> {
+        let stamp = |path: &Path| rustix::fs::lstat(path).ok().as_ref().map(Stamp::of);
+        let logins = exchange.files.iter().filter(|file| file.is_login());
+        logins
+            .map(|file| [stamp(&file.twin.real), stamp(&self.path.join(stored_at(&file.twin)))])
+            .collect::<Vec<_>>()
+    }
+}

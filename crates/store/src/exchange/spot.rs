@@ -1,0 +1,213 @@
+//! A real or a private path. Every step to it follows no symlink, since a run may be changing either.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use pinfold_policy::{RealPath, Time};
+use rustix::fs::{self, AtFlags, FileType, Gid, Mode, OFlags, RawMode, Stat, Uid};
+use rustix::io::Errno;
+use serde::{Deserialize, Serialize};
+
+use crate::placeholders::is_blank;
+use crate::{Folder, handle};
+
+/// Of a file that is held in memory.
+pub(crate) const MOST_BYTES: u64 = 64 << 20;
+
+/// Tells one version of a file or a folder from the next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Stamp(u64, u64, pub Time);
+
+impl Stamp {
+    pub fn of(stat: &Stat) -> Self {
+        Self(stat.st_ino as _, stat.st_size as _, (stat.st_ctime as _, stat.st_ctime_nsec as _))
+    }
+
+    /// Whether the next change could still get the same time, by a clock that ticks slowly.
+    pub fn is_fresh(&self) -> bool {
+        let (now, (seconds, part)) = (rustix::time::clock_gettime(rustix::time::ClockId::Realtime), self.2);
+        let age = i128::from(now.tv_sec - seconds) * 1_000_000_000 + i128::from(now.tv_nsec - part);
+        (0..if part == 0 { 2_000_000_000 } else { 20_000_000 }).contains(&age)
+    }
+}
+
+#[derive(Clone)]
+pub(crate) enum Spot<'a> {
+    Real(RealPath),
+    /// From the folder of a profile's state.
+    Private(&'a Folder, PathBuf),
+}
+
+pub(super) fn is_regular(stat: &Stat) -> bool {
+    FileType::from_raw_mode(stat.st_mode) == FileType::RegularFile && !is_blank(stat)
+}
+
+fn unless_absent<T>(found: io::Result<T>) -> io::Result<Option<T>> {
+    match found {
+        Err(error)
+            if matches!(Errno::from_io_error(&error), Some(Errno::NOENT | Errno::NOTDIR | Errno::LOOP)) =>
+        {
+            Ok(None)
+        }
+        other => other.map(Some),
+    }
+}
+
+impl Spot<'_> {
+    pub fn path(&self) -> &Path {
+        match self {
+            Self::Real(path) => path,
+            Self::Private(_, path) => path,
+        }
+    }
+
+    pub fn child(&self, names: impl AsRef<Path>) -> Self {
+        match self {
+            Self::Real(path) => Self::Real(path.child(names)),
+            Self::Private(top, path) => Self::Private(top, path.join(names)),
+        }
+    }
+
+    fn split(&self) -> io::Result<(Self, &OsStr)> {
+        let (above, name) =
+            self.path().parent().zip(self.path().file_name()).ok_or(io::ErrorKind::InvalidInput)?;
+        Ok(match self {
+            Self::Real(_) => (Self::Real(RealPath::assume(above)), name),
+            Self::Private(top, _) => (Self::Private(top, above.into()), name),
+        })
+    }
+
+    /// It only looks, so here a link on the way can do no harm.
+    pub fn stamp(&self) -> Option<Stamp> {
+        let stat = match self {
+            Self::Real(path) => fs::lstat(&**path).ok(),
+            Self::Private(top, path) => top.stat(path.as_os_str()).ok().flatten(),
+        };
+        stat.map(|stat| Stamp::of(&stat))
+    }
+
+    pub fn folder(&self) -> io::Result<Option<Folder>> {
+        unless_absent(match self {
+            Self::Real(path) => handle::open_through_no_link(path).map(Folder).map_err(io::Error::from),
+            Self::Private(top, path) => top.descend(path),
+        })
+    }
+
+    /// Makes the folder. What lies in the way of a private one is set aside, and added to `moved`.
+    fn make_folder(&self, moved: &mut Vec<PathBuf>) -> io::Result<Folder> {
+        if let Some(folder) = self.folder()? {
+            return Ok(folder);
+        }
+        let (above, name) = self.split()?;
+        let above = above.make_folder(moved)?;
+        self.clear_unless(|stat| FileType::from_raw_mode(stat.st_mode).is_dir(), moved)?;
+        match fs::mkdirat(&above, name, Mode::RWXU) {
+            Ok(()) | Err(Errno::EXIST) => above.child_as_it_is(name),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    /// Takes away what a run, or an earlier set-up, has left at a private path, unless that is `wanted`.
+    pub fn clear_unless(&self, wanted: impl Fn(&Stat) -> bool, moved: &mut Vec<PathBuf>) -> io::Result<()> {
+        let (above @ Self::Private(..), name) = self.split()? else { return Ok(()) };
+        let Some(folder) = above.folder()? else { return Ok(()) };
+        match folder.stat(name)?.filter(|stat| !wanted(stat)) {
+            Some(stat) if is_blank(&stat) || FileType::from_raw_mode(stat.st_mode).is_symlink() => {
+                self.remove()?
+            }
+            Some(_) => moved.push(above.path().join(folder.set_aside(name)?)),
+            None => {}
+        }
+        Ok(())
+    }
+
+    pub fn remove(&self) -> io::Result<()> {
+        let (above, name) = self.split()?;
+        above.folder()?.map_or(Ok(()), |folder| folder.remove(name).map(drop))
+    }
+
+    pub fn open(&self) -> io::Result<Option<(File, Stat)>> {
+        let (above, name) = self.split()?;
+        let Some(folder) = above.folder()? else { return Ok(None) };
+        let flags = OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
+        let file = match fs::openat(&folder, name, flags, Mode::empty()) {
+            Err(Errno::NOENT) => return Ok(None),
+            other => File::from(other?),
+        };
+        let stat = fs::fstat(&file)?;
+        if is_regular(&stat) {
+            Ok(Some((file, stat)))
+        } else {
+            Err(io::Error::other("it is not a regular file"))
+        }
+    }
+
+    pub fn read(&self) -> io::Result<Option<Vec<u8>>> {
+        let Some((file, stat)) = self.open()? else { return Ok(None) };
+        let mut bytes = Vec::with_capacity((stat.st_size as u64).min(MOST_BYTES) as usize + 1);
+        match file.take(MOST_BYTES + 1).read_to_end(&mut bytes)? as u64 {
+            ..=MOST_BYTES => Ok(Some(bytes)),
+            _ => Err(io::Error::other("it is larger than 64 MiB")),
+        }
+    }
+
+    pub fn write(
+        &self,
+        old: Option<Stamp>,
+        bytes: &[u8],
+        moved: &mut Vec<PathBuf>,
+    ) -> io::Result<Option<Stamp>> {
+        self.replace(old, 0o600, |file| file.write_all(bytes), moved)
+    }
+
+    /// Saves it whole or not at all, with the mode that it has, or else `mode`.
+    ///
+    /// `None` if it is no longer the version `old`: an agent has written it meanwhile, and that must not be lost.
+    pub fn replace(
+        &self,
+        old: Option<Stamp>,
+        mode: RawMode,
+        fill: impl FnOnce(&mut File) -> io::Result<()>,
+        moved: &mut Vec<PathBuf>,
+    ) -> io::Result<Option<Stamp>> {
+        let (above, name) = self.split()?;
+        let folder = above.make_folder(moved)?;
+        // Runs of other projects write the real files too.
+        let open_folder = || fs::openat(&folder, ".", OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty());
+        let shared = matches!(self, Self::Real(_)).then(open_folder).transpose()?.map(File::from);
+        shared.iter().try_for_each(File::lock)?;
+        // The name is always the same, so that the next save clears what a kill left.
+        let next = OsString::from(format!(".pinfold-new-{:.8}", RealPath::assume(name).key()));
+        folder.remove(&next)?;
+        let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
+        let mut file = File::from(fs::openat(&folder, &next, flags, Mode::from_raw_mode(mode))?);
+        let commit = || {
+            fill(&mut file)?;
+            if shared.is_some() {
+                file.sync_all()?;
+            }
+            let (found, size) = (folder.stat(name)?, file.metadata()?.len());
+            if found.as_ref().map(Stamp::of) != old {
+                return Ok(None);
+            } else if let Some(found) = found.filter(|_| shared.is_some()) {
+                // After `sudo`, the user must still be able to read it.
+                if rustix::process::geteuid().is_root() && found.st_uid != 0 {
+                    fs::fchown(&file, Some(Uid::from_raw(found.st_uid)), Some(Gid::from_raw(found.st_gid)))?;
+                }
+                fs::fchmod(&file, Mode::from_raw_mode(found.st_mode & 0o777))?;
+            }
+            fs::renameat(&folder, &next, &folder, name)?;
+            let Stamp(inode, _, changed) = Stamp::of(&fs::fstat(&file)?);
+            shared.iter().try_for_each(File::sync_all)?;
+            Ok(Some(Stamp(inode, size, changed)))
+        };
+        let saved = commit();
+        if !matches!(saved, Ok(Some(_))) {
+            // If this fails too, the next save clears it.
+            let _ = fs::unlinkat(&folder, &next, AtFlags::empty());
+        }
+        saved
+    }
+}
