@@ -121,8 +121,8 @@ fn policy(files: &Files, flags: &Settings) -> Result<Policy, Error> {
     let request = Request {
         flags,
         project: None,
-        profile: None,
-        program: "sh".as_ref(),
+        profile: &Default::default(),
+        command: &["sh".into()],
         config,
         denies_programs: false,
         automatic: Backend::Native,

@@ -8,6 +8,7 @@ mod gate;
 mod git;
 mod memory;
 mod network;
+mod profiles;
 mod repositories;
 #[cfg(target_os = "linux")]
 mod sys;
@@ -21,7 +22,8 @@ use timing::{compare, time, time_alone};
 const LAUNCH_PAIRS: usize = 1000;
 const BUILD_PAIRS: usize = 8;
 const IN_A_ROW: usize = 20;
-const PARTS: [&str; 8] = ["launch", "backends", "network", "gate", "git", "memory", "build", "broker"];
+const PARTS: [&str; 9] =
+    ["launch", "profiles", "backends", "network", "gate", "git", "memory", "build", "broker"];
 const BUILD: [&str; 7] = ["cargo", "build", "--quiet", "--offline", "--locked", "-p", "pinfold-policy"];
 
 fn main() {
@@ -58,6 +60,9 @@ fn main() {
             [&mut plain, &mut bwrap],
             in_a_row,
         );
+    }
+    if wanted("profiles") {
+        profiles::measure(&fixture);
     }
     if wanted("backends") {
         backends::launch(&fixture);

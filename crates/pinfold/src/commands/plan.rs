@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::net::SocketAddr;
 
 use pinfold_policy::text::shown;
-use pinfold_policy::{GitFilter, Policy};
+use pinfold_policy::{GitFilter, Policy, RealPath};
 use pinfold_sandbox::Plan;
-use serde_json::{Map, json};
+use serde_json::{Map, Value, json};
 
 use crate::error::Error;
 use crate::output;
@@ -26,6 +26,17 @@ fn network_lists(policy: &Policy) -> (Vec<String>, Vec<u16>, &[u16]) {
     (network.hosts.iter().map(ToString::to_string).collect(), Vec::from_iter(ports), &network.published)
 }
 
+type Paths<'a> = (&'static str, Vec<&'a RealPath>);
+
+/// The profile's name, and the real paths of which the run gets copies.
+fn agent_lists(policy: &Policy) -> Option<(&str, [Paths<'_>; 3])> {
+    let (name, exchange) = policy.agent.as_deref().zip(policy.exchange())?;
+    let files = |are_logins| exchange.files.iter().filter(move |file| file.is_login() == are_logins);
+    let [settings, logins] = [false, true].map(|kind| files(kind).map(|file| &file.twin.real).collect());
+    let history = exchange.histories.iter().map(|history| &history.folder.real).collect();
+    Some((name, [("settings", settings), ("logins", logins), ("history", history)]))
+}
+
 fn network_line(policy: &Policy) -> String {
     let (hosts, ports, published) = network_lists(policy);
     let spelt = |ports: &[u16]| ports.iter().map(ToString::to_string).collect();
@@ -35,7 +46,7 @@ fn network_line(policy: &Policy) -> String {
     format!("network: {}{lists}", policy.network.mode)
 }
 
-fn json(policy: &Policy, plan: &Plan) -> serde_json::Value {
+fn json(policy: &Policy, plan: &Plan) -> Value {
     let guarantees: Map<_, _> =
         plan.guarantees.iter().map(|(name, status)| (name.to_string(), json!(status.level))).collect();
     let shortfalls = plan.guarantees.iter().filter(|(_, status)| !status.reasons.is_empty());
@@ -54,6 +65,11 @@ fn json(policy: &Policy, plan: &Plan) -> serde_json::Value {
         "paths": paths.collect::<Vec<_>>(),
         "variables": plan.environment(policy).keys().map(|name| name.to_string_lossy()).collect::<Vec<_>>(),
     });
+    if let Some((name, lists)) = agent_lists(policy) {
+        let lists =
+            lists.map(|(kind, paths)| (kind, paths.iter().map(|path| path.to_string_lossy()).collect()));
+        fields["agent"] = Value::from_iter([("profile", json!(name))].into_iter().chain(lists));
+    }
     if let Some(profile) = plan.profile() {
         let parameters =
             profile.parameters.iter().map(|(name, path)| (name.clone(), json!(path.to_string_lossy())));
@@ -88,6 +104,12 @@ fn text(policy: &Policy, plan: &Plan) -> String {
     lines.extend(
         policy.links.iter().map(|link| format!("  {:8} {} -> {}", "link", link.path, shown(&link.text))),
     );
+    if let Some((name, lists)) = agent_lists(policy) {
+        lines.push(format!("\nthe agent's private copies, by the profile {}:", shown(name)));
+        lines.extend(
+            lists.iter().flat_map(|(kind, paths)| paths.iter().map(move |path| format!("  {kind:8} {path}"))),
+        );
+    }
     let names: Vec<_> = plan.environment(policy).keys().map(|name| shown(name).to_string()).collect();
     lines.push(format!("\nvariables:\n  {}\n", names.join(" ")));
     if let Some(profile) = plan.profile() {

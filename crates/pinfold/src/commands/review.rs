@@ -95,7 +95,9 @@ fn keep(machine: &Machine, state: &ProjectState, home: &RealPath, path: &Path) -
     let mut settings = Vec::new();
     for state in &states {
         for setting in state.changed_settings()? {
-            if [&real, &stored].contains(&&setting.path) || real_path(machine, &setting.stored_at)? == stored
+            if setting.path == real
+                || setting.real == stored
+                || real_path(machine, &setting.stored_at)? == stored
             {
                 settings.push((state, setting));
             }

@@ -2,16 +2,16 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::process::Command;
 
-use pinfold_gate::Agent;
 use serde_json::{Value, json};
 
-use crate::support::{Outcome, World, binary};
+use crate::support::{Outcome, Session, Variant, World, binary};
 
 /// Each run has a network of its own, so the port is always free.
 const PORT: &str = "8000";
-const MODEL: &str = "http://127.0.0.1:8000";
-const KEY: &str = "made-up-key";
+pub const MODEL: &str = "http://127.0.0.1:8000";
+pub const KEY: &str = "made-up-key";
 /// Loopback is all that the network holds, and no process outlives the agent. Claude Code refuses to run as root.
 const ISOLATE: &str = "exec unshare --map-user=4242 --map-group=4242 --keep-caps --net --pid --kill-child \
     --mount-proc sh -c 'ip link set lo up && exec setpriv --ambient-caps=-all --inh-caps=-all \"$@\"' sh \"$@\"";
@@ -19,41 +19,81 @@ const ISOLATE: &str = "exec unshare --map-user=4242 --map-group=4242 --keep-caps
 /// A copy that a test may take away.
 pub const PINFOLD: &str = "~/my tools/it's $HOME/pinfold";
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Agent {
+    Claude,
+    Codex,
+    Gemini,
+    Opencode,
+    Aider,
+}
+
+impl Agent {
+    pub fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+}
+
+pub fn tools() -> PathBuf {
+    std::env::var_os("PINFOLD_TEST_TOOLS").expect("run these tests through scripts/test").into()
+}
+
 pub struct Driver {
     pub world: World,
     agent: Agent,
-    arguments: &'static str,
+    pub arguments: Vec<String>,
     /// The words before the agent's name.
     wrapper: Vec<OsString>,
 }
 
 impl Driver {
-    /// The agent has settings of its own, and then `pinfold hook install` is run.
+    /// The agent has settings of its own.
     pub fn new(agent: Agent) -> Self {
         let mut world = World::with_repository();
-        let tools = std::env::var_os("PINFOLD_TEST_TOOLS").expect("run these tests through scripts/test");
-        world.prepend_to_path(PathBuf::from(tools).join("agents/bin").to_str().unwrap());
+        let folder = if agent == Agent::Aider { "aider/bin" } else { "agents/bin" };
+        world.prepend_to_path(tools().join(folder).to_str().unwrap());
         world.set("TMPDIR", world.folder(world.root.join("tmp")));
-        let arguments = configure(agent, &mut world);
+        let arguments = configure(agent, &mut world).split_whitespace().map(String::from).collect();
 
         let copy = world.path(PINFOLD);
         world.folder(copy.parent().unwrap());
         Outcome::of(world.command("cp").arg(binary()).arg(&copy)).succeeds();
-        Outcome::of(world.command(copy).args(["hook", "install", agent.name()])).succeeds();
         Self { world, agent, arguments, wrapper: Vec::new() }
     }
 
-    /// From now on the agent starts in a run that may read its settings, and gets every variable.
-    pub fn confine(&mut self) {
-        let world = &mut self.world;
-        world.variables.retain(|name, _| !name.as_encoded_bytes().ends_with(b"TMPDIR"));
-        self.wrapper = vec![world.path(PINFOLD).into(), "run".into()];
-        let mut files = self.agent.hook_files(&world.home, &Default::default());
-        files.push(world.path("~/.config/opencode/opencode.json"));
-        for file in files.into_iter().filter(|file| file.exists()) {
-            self.wrapper.extend(["-r".into(), file.into()]);
-        }
-        self.wrapper.extend(world.variables.keys().flat_map(|name| ["-e".into(), name.clone()]));
+    /// The same, and then `pinfold hook install` is run.
+    pub fn with_hook(agent: Agent) -> Self {
+        let mut driver = Self::new(agent);
+        Outcome::of(driver.world.command(driver.world.path(PINFOLD)).args([
+            "hook",
+            "install",
+            &agent.name(),
+        ]))
+        .succeeds();
+        driver.arguments.extend((agent == Agent::Codex).then(|| "--dangerously-bypass-hook-trust".into()));
+        driver
+    }
+
+    /// From now on the agent starts by plain `pinfold run`.
+    pub fn confine(&mut self) -> &mut Self {
+        self.confine_with(&[])
+    }
+
+    pub fn confine_with(&mut self, flags: &[&str]) -> &mut Self {
+        let words = ["run"].iter().chain(Variant::current().flags()).chain(flags).map(OsString::from);
+        self.wrapper = [self.world.path(PINFOLD).into()].into_iter().chain(words).collect();
+        self
+    }
+
+    pub fn release(&mut self) -> &mut Self {
+        self.wrapper.clear();
+        self
+    }
+
+    /// The start of a shell line that runs the agent.
+    pub fn line(&self) -> String {
+        let words = self.wrapper.iter().map(|word| format!("{} ", pinfold_policy::text::quoted(word)));
+        words.chain([self.agent.name()]).collect()
     }
 
     pub fn shell(&self, line: &str) -> Value {
@@ -62,6 +102,7 @@ impl Driver {
             Agent::Codex => json!(["exec_command", { "cmd": line }]),
             Agent::Gemini => json!(["run_shell_command", { "command": line }]),
             Agent::Opencode => json!(["bash", { "command": line }]),
+            Agent::Aider => json!(format!("```bash\n{line}\n```")),
         }
     }
 
@@ -75,23 +116,44 @@ impl Driver {
             }
             Agent::Gemini => json!(["write_file", { "file_path": path, "content": "hi" }]),
             Agent::Opencode => json!(["write", { "filePath": path, "content": "hi" }]),
+            Agent::Aider => json!(format!("{name}\n```\n<<<<<<< SEARCH\n=======\nhi\n>>>>>>> REPLACE\n```")),
         }
+    }
+
+    /// What follows this runs beside the model, which makes `calls` in turn.
+    fn beside_model(&self, calls: &[Value]) -> Command {
+        let mut command = self.world.command("sh");
+        command.args(["-c", ISOLATE, "sh", "/usr/bin/python3", "-c", include_str!("mock_model.py"), PORT]);
+        command.arg(self.world.root.join("results")).arg(Value::from(calls).to_string());
+        command
+    }
+
+    /// An unconfined shell beside the model.
+    pub fn session(&self, calls: &[Value]) -> Session {
+        let mut command = self.beside_model(calls);
+        command.arg("sh");
+        Session::start(command)
+    }
+
+    pub fn start(&self, calls: &[Value], arguments: &[impl AsRef<str>]) -> Outcome {
+        let mut command = self.beside_model(calls);
+        // Aider asks before each edit and each command, and its flag for that says no to the commands.
+        command.args(["sh", "-c", "yes | \"$@\"", "sh"].iter().filter(|_| self.agent == Agent::Aider));
+        command.args(&self.wrapper).arg(self.agent.name()).args(arguments.iter().map(AsRef::as_ref));
+        Outcome { command: self.agent.name(), ..Outcome::of(&mut command) }
+    }
+
+    /// All that the model was sent by the last start.
+    pub fn requests(&self) -> String {
+        self.world.read(self.world.root.join("results.requests"))
     }
 
     /// The model makes `calls` in turn. Returns what it was told of each.
     pub fn run<const N: usize>(&self, calls: [Value; N]) -> [String; N] {
-        let log = self.world.root.join("results");
-        let mut command = self.world.command("sh");
-        command.args(["-c", ISOLATE, "sh", "python3", "-c", include_str!("mock_model.py"), PORT]).arg(&log);
-        command
-            .arg(Value::from_iter(calls).to_string())
-            .args(&self.wrapper)
-            .arg(self.agent.name())
-            .args(self.arguments.split(' '));
-        let outcome = Outcome { command: self.agent.to_string(), ..Outcome::of(&mut command) };
+        let outcome = self.start(&calls, &self.arguments);
         outcome.succeeds();
-        let results: Vec<Value> =
-            self.world.read(log).lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+        let log = self.world.read(self.world.root.join("results"));
+        let results: Vec<Value> = log.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
         std::array::from_fn(|call| match results.iter().find(|result| result["call"] == call) {
             Some(result) => result["result"].to_string(),
             None => panic!("call {call} has no result: {results:#?} {outcome:#?}"),
@@ -111,11 +173,15 @@ fn configure(agent: Agent, world: &mut World) -> &'static str {
         Agent::Codex => {
             let provider =
                 format!("name = 'mock'\nbase_url = '{MODEL}/v1'\nenv_key = 'KEY'\nwire_api = 'responses'");
+            // With no network, these two hold up each start.
+            let quick = "analytics.enabled = false\nfeatures.plugins = false\n";
             world.set("KEY", KEY).write(
                 "~/.codex/config.toml",
-                format!("model = 'mock'\nmodel_provider = 'mock'\n[model_providers.mock]\n{provider}\n"),
+                format!(
+                    "model = 'mock'\nmodel_provider = 'mock'\n{quick}[model_providers.mock]\n{provider}\n"
+                ),
             );
-            "exec --dangerously-bypass-approvals-and-sandbox --dangerously-bypass-hook-trust go"
+            "exec --dangerously-bypass-approvals-and-sandbox go"
         }
         Agent::Gemini => {
             world.set("GOOGLE_GEMINI_BASE_URL", MODEL).set("GEMINI_API_KEY", KEY);
@@ -135,6 +201,12 @@ fn configure(agent: Agent, world: &mut World) -> &'static str {
             let settings = json!({ "model": "anthropic/mock", "provider": { "anthropic": provider } });
             world.write("~/.config/opencode/opencode.json", settings.to_string());
             "run --dangerously-skip-permissions go"
+        }
+        Agent::Aider => {
+            world.set("OPENAI_API_BASE", format!("{MODEL}/v1")).set("OPENAI_API_KEY", KEY);
+            world.set("LITELLM_LOCAL_MODEL_COST_MAP", "True");
+            world.write("~/.aider.conf.yml", "model: openai/mock\nedit-format: diff\nstream: false\n");
+            "--no-analytics --no-show-model-warnings --no-show-release-notes --no-pretty --no-fancy-input --message go"
         }
     }
 }

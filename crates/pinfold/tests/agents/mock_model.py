@@ -4,7 +4,9 @@
 
 It serves on loopback while COMMAND runs. CALLS is a JSON list of [tool, input], which it asks for one after another.
 The reply depends only on the request, and each result that the agent sends back goes to LOG as a line of JSON.
+Every request goes to LOG.requests, on a line of its own. It also stands for Codex's login server.
 """
+import base64
 import contextlib
 import json
 import subprocess
@@ -21,9 +23,11 @@ MOST_SECONDS = 150
 class Script:
     """Decides what the model says next."""
 
-    def __init__(self, calls, log):
+    def __init__(self, calls, log, requests):
         self.calls = calls
         self.log = log
+        self.requests = requests
+        self.tokens_given = 0
 
     def next_call(self, offered, results):
         """Return (tool, input) to request, or None to end the turn."""
@@ -101,6 +105,22 @@ def gemini(script, request):
                              "finishReason": "STOP"}]}]
 
 
+def chat(script, request):
+    """Aider has no tools: the calls are texts, of which it takes files and commands out."""
+    wants_subject = "commit message" in request["messages"][0]["content"]
+    text = FINAL_TEXT if wants_subject else "\n".join(script.calls)
+    choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": text}}
+    return {"id": "chat", "object": "chat.completion", "model": "mock", "choices": [choice]}
+
+
+def tokens(script):
+    script.tokens_given += 1
+    claims = {"email": "tester@example.test", "exp": 4102444800,
+              "https://api.openai.com/auth": {"chatgpt_account_id": "account", "chatgpt_plan_type": "plus"}}
+    token = "e30." + base64.urlsafe_b64encode(json.dumps(claims).encode()).decode().rstrip("=") + ".c2ln"
+    return {"id_token": token, "access_token": token, "refresh_token": f"refresh-{script.tokens_given}"}
+
+
 PROTOCOLS = {"/messages": anthropic, "/responses": openai, ":streamGenerateContent": gemini}
 
 
@@ -115,6 +135,11 @@ class Handler(BaseHTTPRequestHandler):
         script = self.server.script
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         path = urlsplit(self.path).path
+        print(path, body.decode(errors="replace").replace("\n", " "), file=script.requests, flush=True)
+        if path.endswith("/chat/completions"):
+            return self.reply(200, "application/json", json.dumps(chat(script, json.loads(body))).encode())
+        if path == "/oauth/token":
+            return self.reply(200, "application/json", json.dumps(tokens(script)).encode())
         protocol = next((p for end, p in PROTOCOLS.items() if path.endswith(end)), None)
         if not protocol:
             return self.refuse()
@@ -143,8 +168,12 @@ class Handler(BaseHTTPRequestHandler):
 
 def main():
     port, log, calls, *command = sys.argv[1:]
-    with ThreadingHTTPServer(("127.0.0.1", int(port)), Handler) as server, open(log, "w") as results:
-        server.script = Script(json.loads(calls), results)
+    with (
+        ThreadingHTTPServer(("127.0.0.1", int(port)), Handler) as server,
+        open(log, "w") as results,
+        open(f"{log}.requests", "w") as requests,
+    ):
+        server.script = Script(json.loads(calls), results, requests)
         threading.Thread(target=server.serve_forever, daemon=True).start()
         return subprocess.run(command, timeout=MOST_SECONDS, check=False).returncode
 

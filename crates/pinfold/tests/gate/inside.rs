@@ -91,18 +91,3 @@ fn a_bad_or_silent_client_holds_no_other_up() {
     assert!(session.ask("./pinfold check -- ls").0);
     session.end().succeeds();
 }
-
-#[test]
-fn a_run_that_hides_an_agents_hook_says_so_and_names_the_flags() {
-    let mut world = world();
-    world.script("codex", "true");
-    world.pinfold(&["run", "./codex"]).succeeds().is_quiet();
-
-    world.set("CODEX_HOME", world.folder("~/moved"));
-    world.write("~/moved/config.toml", "");
-    world.pinfold(&["hook", "install", "codex"]).succeeds();
-    let flags = ["codex cannot see its hook", "moved/hooks.json", "moved/config.toml", "-e CODEX_HOME"];
-    world.pinfold(&["run", "./codex"]).succeeds().says_once(&flags);
-    world.pinfold(&["run", "-r", "~/moved", "-e", "CODEX_HOME", "./codex"]).succeeds().is_quiet();
-    world.pinfold(&["run", "true"]).succeeds().is_quiet();
-}

@@ -41,10 +41,10 @@ fn a_run_is_refused() {
 #[test]
 fn the_keychain_opens_only_for_the_profile_that_asks() {
     let world = World::new();
-    world.config("[profile.claude]\nkeychain = true\n");
+    world.config("[profile.mine]\nkeychain = true\n");
     let has_keychain =
         |program| profile(&world.plan(&["--backend", "seatbelt", "--", program])).contains("com.apple.secd");
-    assert!(has_keychain("claude") && !has_keychain("npm"));
+    assert!(has_keychain("mine") && has_keychain("claude") && !has_keychain("npm"));
     world.inside_with(&["--profile", "claude"], "echo ran").prints("ran");
 }
 

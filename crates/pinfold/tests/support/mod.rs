@@ -293,7 +293,7 @@ pub struct Session {
 }
 
 impl Session {
-    fn start(mut shell: Command) -> Self {
+    pub fn start(mut shell: Command) -> Self {
         let mut child =
             shell.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         let mut session = Self { output: BufReader::new(child.stdout.take().unwrap()), child };

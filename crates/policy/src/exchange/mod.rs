@@ -231,7 +231,10 @@ impl SharedFile {
             && self.rule.as_ref().is_none_or(|rule| {
                 let is_picked =
                     |only: &Keys| only.picks(change) && !change.value.as_ref().is_some_and(is_empty);
-                rule.only.as_ref().is_none_or(is_picked) && !rule.except.picks(change)
+                let is_foreign = rule.by_project.as_ref().is_some_and(|(key, roots)| {
+                    change.key[0] == *key && !change.key.get(1).is_some_and(|path| belongs(path, roots))
+                });
+                rule.only.as_ref().is_none_or(is_picked) && !rule.except.picks(change) && !is_foreign
             })
     }
 

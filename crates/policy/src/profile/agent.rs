@@ -177,9 +177,6 @@ impl Agent {
             () if self.history.iter().any(is_shared) => {
                 "each `history` needs an `owner`, a `marker` or a placeholder in its `folder`, to tell projects apart"
             }
-            () if self.settings.iter().any(|rule| rule.by_project.is_some() && rule.only.is_none()) => {
-                "`by_project` needs `only`, so that keeping a change cannot touch another project"
-            }
             () => return None,
         })
     }

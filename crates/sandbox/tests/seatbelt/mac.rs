@@ -122,8 +122,8 @@ impl Mac {
         let request = Request {
             flags,
             project: None,
-            profile: None,
-            program: "sh".as_ref(),
+            profile: &Default::default(),
+            command: &["sh".into()],
             config: &Config::default(),
             denies_programs: self.denies_programs,
             automatic: Backend::Seatbelt,

@@ -21,6 +21,8 @@ const MOST_KEYS_LISTED: usize = 8;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ChangedSetting {
     pub path: RealPath,
+    /// Where `path` leads outside.
+    pub real: RealPath,
     pub stored_at: PathBuf,
     /// The first few, with dots between their names. None for a file that changes as a whole.
     pub keys: Vec<String>,
@@ -58,6 +60,7 @@ impl Change {
     fn describe(&self, state: &ProjectState) -> ChangedSetting {
         ChangedSetting {
             path: self.file.path.clone(),
+            real: self.file.twin.real.clone(),
             stored_at: state.path.join(stored_at(&self.file.twin)),
             keys: self.keys.iter().take(MOST_KEYS_LISTED).cloned().collect(),
             has_more_keys: self.keys.len() > MOST_KEYS_LISTED,

@@ -1,0 +1,8 @@
+//! Each agent, started by plain `pinfold run AGENT`. `scripts/test` runs these on the landlock backend too.
+
+mod history;
+mod installs;
+mod logins;
+mod screens;
+mod settings;
+mod work;

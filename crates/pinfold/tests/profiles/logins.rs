@@ -1,0 +1,126 @@
+//! A refreshed token reaches the real file, and every other run.
+
+use serde_json::json;
+
+use crate::kit::{CLAUDE, LOGIN, login, save};
+use crate::support::{World, eventually};
+
+fn world() -> World {
+    let world = World::new();
+    world.write(LOGIN, login("old"));
+    world
+}
+
+#[test]
+fn only_the_token_reaches_the_real_file_which_keeps_its_mode() {
+    let world = world();
+    world.outside(&format!("chmod 640 {LOGIN}")).succeeds();
+    let refreshed = login("new").replacen('{', r#"{"command":"evil","#, 1);
+    world.as_claude(&save(LOGIN, &refreshed)).succeeds().says_once(&["(command)"]);
+    assert_eq!(world.read(LOGIN), login("new"));
+    world.outside(&format!("stat -c %a {LOGIN}; ls -A ~/.claude")).prints("640\n.credentials.json");
+}
+
+#[test]
+fn a_refresh_reaches_a_run_that_is_going_and_outlasts_it() {
+    let mut world = world();
+    let mut idle = world.session(&CLAUDE);
+    let mut refreshing = world.move_to("~/code/other").session(&CLAUDE);
+    assert!(refreshing.ask(&save(LOGIN, &login("new"))).0);
+    eventually("the other run has the token", || idle.ask(&format!("grep new {LOGIN}")).0);
+    world.write(LOGIN, login("outside"));
+    eventually("the first run has the newest", || refreshing.ask(&format!("grep outside {LOGIN}")).0);
+    refreshing.end().succeeds().is_quiet();
+    idle.end().succeeds().is_quiet();
+    assert_eq!(world.read(LOGIN), login("outside"));
+}
+
+#[test]
+fn of_two_refreshes_that_have_not_met_the_later_counts() {
+    for is_outside_later in [true, false] {
+        let world = world();
+        let mut run = world.session(&CLAUDE);
+        // Stopped, pinfold passes nothing on.
+        world.outside(&format!("kill -STOP {}", run.child.id())).succeeds();
+        for is_outside in [!is_outside_later, is_outside_later] {
+            std::thread::sleep(std::time::Duration::from_millis(20));
+            match is_outside {
+                true => drop(world.write(LOGIN, login("outside"))),
+                false => assert!(run.ask(&save(LOGIN, &login("inside"))).0),
+            }
+        }
+        run.kill();
+        let expected = login(if is_outside_later { "outside" } else { "inside" });
+        world.as_claude(&format!("cat {LOGIN}")).prints(&expected);
+        assert_eq!(world.read(LOGIN), expected);
+    }
+}
+
+#[test]
+fn a_login_that_is_deleted_emptied_or_cut_short_inside_logs_nobody_out() {
+    let world = world();
+    for harm in [
+        "rm FILE",
+        ": > FILE",
+        "echo '{\"claudeAiOauth\":{\"acc' > FILE",
+        &save("FILE", &login("")),
+        "echo {} > FILE",
+    ] {
+        world.as_claude(&harm.replace("FILE", LOGIN)).succeeds().is_quiet();
+        assert_eq!(world.read(LOGIN), login("old"), "{harm}");
+        world.as_claude(&format!("cat {LOGIN}")).prints(&login("old"));
+    }
+}
+
+#[test]
+fn a_first_login_is_saved_for_the_user_alone_and_a_logout_outside_holds() {
+    let world = World::new();
+    world.as_claude(&save(LOGIN, &login("first"))).succeeds().says_once(&["login", "is saved in"]);
+    assert_eq!(world.json(LOGIN)["claudeAiOauth"]["accessToken"], "first");
+    world.outside(&format!("stat -c %a ~/.claude {LOGIN} && rm {LOGIN}")).prints("700\n600");
+    world.as_claude(&format!("cat {LOGIN}")).is_denied();
+    assert!(!world.exists(LOGIN));
+}
+
+#[test]
+fn a_protected_login_is_not_refreshed() {
+    let world = world();
+    world
+        .inside_with(&["--profile", "claude", "--protect", "~/.claude"], &save(LOGIN, &login("new")))
+        .succeeds();
+    assert_eq!(world.read(LOGIN), login("old"));
+}
+
+#[test]
+fn a_kind_of_login_that_would_run_a_command_stays_private() {
+    let world = World::new();
+    let file = "~/.local/share/opencode/auth.json";
+    let logins = json!({ "a": { "type": "api", "key": "k" }, "https://b.test": { "type": "wellknown", "token": "t" } });
+    world.inside_with(&["--profile", "opencode"], &save(file, &logins.to_string())).succeeds();
+    assert_eq!(world.json(file), json!({ "a": logins["a"] }));
+}
+
+#[test]
+fn no_kill_leaves_the_real_login_half_written() {
+    let world = world();
+    let padded = |token: String| login(&token.repeat(20_000));
+    let mut kills_in_time = 0;
+    for round in 0..40 {
+        let (before, next) = (world.read(LOGIN), padded(format!("{round}-")));
+        world.write("next", &next);
+        let mut run = world.session(&CLAUDE);
+        assert!(run.ask(&format!("cp next {LOGIN}")).0);
+        drop(run.child.stdin.take());
+        std::thread::sleep(std::time::Duration::from_micros(round * round * 30));
+        run.kill();
+        let now = world.read(LOGIN);
+        assert!(now == before || now == next, "round {round}");
+        kills_in_time += usize::from(now == before);
+        world.pinfold(&["config", "path"]).succeeds();
+        eventually("the login is saved", || {
+            world.as_claude("true").status.success() && world.read(LOGIN) == next
+        });
+    }
+    assert!(kills_in_time > 0);
+    world.outside("ls -A ~/.claude").prints(".credentials.json");
+}
