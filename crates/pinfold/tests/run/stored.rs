@@ -158,6 +158,58 @@ fn a_run_record_with_start_up_files_in_format_1_is_settled() {
 }
 
 #[test]
+fn a_run_record_with_an_exchange_in_format_1_is_settled() {
+    let world = World::new();
+    let (home, project) = (world.home.display(), world.project.display());
+    let twin = |name: &str| format!(r#"{{"real":"{home}/{name}","names":"/{name}"}}"#);
+    let (login, prompts, talks, base) = (twin(".a/login.json"), twin(".a/new"), twin(".a/talks"), twin(".a"));
+    let record = format!(
+        r#"{{"version":1,"data":{{"project":"{project}","agent":"mine","is_redirected":true,"started":[1,2],
+            "watches":[{{"before":null,"watch":{{"path":"{home}","response":{{"exchange":{{
+              "roots":["{project}"],"hidden":["{home}/.a/talks/hidden"],"protected":["{home}/.a/talks/protected"],
+              "files":[{{"twin":{login},"path":"{home}/.a/login.json","rule":{{"login":["token"],"only":null,
+                "except":["other"],"by_project":["projects",["{project}"]],"by_path":["trust","{home}/.a"],
+                "forced":{{"update":false}}}}}}],
+              "new_files":[{{"twin":{prompts},"path":"{home}/.a/new","pattern":"*.md"}}],
+              "histories":[{{"folder":{talks},"files":["*"],"owner":"cwd","is_own":true,"marker":[".mark","mine"],
+                "base":{base},"changes_with":["*.db"],"index":{{"file":"*.db","sql":"SELECT ?1"}},
+                "replace":{{"long":"cut"}}}}]}}}}}}}}]}}}}"#
+    );
+    let private = format!("{}/profiles/mine/redirected/home/.a", state_of(&world));
+    world.write(format!("{private}/login.json"), r#"{"token": "new", "other": 1}"#);
+    for name in ["new/a.md", "talks/one", "talks/hidden", "talks/protected"] {
+        world.write(format!("{private}/{name}"), "long.");
+    }
+    let file = world.write("~/.local/state/pinfold/runs/1-1.json", record);
+    world.pinfold(&["config", "path"]).says("new/a.md was changed only inside").says("is saved in");
+    assert!(!file.exists() && !world.read("~/.a/login.json").contains("other"));
+    assert_eq!([world.read("~/.a/talks/one"), world.read("~/.a/talks/.mark")], ["cut .", "mine"]);
+    assert!(!world.exists("~/.a/talks/hidden") && !world.exists("~/.a/talks/protected"));
+}
+
+#[test]
+fn a_profiles_private_home_and_its_ledger_in_format_1_open() {
+    let world = World::new();
+    let (state, project) = (state_of(&world) + "/profiles/claude", world.project.display());
+    let index =
+        format!(r#"{{"version":1,"data":{{"project":"{project}","placeholders":[],"set_aside":[]}}}}"#);
+    world.write(format!("{state}/index/project.json"), index);
+    let real = world.write("~/.claude/settings.json", r#"{"a":1,"b":2}"#);
+    let (real, key) = (real.display(), RealPath::assume("home/.claude/settings.json").key());
+    world.write(format!("{state}/exchange/{key}"), r#"{"a":1,"b":1}"#);
+    world.write(format!("{state}/home/.claude/settings.json"), r#"{"a":2,"b":1}"#);
+    let ledger = format!(
+        r#"{{"version":1,"data":{{"is_index_stale":false,"files":{{"00":{{"seen":["absent","absent"],"rule":"00"}},
+            "{key}":{{"seen":[{{"at":[1,2,[3,4]]}},"unsure"],"rule":"","change":{{"keys":["a"],"digest":"00",
+              "is_told":true,"file":{{"twin":{{"real":"{real}","names":"/.claude/settings.json"}},"path":"{real}"}}}}}}}},
+            "histories":{{"00":{{"real":{{"":[1,2,[3,4]]}},"private":{{"":null}},"signs":{{}}}}}}}}}}"#
+    );
+    world.write(format!("{state}/exchange/ledger.json"), ledger);
+    world.pinfold(&["review", "--keep", "~/.claude/settings.json"]).succeeds();
+    assert_eq!(world.read("~/.claude/settings.json"), r#"{"a":2,"b":2}"#);
+}
+
+#[test]
 fn a_redirected_private_home_in_format_1_opens() {
     let mut world = World::new();
     let (state, project) = (state_of(&world) + "/redirected", world.project.display().to_string());

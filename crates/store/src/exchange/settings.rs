@@ -40,12 +40,28 @@ impl ChangedSetting {
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Entry {
-    /// The real and the private file, each only if a later version would get another stamp.
-    stamps: [Option<Option<Stamp>>; 2],
+    /// The real and the private file.
+    seen: [Seen; 2],
     /// Of the rule by which the base was made.
     rule: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     change: Option<Box<Change>>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Seen {
+    /// A later version could get the same stamp.
+    #[default]
+    Unsure,
+    Absent,
+    At(Stamp),
+}
+
+impl From<Option<Stamp>> for Seen {
+    fn from(stamp: Option<Stamp>) -> Self {
+        stamp.map_or(Self::Absent, Self::At)
+    }
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -115,10 +131,10 @@ impl Meeting<'_> {
         let mut real_stamp = real.stamp().filter(|_| !is_hidden);
         let rule = file.rule_digest();
         let old = self.ledger.files.get(&key).filter(|old| old.rule == rule);
-        if old.is_some_and(|old| old.stamps == [Some(real_stamp), Some(private.stamp())]) {
+        if old.is_some_and(|old| old.seen == [real_stamp.into(), private.stamp().into()]) {
             return Ok(());
         }
-        let mut is_real_known = old.is_some_and(|old| old.stamps[0] == Some(real_stamp));
+        let mut is_real_known = old.is_some_and(|old| old.seen[0] == real_stamp.into());
 
         let is_usable =
             |stat: &Stat| is_regular(stat) && stat.st_mode & 0o400 != 0 && stat.st_size as u64 <= MOST_BYTES;
@@ -167,8 +183,8 @@ impl Meeting<'_> {
 
         let mut entry = self.ledger.files.remove(&key).unwrap_or_default();
         let is_firm = |stamp: &Option<Stamp>| is_login_saved && !stamp.is_some_and(|stamp| stamp.is_fresh());
-        (entry.stamps, entry.rule) =
-            ([real_stamp, private_stamp].map(|stamp| Some(stamp).filter(is_firm)), rule);
+        let seen = |stamp| if is_firm(&stamp) { stamp.into() } else { Seen::Unsure };
+        (entry.seen, entry.rule) = ([real_stamp, private_stamp].map(seen), rule);
         entry.change = file.difference(view.as_deref(), merged.text.as_deref()).map(|difference| {
             let digest = difference.digest(merged.text.as_deref().unwrap_or_default());
             let is_told = entry.change.as_ref().is_some_and(|old| old.is_told && old.digest == digest);

@@ -69,9 +69,9 @@ fn codex_has_the_users_hooks_servers_instructions_and_skills() {
         file.display(),
         hash.trim()
     );
-    world.write("~/.codex/config.toml", config + &server + &trust);
+    world.write("~/.codex/config.toml", config.clone() + &server + &trust);
     world.write("~/.codex/AGENTS.md", "MY-RULE");
-    world.write("~/.codex/skills/mine/SKILL.md", "---\nname: mine\ndescription: MY-SKILL\n---\nDo it.\n");
+    world.write("~/.codex/skills/my-skill/SKILL.md", "---\nname: my-skill\ndescription: Mine\n---\nDo it.\n");
     world.rules(&[], &["Bash(touch asked)"], &[]);
     let extra = world.folder("~/extra");
 
@@ -92,10 +92,12 @@ fn codex_has_the_users_hooks_servers_instructions_and_skills() {
     assert!(driver.world.exists("~/extra/made"), "{made}");
     assert!(forbidden.contains("BY-MY-HOOK") && asked.contains("ask rule"), "{forbidden} {asked}");
     assert!(driver.world.exists("server-ran"));
-    for word in ["MY-RULE", "MY-SKILL"] {
+    for word in ["MY-RULE", "my-skill"] {
         assert!(driver.requests().contains(word), "{word}");
     }
 
+    // The server cannot start where it cannot write.
+    driver.world.write("~/.codex/config.toml", config);
     driver.arguments = ["exec", "--sandbox=read-only", "go"].map(String::from).into();
     let [result] = driver.run([driver.shell("cat tracked; touch written")]);
     assert!(result.contains("one") && !driver.world.exists("written"), "{result}");
