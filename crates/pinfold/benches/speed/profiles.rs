@@ -1,5 +1,6 @@
 //! What an agent's profile adds to a launch, with a long history.
 
+use std::cell::Cell;
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
@@ -15,15 +16,15 @@ const AGENTS: [&str; 5] = ["claude", "codex", "gemini", "opencode", "aider"];
 const PROJECTS: usize = 20;
 const CONVERSATIONS: usize = 1000;
 const LINES: usize = 100;
-const PAIRS_AFTER_USE: usize = 100;
+const PAIRS_AFTER_USE: usize = 50;
 
 fn write(path: &Path, text: impl AsRef<[u8]>) {
     fs::create_dir_all(path.parent().unwrap()).unwrap();
     fs::write(path, text).unwrap();
 }
 
-/// Adds the `number`th conversation of `project` to the agent's real history.
-fn converse(fixture: &Fixture, agent: &str, project: &Path, number: usize) {
+/// The path from home, and the text, of the `number`th conversation of `project`.
+fn conversation(agent: &str, project: &Path, number: usize) -> (String, String) {
     let dashed = project.to_str().unwrap().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
     let name = project.file_name().unwrap().to_str().unwrap();
     let (month, day) = (1 + number / 100, 1 + number % 100 / 4);
@@ -33,7 +34,19 @@ fn converse(fixture: &Fixture, agent: &str, project: &Path, number: usize) {
         _ => format!(".gemini/tmp/{name}/chats/session-{number}.jsonl"),
     };
     let line = json!({ "cwd": project, "payload": { "cwd": project } });
-    write(&fixture.home.join(path), format!("{line}\n").repeat(LINES));
+    (path, format!("{line}\n").repeat(LINES))
+}
+
+fn converse_outside(fixture: &Fixture, agent: &str, project: &Path, number: usize) {
+    let (path, text) = conversation(agent, project, number);
+    write(&fixture.home.join(path), text);
+}
+
+fn converse_inside(fixture: &Fixture, agent: &str, project: &Path, number: usize) {
+    let (path, text) = conversation(agent, project, number);
+    let script = r#"cd && mkdir -p "${0%/*}" && printf %s "$1" > "$0""#;
+    time(&mut fixture.pinfold_with(&["--profile", agent], &["sh", "-c", script, &path, &text]));
+    assert!(fixture.home.join(path).exists());
 }
 
 fn furnish(fixture: &Fixture) {
@@ -48,7 +61,7 @@ fn furnish(fixture: &Fixture) {
         for (agent, project) in
             AGENTS[..3].iter().flat_map(|agent| projects.iter().map(move |it| (agent, it)))
         {
-            converse(fixture, agent, project, number);
+            converse_outside(fixture, agent, project, number);
         }
     }
     let notes = json!({ "history": vec!["a prompt of some length"; 2000] });
@@ -94,18 +107,19 @@ pub fn measure(fixture: &Fixture) {
             [&mut confined, &mut bwrap],
             time_alone,
         );
-        if AGENTS[..3].contains(&agent) {
-            let next = std::cell::Cell::new(CONVERSATIONS);
+        if !AGENTS[..3].contains(&agent) {
+            continue;
+        }
+        let next = Cell::new(CONVERSATIONS);
+        let sides: [(_, &dyn Fn(_, _, _, _)); 2] =
+            [("inside", &converse_inside), ("outside", &converse_outside)];
+        for (side, converse) in sides {
             let after_use = |command: &mut Command| {
                 converse(fixture, agent, &fixture.project, next.replace(next.get() + 1));
                 time_alone(command)
             };
-            compare(
-                "  after a conversation outside",
-                PAIRS_AFTER_USE,
-                [&mut confined, &mut bwrap],
-                after_use,
-            );
+            let name = format!("  after a conversation {side}");
+            compare(&name, PAIRS_AFTER_USE, [&mut confined, &mut bwrap], after_use);
         }
     }
 }

@@ -111,15 +111,19 @@ impl Meeting<'_> {
         let is_unchanged = |marks: &Marks| {
             hold(&base, &marks.signs) && hold(&real, &marks.real) && hold(&private, &marks.private)
         };
-        if occasion == (Occasion::End { was_brief: false })
-            || !self.ledger.histories.get(&scope).is_some_and(is_unchanged)
-        {
+        // What passes changes the marks. A second look at the end spares the next launch its own.
+        for look in 0..if matches!(occasion, Occasion::End { .. }) { 2 } else { 1 } {
+            let marks = self.ledger.histories.get(&scope);
+            let is_due = look == 0 && (marks.is_none() || occasion == Occasion::End { was_brief: false });
+            if !is_due && marks.is_none_or(is_unchanged) {
+                break;
+            }
             let signs = signs(&base, &history.changes_with).map_err(self.failed("list", &base))?;
             let marks =
                 self.compare_sides(history, &key)?.map(|[real, private]| Marks { real, private, signs });
             self.is_ledger_changed |= self.ledger.histories.get(&scope) != marks.as_ref();
             self.ledger.histories.remove(&scope);
-            self.ledger.histories.extend(marks.map(|marks| (scope, marks)));
+            self.ledger.histories.extend(marks.map(|marks| (scope.clone(), marks)));
         }
         match occasion {
             Occasion::Launch { is_sole: true } if self.ledger.is_index_stale => {
@@ -177,11 +181,8 @@ impl Meeting<'_> {
             }
         }
         if let Some((name, text)) = &history.marker {
-            for marker in [Some(&private), first_out.and(Some(&real))]
-                .into_iter()
-                .flatten()
-                .map(|side| side.child(name))
-            {
+            let sides = [Some(&private), first_out.and(Some(&real))].into_iter().flatten();
+            for marker in sides.map(|side| side.child(name)).filter(|marker| marker.stamp().is_none()) {
                 marker
                     .write(None, text.as_bytes(), &mut self.moved)
                     .map_err(self.failed("write", &marker))?;
