@@ -2,6 +2,7 @@
 
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
+use pinfold_policy::document::JSON_SYNTAX;
 use serde_json::Value;
 
 use super::launcher::{AGENT_SECONDS, Launcher, is_own_command, is_own_plugin};
@@ -10,19 +11,8 @@ use crate::Agent;
 /// What Gemini CLI shows, and knows the hook by.
 const NAME: &str = "pinfold";
 
-/// JSON with comments. No agent reads more than that.
-const SYNTAX: ParseOptions = ParseOptions {
-    allow_comments: true,
-    allow_loose_object_property_names: false,
-    allow_trailing_commas: false,
-    allow_missing_commas: false,
-    allow_single_quoted_strings: false,
-    allow_hexadecimal_numbers: false,
-    allow_unary_plus_numbers: false,
-    allow_bare_decimal_point_numbers: false,
-    allow_non_finite_numbers: false,
-    allow_extended_string_escapes: false,
-};
+/// Claude Code, Codex and Gemini CLI read no trailing comma.
+const SYNTAX: ParseOptions = ParseOptions { allow_trailing_commas: false, ..JSON_SYNTAX };
 
 #[derive(Debug)]
 pub struct BadSettings {

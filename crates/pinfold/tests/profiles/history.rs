@@ -145,3 +145,27 @@ fn each_worktree_passes_its_own_conversations() {
         .is_quiet();
     assert!(world.read(main).contains("main") && world.read(topic).ends_with("more\n"));
 }
+
+/// Whoever writes the ledger has looked at every conversation, or read a settings file.
+#[test]
+fn a_launch_with_nothing_new_leaves_the_ledger_alone() {
+    for (profile, folder, name) in [
+        ("codex", "~/.codex/sessions/2026/01/01", "rollout-a.jsonl"),
+        ("gemini", "$(echo ~/.gemini/tmp/*)/chats", "session-a.jsonl"),
+    ] {
+        let world = World::new();
+        let run = |script: &str| world.inside_with(&["--profile", profile], script);
+        let ledger = || {
+            world
+                .outside("find ~/.local/state/pinfold -name ledger.json -printf %C@")
+                .succeeds()
+                .stdout
+                .clone()
+        };
+        run(&format!("sleep 0.1; mkdir -p {folder} && echo '{}' > {folder}/{name}", world.said("one")))
+            .succeeds();
+        let before = ledger();
+        run("true").succeeds();
+        assert!(!before.is_empty() && ledger() == before, "{profile}");
+    }
+}

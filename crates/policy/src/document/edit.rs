@@ -7,7 +7,8 @@ use toml_edit::{DocumentMut, Item, TableLike};
 
 use super::Change;
 
-const SYNTAX: ParseOptions = ParseOptions {
+/// The most that any agent or editor reads.
+pub const JSON_SYNTAX: ParseOptions = ParseOptions {
     allow_comments: true,
     allow_loose_object_property_names: false,
     allow_trailing_commas: true,
@@ -21,7 +22,7 @@ const SYNTAX: ParseOptions = ParseOptions {
 };
 
 pub(super) fn json_tree(text: &str) -> Result<CstRootNode, String> {
-    CstRootNode::parse(text, &SYNTAX)
+    CstRootNode::parse(text, &JSON_SYNTAX)
         .map_err(|error| format!("line {}: {}", error.line_display(), error.kind()))
 }
 
@@ -68,7 +69,8 @@ pub(super) fn toml(text: &str, changes: &[Change]) -> Result<String, String> {
             table.and_then(|table| table.remove(name));
             continue;
         };
-        let table = above.iter().try_fold(top, table_in).ok_or("a table cannot be made there")?;
+        let table =
+            above.iter().map(String::as_str).try_fold(top, table_in).ok_or("a table cannot be made there")?;
         let value = toml::Value::try_from(value).map_err(|error| error.to_string())?;
         let mut value: toml_edit::Value =
             value.to_string().parse().map_err(|_| "a value cannot be written")?;
@@ -83,7 +85,7 @@ pub(super) fn toml(text: &str, changes: &[Change]) -> Result<String, String> {
     Ok(document.to_string())
 }
 
-fn table_in<'t>(table: &'t mut dyn TableLike, name: &String) -> Option<&'t mut dyn TableLike> {
+fn table_in<'t>(table: &'t mut dyn TableLike, name: &str) -> Option<&'t mut dyn TableLike> {
     if !table.get(name).is_some_and(Item::is_table_like) {
         let mut new = toml_edit::Table::new();
         new.set_implicit(true);

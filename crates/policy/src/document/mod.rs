@@ -8,6 +8,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+pub use self::edit::JSON_SYNTAX;
 pub use self::keys::Keys;
 use crate::text::decode;
 

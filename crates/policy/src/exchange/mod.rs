@@ -218,8 +218,8 @@ impl SharedFile {
     /// Whether a change is one that lasts in the private copy.
     fn lasts(&self, change: &Change) -> bool {
         self.rule.as_ref().is_none_or(|rule| {
-            !(rule.login.picks(change) && is_blank(change))
-                && !changes(&Table::new(), &rule.forced).iter().any(|forced| forced.overlaps(change))
+            let is_logout = rule.login.picks(change) && is_blank(change);
+            !is_logout && !changes(&Table::new(), &rule.forced).iter().any(|forced| forced.overlaps(change))
         })
     }
 

@@ -1,22 +1,10 @@
 //! Reads JSON with comments, and TOML, into one kind of tree.
 
-use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
+use jsonc_parser::{CollectOptions, parse_to_ast};
 use serde_json::Value;
 
 use super::table::Syntax;
-
-const JSON: ParseOptions = ParseOptions {
-    allow_comments: true,
-    allow_loose_object_property_names: false,
-    allow_trailing_commas: true,
-    allow_missing_commas: false,
-    allow_single_quoted_strings: false,
-    allow_hexadecimal_numbers: false,
-    allow_unary_plus_numbers: false,
-    allow_bare_decimal_point_numbers: false,
-    allow_non_finite_numbers: false,
-    allow_extended_string_escapes: false,
-};
+use crate::document::JSON_SYNTAX;
 
 /// Of two equal keys in JSON the last counts, as it does for the tools. An error quotes nothing of the text.
 pub fn parse(syntax: Syntax, text: &str) -> Result<Value, String> {
@@ -35,7 +23,7 @@ fn json(text: &str) -> Result<Value, String> {
     if text.contains("//") && text.replace("\r\n", "").contains(['\r', '\u{2028}', '\u{2029}']) {
         return Err("tools differ on where its comments end".into());
     }
-    let parsed = parse_to_ast(text, &CollectOptions::default(), &JSON)
+    let parsed = parse_to_ast(text, &CollectOptions::default(), &JSON_SYNTAX)
         .map_err(|error| format!("line {} is not valid JSON", error.line_display()))?;
     let tree = parsed.value.map_or(Value::Null, Value::from);
     if has_disguised_key(&tree) { Err("one of its keys can stand for another".into()) } else { Ok(tree) }

@@ -19,13 +19,16 @@ const MOST_MARKS: usize = 8;
 /// Of the names in a private folder of conversations, this many are looked at.
 const MOST_PRIVATE_NAMES: usize = 100_000;
 
-/// Paths, each with the stamp that it had. While they all keep theirs, the rest is not looked at.
+/// Paths, each with the stamp that it had.
+type Stamps = BTreeMap<String, Option<Stamp>>;
+
+/// While these all keep their stamps, the rest is not looked at.
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Marks {
-    real: BTreeMap<String, Option<Stamp>>,
-    private: BTreeMap<String, Option<Stamp>>,
+    real: Stamps,
+    private: Stamps,
     /// From the agent's real folder.
-    signs: BTreeMap<String, Option<Stamp>>,
+    signs: Stamps,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -39,7 +42,7 @@ struct Entry {
 #[derive(Default)]
 struct Listing {
     files: BTreeMap<String, Stamp>,
-    folders: BTreeMap<String, Option<Stamp>>,
+    folders: Stamps,
     /// Those that were not looked at.
     passed_over: BTreeSet<String>,
 }
@@ -77,7 +80,7 @@ impl Listing {
     }
 
     /// A new conversation goes beside the newest, and that is the one that is most often resumed.
-    fn marks(&self) -> BTreeMap<String, Option<Stamp>> {
+    fn marks(&self) -> Stamps {
         let newest = |mut all: Vec<(&String, Option<Stamp>)>| {
             all.sort_unstable_by_key(|(_, stamp)| std::cmp::Reverse(stamp.map(|stamp| stamp.2)));
             all.into_iter().take(MOST_MARKS).map(|(name, stamp)| (name.clone(), stamp)).collect::<Vec<_>>()
@@ -134,11 +137,7 @@ impl Meeting<'_> {
     }
 
     /// Returns the marks, unless something is left to do.
-    fn compare_sides(
-        &mut self,
-        history: &SharedHistory,
-        key: &str,
-    ) -> Result<Option<[BTreeMap<String, Option<Stamp>>; 2]>, Error> {
+    fn compare_sides(&mut self, history: &SharedHistory, key: &str) -> Result<Option<[Stamps; 2]>, Error> {
         let (real, private) = (Spot::Real(history.folder.real.clone()), self.private(&history.folder));
         let mut entries: BTreeMap<String, Entry> = self.load(key)?;
         let roots = &self.exchange.roots;
@@ -263,7 +262,7 @@ impl Meeting<'_> {
 }
 
 /// The agent's real folder, and what in it changes whenever the agent runs outside.
-fn signs(base: &Spot<'_>, patterns: &[Pattern]) -> io::Result<BTreeMap<String, Option<Stamp>>> {
+fn signs(base: &Spot<'_>, patterns: &[Pattern]) -> io::Result<Stamps> {
     let mut signs = BTreeMap::from([(String::new(), base.stamp())]);
     let names = base.folder()?.map(|folder| folder.names()).transpose()?.unwrap_or_default();
     let is_sign = |name: &&str| patterns.iter().any(|pattern| Pattern::covers(pattern.names()[0], name));
