@@ -146,7 +146,7 @@ impl Folder {
     }
 }
 
-fn free_name(name: &OsStr) -> OsString {
+pub(crate) fn free_name(name: &OsStr) -> OsString {
     // A command could have taken any names that it can foresee.
     let ticks = rustix::time::clock_gettime(rustix::time::ClockId::Realtime);
     let mut free = OsStr::from_bytes(&name.as_bytes()[..name.len().min(200)]).to_owned();

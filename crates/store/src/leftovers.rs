@@ -179,6 +179,12 @@ impl ProjectState {
         moved.map(drop).map_err(Error::io("keep", path))
     }
 
+    /// Deletes the caches alone, and returns the bytes freed.
+    pub fn clean_caches(&self) -> Result<u64, Error> {
+        let _lock = self.lock_against_runs()?;
+        self.folder()?.remove(LAYERS.as_ref()).map_err(Error::io("clean", &self.path))
+    }
+
     /// Deletes the caches and the private home, and returns the bytes freed. Of the files that runs left, only
     /// those in `doomed` go, so none is lost that came after the user was asked.
     pub fn clean(&self, home: &RealPath, doomed: &[Leftover]) -> Result<u64, Error> {

@@ -30,7 +30,7 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 pub use error::Error;
-pub use exchange::{ChangedSetting, News, Occasion};
+pub use exchange::{ChangedSetting, News, Occasion, Unshared};
 pub use file::{open_regular, read_regular};
 pub use folder::Folder;
 pub use hooks::{hook_caveats, install_hook, uninstall_hook};

@@ -36,13 +36,19 @@ pub fn run(arguments: &Clean) -> Result<i32, Error> {
 fn clean(project: &ProjectState, home: &RealPath, without_asking: bool) -> Result<u64, Error> {
     let left = project.leftovers(home, false)?;
     let mut doomed = left.as_slice();
-    if !left.is_empty() && !without_asking {
+    let settings = project.changed_settings()?.into_iter().map(|setting| setting.path);
+    let agents_own: Vec<_> = settings.chain(project.unshared()?.into_iter().map(|file| file.path)).collect();
+    if left.len() + agents_own.len() > 0 && !without_asking {
         say(format_args!("runs of {} left these, which exist nowhere else:", project.identity));
-        left.iter().for_each(|item| say(format_args!("  {}", item.path)));
+        left.iter().map(|item| &item.path).chain(&agents_own).for_each(|path| say(format_args!("  {path}")));
         if !user_agrees()? {
             say(
                 "they stay; save them with `pinfold review --keep PATH`, or delete them with `pinfold clean --yes`",
             );
+            if !agents_own.is_empty() {
+                say("so does the rest of that agent's private home");
+                return Ok(project.clean_caches()?);
+            }
             doomed = &[];
         }
     }

@@ -69,6 +69,7 @@ fn items(project: &ProjectState, home: &RealPath) -> Result<Vec<Item>, Error> {
         let changed =
             |it: ChangedSetting| Item { setting: Some(it.clone()), ..item("setting", it.path, it.stored_at) };
         items.extend(state.changed_settings()?.into_iter().map(changed));
+        items.extend(state.unshared()?.into_iter().map(|it| item("unshared", it.path, it.stored_at)));
         let left = state.leftovers(home, true)?.into_iter();
         items.extend(
             left.map(|it| item(if it.is_dotfile { "dotfile" } else { "left" }, it.path, it.stored_at)),

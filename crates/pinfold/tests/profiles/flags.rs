@@ -42,10 +42,12 @@ fn a_settings_flag_follows_no_link_that_a_run_planted() {
 #[test]
 fn another_program_and_a_plain_command_get_no_flags() {
     let world = World::new();
-    for name in ["claude", "other"] {
+    for name in ["claude", "gemini", "other"] {
         world.script(name, r#"echo "$*""#);
     }
     world.pinfold(&["run", "./claude", "logs", "a"]).prints("logs a");
+    world.pinfold(&["run", "./gemini", "mcp", "add", "-s", "user"]).prints("mcp add -s user");
+    world.pinfold(&["run", "./gemini", "-s", "go"]).prints("go");
     world
         .pinfold(&["run", "--profile", "claude", "./other", "--add-dir", "/absent"])
         .prints("--add-dir /absent");

@@ -35,14 +35,14 @@ fn other_projects_conversations_are_unreadable_and_cannot_be_planted() {
     let (own, alike) = (world.transcripts(), foreign(world.path("~/code-app")));
     // Claude Code gives `~/code-app` the same folder as `~/code/app`.
     for file in [
-        &format!("{own}/alike.jsonl"),
+        &format!("{own}/a-l-i-k-e.jsonl"),
         "~/.claude/projects/-other/a.jsonl",
         &format!("{DAY}/rollout-a.jsonl"),
     ] {
         world.write(file, &alike);
     }
     for file in
-        [&format!("{own}/alike/tool-results/a.txt"), "~/.claude/history.jsonl", "~/.codex/history.jsonl"]
+        [&format!("{own}/a-l-i-k-e/tool-results/a.txt"), "~/.claude/history.jsonl", "~/.codex/history.jsonl"]
     {
         world.write(file, SECRET);
     }
@@ -52,9 +52,11 @@ fn other_projects_conversations_are_unreadable_and_cannot_be_planted() {
     let before = world.outside(survey).stdout;
     let plants = [
         save("~/.claude/projects/-other/b.jsonl", &world.said("a")),
-        save(&format!("{own}/alike.jsonl"), &world.said("a")),
+        save(&format!("{own}/a-l-i-k-e.jsonl"), &world.said("a")),
         save(&format!("{own}/planted.jsonl"), &foreign("/other")),
         save(&format!("{own}/hook.sh"), "a"),
+        save(&format!("{own}/memory/subagents/a.md"), "a"),
+        save(&format!("{own}-two/a.jsonl"), &world.said("a")),
         save(&format!("{DAY}/rollout-a.jsonl"), &world.said("a")),
         save(&format!("{DAY}/rollout-c.jsonl"), &foreign(world.path("../other"))),
         save(&format!("{DAY}/rollout-d.jsonl"), "no owner"),
@@ -68,6 +70,27 @@ fn other_projects_conversations_are_unreadable_and_cannot_be_planted() {
         world.inside_with(&profile, &plants.join(" && ")).succeeds();
     }
     assert_eq!(world.outside(survey).stdout, before);
+}
+
+#[test]
+fn a_conversation_that_is_open_outside_loses_nothing() {
+    let world = World::new();
+    let (file, first) = (format!("{DAY}/rollout-a.jsonl"), world.said("one") + "\n");
+    let mut open = std::fs::File::options().append(true).open(world.write(&file, &first)).unwrap();
+    for change in ["touch", "echo two >>", ": >"] {
+        world.inside_with(&CODEX, &format!("{change} {file}")).succeeds().is_quiet();
+    }
+    std::io::Write::write_all(&mut open, b"three\n").unwrap();
+    assert_eq!(world.read(file), first + "two\nthree\n");
+}
+
+#[test]
+fn the_parts_of_a_conversation_pass_and_so_does_one_in_a_worktree_that_claude_made() {
+    let world = World::new();
+    let own = world.transcripts();
+    let files = [format!("{own}/a-b-c-d-e/subagents/a.jsonl"), format!("{own}--claude-worktrees-a/a.jsonl")];
+    world.as_claude(&files.each_ref().map(|file| save(file, &world.said("a"))).join(" && ")).succeeds();
+    assert!(files.iter().all(|file| world.exists(file)));
 }
 
 #[test]
@@ -91,7 +114,7 @@ fn a_conversation_that_went_two_ways_loses_neither() {
     assert!(run.ask(&format!("echo inside >> {file}")).0);
     world.outside(&format!("echo outside >> {file}")).succeeds();
     let outcome = run.end();
-    outcome.says_once(&["both outside and inside"]);
+    outcome.says_once(&["cannot be merged"]);
     assert!(world.read(&file).ends_with("\noutside\n"));
     assert!(world.read(outcome.stderr.split_whitespace().last().unwrap()).ends_with("\ninside\n"));
 }

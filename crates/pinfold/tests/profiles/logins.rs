@@ -39,15 +39,14 @@ fn a_refresh_reaches_a_run_that_is_going_and_outlasts_it() {
 fn of_two_refreshes_that_have_not_met_the_later_counts() {
     for is_outside_later in [true, false] {
         let world = world();
-        let mut run = world.session(&CLAUDE);
-        // Stopped, pinfold passes nothing on.
+        let run = world.session(&CLAUDE);
+        // Stopped, pinfold passes nothing on. Nor can the run then save a file on every backend.
+        let copy = world.outside("find ~/.local/state/pinfold -name .credentials.json").stdout;
         world.outside(&format!("kill -STOP {}", run.child.id())).succeeds();
         for is_outside in [!is_outside_later, is_outside_later] {
             std::thread::sleep(std::time::Duration::from_millis(20));
-            match is_outside {
-                true => drop(world.write(LOGIN, login("outside"))),
-                false => assert!(run.ask(&save(LOGIN, &login("inside"))).0),
-            }
+            let (file, token) = if is_outside { (LOGIN, "outside") } else { (copy.trim(), "inside") };
+            world.write(file, login(token));
         }
         run.kill();
         let expected = login(if is_outside_later { "outside" } else { "inside" });
@@ -83,12 +82,33 @@ fn a_first_login_is_saved_for_the_user_alone_and_a_logout_outside_holds() {
 }
 
 #[test]
-fn a_protected_login_is_not_refreshed() {
+fn what_is_protected_is_not_changed_by_a_later_run_either() {
     let world = world();
-    world
-        .inside_with(&["--profile", "claude", "--protect", "~/.claude"], &save(LOGIN, &login("new")))
-        .succeeds();
+    let talk = world.transcripts() + "/a.jsonl";
+    let saves = |text: &str| format!("{} && {}", save(LOGIN, &login(text)), save(&talk, &world.said(text)));
+    world.inside_with(&["--profile", "claude", "--protect", "~/.claude"], &saves("new")).succeeds();
+    for _ in 0..2 {
+        world.as_claude(&format!("touch {LOGIN} && grep -q new {talk}")).succeeds();
+        assert!(world.read(LOGIN) == login("old") && !world.exists(&talk));
+    }
+    world.as_claude(&saves("newer")).succeeds();
+    assert!(world.read(LOGIN) == login("newer") && world.read(&talk).contains("newer"));
+}
+
+#[test]
+fn a_login_of_very_many_keys_is_refused() {
+    let world = world();
+    let keys: serde_json::Map<_, _> = (0..50_000).map(|key| (key.to_string(), 1.into())).collect();
+    world.write("many", json!({ "claudeAiOauth": keys }).to_string());
+    world.as_claude(&format!("cp many {LOGIN}")).succeeds().says("more than 1,000");
     assert_eq!(world.read(LOGIN), login("old"));
+}
+
+#[test]
+fn a_login_into_a_file_that_has_none_is_said() {
+    let world = World::new();
+    world.write(LOGIN, "{}");
+    world.as_claude(&save(LOGIN, &login("first"))).succeeds().says_once(&["login", "is saved in"]);
 }
 
 #[test]

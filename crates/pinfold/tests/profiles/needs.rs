@@ -90,3 +90,49 @@ fn an_installed_hook_asks_for_nothing() {
         world.inside_with(&["--profile", agent], "true").succeeds().is_quiet();
     }
 }
+
+#[test]
+fn a_package_far_above_a_script_opens_no_other_project() {
+    let world = World::new();
+    world.write("~/work/package.json", "{}");
+    let [script, key] = ["hooks/a.js", ".env"].map(|name| world.write(format!("~/work/other/{name}"), name));
+    world.write(SETTINGS, json!({ "statusLine": { "command": script } }).to_string());
+    world
+        .as_claude(&format!("cat {} && ! cat {} 2>&-", script.display(), key.display()))
+        .prints("hooks/a.js");
+}
+
+#[test]
+fn instructions_above_the_project_open_only_prose_in_their_own_folder() {
+    let world = World::new();
+    let [note, key] = ["~/notes/a.md", "~/code/.env"].map(|name| world.write(name, SECRET));
+    let more = world.write("~/code/docs/more.md", "more @~/notes/a.md");
+    let above = world.write("~/code/CLAUDE.md", "@docs/more.md ");
+    let link = world.link("~/code/CLAUDE.local.md", &key);
+    let own = [world.write("~/CLAUDE.md", "@~/notes/b.txt "), world.write("~/notes/b.txt", "b ")];
+    let files = own.iter().chain([&above, &more, &note, &key, &link]).map(|file| file.display().to_string());
+    let outcome = world.as_claude(&format!("cat {} 2>&-; true", Vec::from_iter(files).join(" ")));
+    outcome.prints("@~/notes/b.txt b @docs/more.md more @~/notes/a.md");
+    for hidden in [note, key] {
+        outcome.says_once(&[&format!("-r {}", hidden.display())]);
+    }
+    assert!(!world.pinfold(&["review"]).stdout.contains("CLAUDE.md"));
+}
+
+#[test]
+fn files_that_are_no_scripts_are_named_wherever_the_agent_is_told_of_them() {
+    let mut world = World::new();
+    let [folder, import, rules] =
+        [world.folder("~/extra"), world.write("~/notes/a.json", ""), world.write("~/notes/rules.md", "")];
+    world.write(SETTINGS, json!({ "permissions": { "additionalDirectories": [folder] } }).to_string());
+    world.write("~/.claude/CLAUDE.md", "@~/notes/a.json");
+    world.write("~/.aider.conf.yml", format!("read: {}\n", rules.display()));
+    let servers = json!({ "mcpServers": { "a": { "env": { "A": "${TOKEN}" } } } });
+    world.set("TOKEN", SECRET).write("~/servers.json", servers.to_string());
+    world.script("claude", "cat \"$4\" > /dev/null");
+    let flag = |path: std::path::PathBuf| format!("-r {}", path.display());
+    let servers = world.path("~/servers.json");
+    let outcome = world.pinfold(&["run", "./claude", "--mcp-config", servers.to_str().unwrap()]);
+    outcome.succeeds().says_once(&[&flag(folder)]).says_once(&[&flag(import)]).says_once(&["-e TOKEN"]);
+    world.inside_with(&["--profile", "aider"], "true").says_once(&[&flag(rules)]);
+}

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::kit::{CLAUDE, CODEX, SETTINGS, save};
-use crate::support::{SECRET, World};
+use crate::support::{SECRET, Variant, World};
 
 #[test]
 fn a_changed_setting_stays_private_is_listed_once_and_can_be_kept() {
@@ -38,8 +38,9 @@ fn an_outside_change_reaches_the_next_run_and_wins() {
     assert_eq!(inside().is_quiet().json(), json!({ "a": 2, "b": 3 }));
     world.write(SETTINGS, r#"{"a":4,"b":3}"#);
     let outcome = inside();
-    assert_eq!(outcome.says_once(&["both outside and inside"]).json(), json!({ "a": 4, "b": 3 }));
+    assert_eq!(outcome.says_once(&["cannot be merged"]).json(), json!({ "a": 4, "b": 3 }));
     assert_eq!(world.json(outcome.stderr.split_whitespace().last().unwrap())["a"], 2);
+    assert_eq!(world.pinfold(&["review", "--json"]).json()[0]["kind"], "unshared");
     std::fs::remove_file(world.path(SETTINGS)).unwrap();
     inside().is_denied();
 }
@@ -148,10 +149,90 @@ fn what_the_user_hides_or_grants_beats_the_profile() {
         assert_eq!(with(&[], &read).is_quiet().json()["a"], SECRET);
         with(&["--hide", hidden], &read).is_denied();
     }
-    with(&["-r", "~"], &save(SETTINGS, "{}")).succeeds();
+    // Landlock cannot show a private folder within a real one.
+    let is_saved = with(&["-r", "~"], &save(SETTINGS, "{}")).status.success();
+    assert_eq!(is_saved, Variant::current() != Variant::Landlock);
     assert_eq!(world.json(SETTINGS)["a"], SECRET);
     with(&["-w", "~/.claude"], &save(SETTINGS, "{}")).succeeds();
     assert_eq!(world.json(SETTINGS), json!({}));
+}
+
+#[test]
+fn no_copy_of_a_hidden_file_is_left_to_read() {
+    let world = World::new();
+    world.write(SETTINGS, json!({ "a": SECRET }).to_string());
+    world
+        .as_claude(&format!("sed -i s/.a.:/\\\"b\\\":/ {SETTINGS} && grep -q {SECRET} {SETTINGS}"))
+        .says("(b, a)");
+    let flags = ["--profile", "claude", "--hide", SETTINGS];
+    world.inside_with(&flags, "cat ~/.claude/*; echo ran").prints("ran").keeps_the_secret();
+}
+
+#[test]
+fn a_file_that_cannot_be_read_is_said() {
+    let world = World::new();
+    let file = world.write("~/.claude/keybindings.json", "");
+    std::fs::File::create(file).unwrap().set_len(65 << 20).unwrap();
+    world.as_claude("true").succeeds().says("keybindings.json").says("64 MiB");
+}
+
+#[test]
+fn very_many_private_keys_outlast_an_outside_change() {
+    let world = World::new();
+    let keys: serde_json::Map<_, _> = (0..50_000).map(|key| (key.to_string(), 1.into())).collect();
+    world.write("many", json!({ "cache": keys }).to_string());
+    world.as_claude("cp many ~/.claude.json").succeeds().is_quiet();
+    world.write("~/.claude.json", r#"{"theme":"dark"}"#);
+    assert_eq!(
+        world.as_claude("cat ~/.claude.json").is_quiet().json(),
+        json!({ "theme": "dark", "cache": keys })
+    );
+}
+
+#[test]
+fn a_run_in_one_worktree_leaves_the_part_of_another() {
+    let mut world = World::with_repository();
+    let topic = world.move_to_linked_worktree().cwd.to_str().unwrap().to_owned();
+    let state = |server| json!({ "projects": { &topic: { "mcpServers": { "a": server } } } }).to_string();
+    world.write("~/.claude.json", state("old"));
+    world.as_claude(&save("~/.claude.json", &state("new"))).says_once(&["mcpServers.a"]);
+    world.move_to("~/code/app").as_claude("true").succeeds().is_quiet();
+    world.pinfold(&["review", "--keep", "~/.claude.json"]).succeeds();
+    assert_eq!(world.read("~/.claude.json"), state("new"));
+}
+
+#[test]
+fn clean_asks_before_it_deletes_a_changed_setting_or_conversations_that_exist_nowhere_else() {
+    for (profile, file) in
+        [("claude", "~/.claude/CLAUDE.md"), ("opencode", "~/.local/share/opencode/opencode.db")]
+    {
+        let world = World::new();
+        let run = |script: &str| world.inside_with(&["--profile", profile], script);
+        run("true").succeeds();
+        assert!(!world.pinfold(&["clean"]).succeeds().stderr.contains("nowhere else"));
+        run(&save(file, "mine")).succeeds();
+        world.pinfold(&["clean"]).succeeds().says("nowhere else").says(&file[1..]);
+        run(&format!("cat {file}")).prints("mine");
+        world.pinfold(&["clean", "--yes"]).succeeds();
+        run(&format!("cat {file}")).is_denied();
+    }
+}
+
+#[test]
+fn a_new_file_that_is_deleted_again_is_not_listed() {
+    let world = World::new();
+    world.as_claude(&save("~/.claude/CLAUDE.md", "a")).says("CLAUDE.md");
+    world.as_claude("rm ~/.claude/CLAUDE.md").succeeds();
+    assert!(!world.pinfold(&["review"]).succeeds().stdout.contains("CLAUDE.md"));
+}
+
+#[test]
+fn a_folder_that_a_variable_names_from_the_project_is_found_and_keeps_its_line_ends() {
+    let mut world = World::new();
+    world.set("CODEX_HOME", "../own").write("~/code/own/config.toml", "# Mine.\r\nmodel = 1\r\n");
+    world.inside_with(&CODEX, "sed -i s/1/2/ $CODEX_HOME/config.toml").succeeds().says_once(&["(model)"]);
+    world.pinfold(&["review", "--keep", "~/code/own/config.toml"]).succeeds();
+    assert_eq!(world.read("~/code/own/config.toml"), "# Mine.\r\nmodel = 2\r\n");
 }
 
 #[test]

@@ -170,7 +170,7 @@ fn a_run_record_with_an_exchange_in_format_1_is_settled() {
               "files":[{{"twin":{login},"path":"{home}/.a/login.json","rule":{{"login":["token"],"only":null,
                 "except":["other"],"by_project":["projects",["{project}"]],"by_path":["trust","{home}/.a"],
                 "forced":{{"update":false}}}}}}],
-              "new_files":[{{"twin":{prompts},"path":"{home}/.a/new","pattern":"*.md"}}],
+              "unshared":[{base}],"new_files":[{{"twin":{prompts},"path":"{home}/.a/new","pattern":"*.md"}}],
               "histories":[{{"folder":{talks},"files":["*"],"owner":"cwd","is_own":true,"marker":[".mark","mine"],
                 "base":{base},"changes_with":["*.db"],"index":{{"file":"*.db","sql":"SELECT ?1"}},
                 "replace":{{"long":"cut"}}}}]}}}}}}}}]}}}}"#
@@ -199,12 +199,15 @@ fn a_profiles_private_home_and_its_ledger_in_format_1_open() {
     world.write(format!("{state}/exchange/{key}"), r#"{"a":1,"b":1}"#);
     world.write(format!("{state}/home/.claude/settings.json"), r#"{"a":2,"b":1}"#);
     let ledger = format!(
-        r#"{{"version":1,"data":{{"is_index_stale":false,"files":{{"00":{{"seen":["absent","absent"],"rule":"00"}},
+        r#"{{"version":1,"data":{{"is_index_stale":false,"roots":["{project}"],"unshared":[["/talk","/exchange/old"]],
+            "files":{{"00":{{"seen":["absent","absent"],"rule":"00","withheld":"00"}},
             "{key}":{{"seen":[{{"at":[1,2,[3,4]]}},"unsure"],"rule":"","change":{{"keys":["a"],"digest":"00",
               "is_told":true,"file":{{"twin":{{"real":"{real}","names":"/.claude/settings.json"}},"path":"{real}"}}}}}}}},
             "histories":{{"00":{{"real":{{"":[1,2,[3,4]]}},"private":{{"":null}},"signs":{{}}}}}}}}}}"#
     );
     world.write(format!("{state}/exchange/ledger.json"), ledger);
+    world.write(format!("{state}/exchange/old"), "");
+    assert!(world.pinfold(&["review"]).stdout.contains("unshared   /talk"));
     world.pinfold(&["review", "--keep", "~/.claude/settings.json"]).succeeds();
     assert_eq!(world.read("~/.claude/settings.json"), r#"{"a":2,"b":2}"#);
 }

@@ -82,7 +82,8 @@ pub(super) fn toml(text: &str, changes: &[Change]) -> Result<String, String> {
             _ => drop(table.insert(name, Item::Value(value))),
         }
     }
-    Ok(document.to_string())
+    let edited = document.to_string();
+    Ok(if text.contains("\r\n") { edited.replace("\r\n", "\n").replace('\n', "\r\n") } else { edited })
 }
 
 fn table_in<'t>(table: &'t mut dyn TableLike, name: &str) -> Option<&'t mut dyn TableLike> {

@@ -3,6 +3,7 @@
 mod edit;
 mod keys;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -13,6 +14,9 @@ pub use self::keys::Keys;
 use crate::text::decode;
 
 pub type Table = Map<String, Value>;
+
+/// Editing a file's text takes time by the square of this number.
+const MOST_VALUES_EDITED: usize = 1000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -31,10 +35,26 @@ pub struct Change {
     pub value: Option<Value>,
 }
 
-impl Change {
-    /// Whether one of the two keys is the other, or lies below it.
-    pub fn overlaps(&self, other: &Self) -> bool {
-        self.key.iter().zip(&other.key).all(|(ours, theirs)| ours == theirs)
+/// The keys that differ between two versions.
+pub struct ChangedKeys(BTreeSet<Vec<String>>);
+
+impl ChangedKeys {
+    pub fn between(old: &Table, new: &Table) -> Self {
+        Self(changes(old, new).into_iter().map(|change| change.key).collect())
+    }
+
+    /// Whether one of them is the key of `change`, or lies above or below it.
+    pub fn overlap(&self, Change { key, .. }: &Change) -> bool {
+        (1..key.len()).any(|names| self.0.contains(&key[..names]))
+            || self.0.range::<Vec<_>, _>(key..).next().is_some_and(|next| next.starts_with(key))
+    }
+}
+
+fn count_values(value: &Value) -> usize {
+    1 + match value {
+        Value::Array(items) => items.iter().map(count_values).sum(),
+        Value::Object(table) => table.values().map(count_values).sum(),
+        _ => 0,
     }
 }
 
@@ -68,8 +88,12 @@ impl Format {
 
     /// The file with `changes` made, and its comments, order and layout as they were.
     pub fn apply(self, bytes: &[u8], changes: &[Change]) -> Result<Vec<u8>, String> {
+        let values: usize = changes.iter().map(|change| change.value.as_ref().map_or(1, count_values)).sum();
         let edited = match self {
             _ if changes.is_empty() => return Ok(bytes.to_vec()),
+            _ if values > MOST_VALUES_EDITED => {
+                return Err("more than 1,000 of its values would change".into());
+            }
             Self::Json => edit::json(&text_of(bytes)?, changes)?,
             Self::Toml => edit::toml(&text_of(bytes)?, changes)?,
             Self::Text => return Err("it has no keys".into()),
@@ -79,6 +103,28 @@ impl Format {
         match changes.iter().all(|change| value_at(&table, &change.key) == change.value.as_ref()) {
             true => Ok(edited.into_bytes()),
             false => Err("it is laid out in a way that pinfold cannot edit".into()),
+        }
+    }
+
+    /// A new file that holds `table` with `changes` made.
+    pub fn write(self, mut table: Table, changes: &[Change]) -> Result<Vec<u8>, String> {
+        for Change { key, value } in changes {
+            let Some((name, above)) = key.split_last() else { continue };
+            let inner = above.iter().try_fold(&mut table, |table, name| {
+                let inner = table.entry(name).or_insert(Value::Null);
+                if !inner.is_object() {
+                    *inner = Table::new().into();
+                }
+                inner.as_object_mut()
+            });
+            inner.and_then(|inner| match value {
+                Some(value) => inner.insert(name.clone(), value.clone()),
+                None => inner.remove(name),
+            });
+        }
+        match self {
+            Self::Toml => toml::to_string(&table).map(String::into_bytes).map_err(|error| error.to_string()),
+            _ => serde_json::to_vec_pretty(&table).map_err(|error| error.to_string()),
         }
     }
 }
@@ -126,7 +172,7 @@ pub fn overlay(table: &Table, more: &Table) -> Vec<Change> {
     wanted
 }
 
-/// The same for two tables in memory.
+/// Lays `more` over `table` in memory, and adds its lists whole.
 pub fn merge(table: &mut Table, more: &Table) {
     for (name, added) in more {
         match (table.get_mut(name), added) {

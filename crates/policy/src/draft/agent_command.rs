@@ -29,6 +29,10 @@ impl Draft<'_> {
                 // The user's part may hold a key, which every user of the machine could read in an argument.
                 let file = self.supply_file(Value::Object(settings).to_string(), "json");
                 flag.force(&mut arguments, file.as_os_str());
+            } else if flag.holds_settings {
+                for given in flag.values(&arguments) {
+                    self.read_users_settings(agent, flag, &given)?;
+                }
             }
         }
         self.policy.command.extend(agent.arguments.iter().map(OsString::from).chain(arguments));
@@ -54,6 +58,7 @@ impl Draft<'_> {
             self.needs.push(Needs {
                 file: file.clone(),
                 folder: self.facts.working_directory.to_path_buf(),
+                fence: None,
                 mentions,
             });
         }

@@ -13,6 +13,7 @@ use crate::{Access, Cause, Error, Kind, Origin, RealPath, Refusal, Resolved, Sub
 
 const SCRIPT_ENDINGS: [&str; 13] =
     ["sh", "bash", "zsh", "fish", "py", "js", "mjs", "cjs", "ts", "mts", "rb", "pl", "jar"];
+const CODE_FOLDERS: [&str; 6] = ["bin", "build", "dist", "lib", "out", "src"];
 /// A larger script is a bundle, which names every variable that any of its libraries knows.
 const MOST_BYTES_SEARCHED: u64 = 1 << 16;
 /// As many as Claude Code follows.
@@ -25,6 +26,8 @@ pub(super) struct Needs {
     pub file: Option<RealPath>,
     /// Where its relative imports start.
     pub folder: PathBuf,
+    /// See [`Draft::passes`].
+    pub fence: Option<RealPath>,
     pub mentions: Mentions,
 }
 
@@ -34,6 +37,7 @@ impl Draft<'_> {
         path: &Path,
         file: Resolved,
         rule: &SettingsFiles,
+        fence: Option<RealPath>,
     ) -> Result<(), Error> {
         if file.entry.is_none() || !rule.is_searched() || self.is_hidden_by_user(&file.path) {
             return Ok(());
@@ -44,7 +48,7 @@ impl Draft<'_> {
         match self.resolver.host.mentions(&file.path, &question, &search) {
             Ok(mentions) => {
                 let folder = path.parent().unwrap_or(path).to_owned();
-                self.needs.push(Needs { file: Some(file.path), folder, mentions });
+                self.needs.push(Needs { file: Some(file.path), folder, fence, mentions });
             }
             Err(why) => self.policy.refusals.push(Refusal {
                 subject: file.path.into(),
@@ -59,17 +63,33 @@ impl Draft<'_> {
         matches!(self.policy.grants.governing(path).origin, Origin::Hidden(_))
     }
 
+    /// Whether `found` may be opened for a file that is trusted only within `fence`. If not, the user is told.
+    pub(super) fn passes(&mut self, found: &Resolved, fence: Option<&RealPath>) -> bool {
+        let is_prose = found.path.extension().is_some_and(|ending| ending == "md");
+        let passes = fence.is_none_or(|fence| is_prose && found.path.within(fence))
+            || self.access(&found.path).shows_real_files();
+        if !passes && !self.is_hidden_by_user(&found.path) {
+            self.policy.refusals.push(Refusal::unreadable(found.path.clone(), Cause::NamedByAgent));
+        }
+        passes
+    }
+
     /// Comes after the programs and before the protections.
     pub(super) fn open_agent_scripts(&mut self) -> Result<(), Error> {
         let mut needs = std::mem::take(&mut self.needs);
-        for Needs { file, folder, mentions } in &mut needs {
-            for word in &mentions.words {
+        for Needs { file, folder, fence, mentions } in &mut needs {
+            for word in mentions.words.iter().filter(|_| fence.is_none()) {
                 let Some(path) = self.path_in(word, Path::new("")) else { continue };
                 if let Some(found) = self.find(&path, file.as_slice())? {
                     mentions.needed_variables.extend(self.open_script(&path, found)?);
                 }
             }
-            self.open_imports(&mentions.included, (file.as_slice(), folder), MOST_IMPORT_DEPTH)?;
+            self.open_imports(
+                &mentions.included,
+                (file.as_slice(), folder),
+                fence.as_ref(),
+                MOST_IMPORT_DEPTH,
+            )?;
         }
         self.needs = needs;
         Ok(())
@@ -127,8 +147,8 @@ impl Draft<'_> {
         Ok(read_by_script(str::from_utf8(&text).unwrap_or_default()).map(String::from).collect())
     }
 
-    /// Node needs the rest of a script's folder, and its package's modules. The package's own files stay hidden,
-    /// since a `.env` often lies there.
+    /// Node needs the rest of a package's code, and its modules. Its other files stay hidden, since a `.env` often lies
+    /// there.
     fn open_package_around(&mut self, script: &RealPath) -> Result<(), Error> {
         if !script
             .extension()
@@ -144,8 +164,9 @@ impl Draft<'_> {
                 part = folder;
                 continue;
             }
-            for path in [folder.join("package.json"), folder.join("node_modules"), part.to_path_buf()] {
-                if let Some(found) = self.find(&path, &[])? {
+            let code = CODE_FOLDERS.into_iter().filter(|name| part.ends_with(name));
+            for name in code.chain(["package.json", "node_modules"]) {
+                if let Some(found) = self.find(&folder.join(name), &[])? {
                     self.offer(found, Access::Read, Origin::AgentSettings);
                 }
             }
@@ -158,13 +179,16 @@ impl Draft<'_> {
         &mut self,
         words: &[String],
         (named_by, folder): (&[RealPath], &Path),
+        fence: Option<&RealPath>,
         depth: usize,
     ) -> Result<(), Error> {
         for path in words.iter().filter_map(|word| self.path_in(word, folder)).collect::<Vec<_>>() {
             let found = self.find(&path, named_by)?;
             let Some(found) = found.filter(|found| found.kind() == Some(Kind::File)) else { continue };
             let (real, inside) = (found.path.clone(), self.as_seen_inside(&path));
-            if self.agent.exchange.files.iter().any(|shared| shared.path == inside) {
+            if self.agent.exchange.files.iter().any(|shared| shared.path == inside)
+                || !self.passes(&found, fence)
+            {
                 continue;
             }
             let is_new = !self.access(&real).shows_real_files() && !self.is_hidden_by_user(&real);
@@ -175,7 +199,7 @@ impl Draft<'_> {
                 let rule = SettingsFiles { imports: true, ..SettingsFiles::default() };
                 let bytes = self.resolver.host.read(&real).unwrap_or_default();
                 let more = rule.mentions(Format::Text, &bytes, &[]).unwrap_or_default().included;
-                self.open_imports(&more, (&[real], path.parent().unwrap_or(&path)), depth - 1)?;
+                self.open_imports(&more, (&[real], path.parent().unwrap_or(&path)), fence, depth - 1)?;
             }
         }
         Ok(())

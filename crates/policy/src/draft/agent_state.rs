@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::Draft;
 use crate::exchange::{Exchange, NewFiles, Rule, SharedFile, SharedHistory, Twin};
 use crate::layers::Layers;
+use crate::profile::place::path_in_variable;
 use crate::profile::{Agent, Pattern, Place, SettingsFiles, Transcripts};
 use crate::{
     Access, Error, Kind, Origin, RealPath, Resolved, Response, Seed, VariableRule, Variables, Watch,
@@ -47,12 +48,19 @@ impl Draft<'_> {
         for rule in &agent.settings {
             for place in &rule.files {
                 for path in self.matches_of(place)? {
-                    self.share_settings(&path, rule)?;
+                    match place.is_above() {
+                        true => self.show_above_project(&path, rule)?,
+                        false => self.share_settings(&path, rule)?,
+                    }
                 }
                 for folder in self.paths_of(place).into_iter().filter(|_| place.wildcard().is_some()) {
                     self.expect_new_files(&folder, place.wildcard())?;
                 }
             }
+        }
+        for path in agent.unshared.iter().flat_map(|place| self.paths_of(place)).collect::<Vec<_>>() {
+            let twin = self.twin_for(&path)?;
+            self.agent.exchange.unshared.extend(twin);
         }
         agent.history.iter().try_for_each(|history| self.share_history(history))
     }
@@ -148,6 +156,18 @@ impl Draft<'_> {
         Ok(())
     }
 
+    /// Unless it lies in home itself, it may have come with a clone, and so opens only prose in its own folder.
+    fn show_above_project(&mut self, path: &Path, settings: &SettingsFiles) -> Result<(), Error> {
+        let found = self.find(path, &[])?.filter(|found| found.kind() == Some(Kind::File));
+        let Some((found, folder)) = found.zip(RealPath::assume(path).folder()) else { return Ok(()) };
+        let fence = Some(folder).filter(|folder| *folder != self.places.home);
+        if *found.path == *path || self.passes(&found, fence.as_ref()) {
+            self.offer(found.clone(), Access::Read, Origin::AgentSettings);
+            self.note_needs(path, found, settings, fence)?;
+        }
+        Ok(())
+    }
+
     fn share_settings(&mut self, path: &Path, settings: &SettingsFiles) -> Result<(), Error> {
         let Some(found) = self.follow(path, &[])? else { return Ok(()) };
         if found.kind().is_some_and(|kind| kind != Kind::File) || self.is_well_known_secret(&found.path) {
@@ -184,7 +204,7 @@ impl Draft<'_> {
                 }
             }
         }
-        self.note_needs(path, found, settings)
+        self.note_needs(path, found, settings, None)
     }
 
     fn share_history(&mut self, history: &Transcripts) -> Result<(), Error> {
@@ -198,7 +218,11 @@ impl Draft<'_> {
         if let (Some(folder), Some(base)) = (self.twin_for(&folder)?, self.twin_for(&first)?) {
             self.agent.exchange.histories.push(SharedHistory {
                 folder,
-                files: history.files.clone(),
+                files: history
+                    .files
+                    .iter()
+                    .map(|it| it.filled_in(self.facts, &self.policy.project))
+                    .collect(),
                 owner: history.owner.clone(),
                 is_own: history.marker.is_some() || history.folder.names_the_project(),
                 marker: history.marker.clone().map(|name| (name, start)),
@@ -250,7 +274,7 @@ impl Draft<'_> {
             if let Some(value) =
                 self.agent.variables.get(std::ffi::OsStr::new(name)).filter(|it| !it.is_empty())
             {
-                let path = self.facts.expand(value.as_ref(), &self.facts.working_directory);
+                let path = path_in_variable(value.as_ref(), self.facts);
                 self.policy.environment.insert(name.into(), path.into());
                 self.policy.redirectable.push(name.into());
             }

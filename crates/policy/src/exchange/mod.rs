@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::document::{Change, Format, Keys, Table, changes, overlay, value_at};
+use crate::document::{Change, ChangedKeys, Format, Keys, Table, changes, overlay, value_at};
 use crate::profile::{Index, Pattern};
 use crate::{RealPath, digest};
 
@@ -25,6 +25,9 @@ pub struct Exchange {
     /// Where a new private file counts as a setting.
     pub new_files: Vec<NewFiles>,
     pub histories: Vec<SharedHistory>,
+    /// Private files that hold the user's work.
+    #[serde(default)]
+    pub unshared: Vec<Twin>,
 }
 
 /// A real path, and where its private copy lies.
@@ -154,6 +157,15 @@ impl SharedFile {
         self.rule.as_ref().is_some_and(|rule| !rule.login.is_empty())
     }
 
+    /// The same, showing the parts of all `roots`.
+    pub fn for_roots(&self, roots: &[RealPath]) -> Self {
+        let mut file = self.clone();
+        if let Some((_, own)) = file.rule.as_mut().and_then(|rule| rule.by_project.as_mut()) {
+            *own = roots.to_vec();
+        }
+        file
+    }
+
     /// Of all that decides its [`Self::view`], beside the real file.
     pub fn rule_digest(&self) -> String {
         let rule = self.rule.as_ref().filter(|rule| rule.needs_keys());
@@ -178,10 +190,7 @@ impl SharedFile {
         let mut table = self.format().parse(&text)?;
         if let Some((key, roots)) = &rule.by_project {
             drop_other_projects(&mut table, key, roots);
-            text = match self.format() {
-                Format::Toml => toml::to_string(&table).map_err(|error| error.to_string())?.into_bytes(),
-                _ => serde_json::to_vec_pretty(&table).map_err(|error| error.to_string())?,
-            };
+            text = self.format().write(table.clone(), &[])?;
         }
         let mut added = overlay(&table, &rule.forced);
         if let Some(((key, folder), moved_to)) = by_path {
@@ -204,13 +213,13 @@ impl SharedFile {
         else {
             return Vec::new();
         };
-        let outside = changes(&base, &real);
+        let outside = ChangedKeys::between(&base, &real);
         let mut login = changes(&base, &private);
         login.retain(|change| {
             rule.login.picks(change)
                 && !is_blank(change)
                 && value_at(&real, &change.key) != change.value.as_ref()
-                && (is_later || !outside.iter().any(|other| other.overlaps(change)))
+                && (is_later || !outside.overlap(change))
         });
         login
     }
@@ -219,7 +228,7 @@ impl SharedFile {
     fn lasts(&self, change: &Change) -> bool {
         self.rule.as_ref().is_none_or(|rule| {
             let is_logout = rule.login.picks(change) && is_blank(change);
-            !is_logout && !changes(&Table::new(), &rule.forced).iter().any(|forced| forced.overlaps(change))
+            !is_logout && !ChangedKeys::between(&Table::new(), &rule.forced).overlap(change)
         })
     }
 
@@ -267,10 +276,9 @@ impl SharedFile {
         match (self.keys(base), self.keys(private), self.keys(view)) {
             _ if base.is_some() && view.is_none() => take(None, is_listed()),
             (Some(old), Some(ours), Some(theirs)) => {
-                let (outside, inside) = (changes(&old, &theirs), changes(&old, &ours));
-                let (kept, dropped): (Vec<_>, Vec<_>) = inside
-                    .into_iter()
-                    .partition(|change| self.lasts(change) && !outside.iter().any(|it| it.overlaps(change)));
+                let (outside, inside) = (ChangedKeys::between(&old, &theirs), changes(&old, &ours));
+                let (kept, dropped): (Vec<_>, Vec<_>) =
+                    inside.into_iter().partition(|change| self.lasts(change) && !outside.overlap(change));
                 if view == base && dropped.is_empty() {
                     return take(private, false);
                 }
@@ -279,7 +287,9 @@ impl SharedFile {
                         && !self.is_login()
                         && value_at(&theirs, &change.key) != change.value.as_ref()
                 };
-                match self.format().apply(view.unwrap_or_default(), &kept) {
+                let edited = self.format().apply(view.unwrap_or_default(), &kept);
+                // A private copy can do without its layout.
+                match edited.or_else(|_| self.format().write(theirs.clone(), &kept)) {
                     Ok(text) => {
                         take(Some(&text[..]).filter(|text| !text.is_empty()), dropped.iter().any(is_lost))
                     }

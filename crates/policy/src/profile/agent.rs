@@ -1,12 +1,14 @@
-//! `[profile.NAME.agent]`: what an agent keeps in home, and how it is started. `docs/agents.md` explains each key.
+//! `[profile.NAME.agent]`: what an agent keeps in home, and how it is started. `docs/profiles.md` explains each key.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
 use super::Place;
+use super::place::fill_in;
 use crate::document::{Keys, Table};
 use crate::network::{HostRule, Port};
+use crate::{Facts, Project};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -16,6 +18,7 @@ pub struct Agent {
     pub shown: Vec<Place>,
     pub settings: Vec<SettingsFiles>,
     pub history: Vec<Transcripts>,
+    pub unshared: Vec<Place>,
     pub hosts: Vec<HostRule>,
     pub url_variables: Vec<String>,
     pub login_ports: Vec<Port>,
@@ -91,6 +94,7 @@ pub struct Flag {
     pub json: Option<Table>,
     pub becomes: Option<Vec<String>>,
     pub grants: Option<Granted>,
+    pub holds_settings: bool,
     pub many: bool,
     pub separator: Option<char>,
 }
@@ -118,6 +122,10 @@ impl TryFrom<String> for Pattern {
 }
 
 impl Pattern {
+    pub(crate) fn filled_in(&self, facts: &Facts, project: &Project) -> Self {
+        Self(fill_in(&self.0, facts, project))
+    }
+
     pub fn names(&self) -> Vec<&str> {
         self.0.split('/').collect()
     }
@@ -145,6 +153,7 @@ impl Agent {
         self.shown.extend_from_slice(&more.shown);
         self.settings.extend_from_slice(&more.settings);
         self.history.extend_from_slice(&more.history);
+        self.unshared.extend_from_slice(&more.unshared);
         self.hosts.extend_from_slice(&more.hosts);
         self.url_variables.extend_from_slice(&more.url_variables);
         self.login_ports.extend_from_slice(&more.login_ports);

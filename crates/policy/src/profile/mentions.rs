@@ -41,8 +41,11 @@ impl SettingsFiles {
             Format::Text if !self.needs_keys() => {
                 let text = decode(bytes).unwrap_or_default();
                 let imports = text.split_whitespace().filter_map(|word| word.strip_prefix('@'));
-                let imports = imports.filter(|path| self.imports && path.ends_with(".md"));
-                found.included.extend(imports.map(String::from));
+                for path in imports.filter(|_| self.imports) {
+                    // Any other may only be spoken of, and hold a secret.
+                    let is_prose = path.ends_with(".md") || path.ends_with(".txt");
+                    if is_prose { &mut found.included } else { &mut found.words }.push(path.into());
+                }
                 lines(&text)
             }
             _ => format.parse(bytes)?,

@@ -3,7 +3,7 @@
 mod agent;
 mod flags;
 pub(crate) mod mentions;
-mod place;
+pub(crate) mod place;
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use crate::{Facts, Project, Variables};
+use crate::{Facts, Project, RealPath, Variables};
 
 /// Claude Code cuts a longer name, and adds a hash of its own.
 const MOST_DASHED: usize = 200;
@@ -56,6 +56,10 @@ impl Place {
         PLACEHOLDERS.iter().any(|name| self.rest.contains(name))
     }
 
+    pub(crate) fn is_above(&self) -> bool {
+        self.variable.is_none() && self.rest.starts_with(ABOVE)
+    }
+
     /// The pattern for its last name, if that has a `*`. [`Self::paths`] then gives the folders to look in.
     pub(crate) fn wildcard(&self) -> Option<&str> {
         self.rest.rsplit('/').next().filter(|name| name.contains('*'))
@@ -69,23 +73,29 @@ impl Place {
         facts: &Facts,
         project: &Project,
     ) -> Vec<PathBuf> {
-        let mut rest = self.rest[..self.rest.len() - self.wildcard().map_or(0, str::len)].to_owned();
-        if self.names_the_project() {
-            for (name, path) in PLACEHOLDERS.iter().zip([project.start(facts), project.identity()]) {
-                rest = rest.replace(name, &dashed(path));
-            }
-        }
+        let rest =
+            fill_in(&self.rest[..self.rest.len() - self.wildcard().map_or(0, str::len)], facts, project);
         let paths = match (&self.variable, rest.strip_prefix(ABOVE)) {
             (Some((name, default)), _) => {
                 let value = variables.get(OsStr::new(name)).filter(|value| !value.is_empty());
                 let value = value.map(Path::new).or(default.as_deref().map(Path::new));
-                Vec::from_iter(value.map(|value| facts.expand(value, &facts.working_directory).join(&rest)))
+                Vec::from_iter(value.map(|value| path_in_variable(value, facts).join(&rest)))
             }
             (None, Some(rest)) => project.root.lineage().skip(1).map(|folder| folder.join(rest)).collect(),
             (None, None) => vec![facts.expand(rest.as_ref(), first_folder)],
         };
         paths.into_iter().map(|path| path.components().collect()).collect()
     }
+}
+
+pub(crate) fn path_in_variable(value: &Path, facts: &Facts) -> PathBuf {
+    RealPath::assume(facts.expand(value, &facts.working_directory)).to_path_buf()
+}
+
+pub(super) fn fill_in(text: &str, facts: &Facts, project: &Project) -> String {
+    let places = PLACEHOLDERS.iter().zip([project.start(facts), project.identity()]);
+    let named = places.filter(|(name, _)| text.contains(*name));
+    named.fold(text.to_owned(), |text, (name, path)| text.replace(name, &dashed(path)))
 }
 
 /// The path with a dash for each UTF-16 unit that is no letter or digit of ASCII.

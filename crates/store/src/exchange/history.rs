@@ -36,6 +36,9 @@ struct Entry {
     owner: Option<String>,
     /// The real and the private file when they last met. The private one may since have been deleted.
     stamps: Option<(Stamp, Stamp)>,
+    /// A private version that was saved while the real one was protected. No later run passes it on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    withheld: Option<Stamp>,
 }
 
 /// What one side holds, by name from the folder of conversations.
@@ -166,7 +169,8 @@ impl Meeting<'_> {
             match self.pass(history, name, stamps, &mut entry) {
                 Ok(Passage::None) => {}
                 Ok(Passage::In) => {
-                    (self.ledger.is_index_stale, self.is_ledger_changed) = (history.index.is_some(), true)
+                    self.ledger.is_index_stale |= history.index.is_some();
+                    self.is_ledger_changed = true;
                 }
                 Ok(Passage::Out) => first_out = first_out.or(Some(name)),
                 Err(error) => {
@@ -217,46 +221,52 @@ impl Meeting<'_> {
         let is_own =
             |found: &Transcript| found.owner.as_ref().map_or(history.is_own, |owner| belongs(owner, roots));
 
-        let is_ours_changed = ours.is_some() && ours != our_old;
-        let mut goes_out = is_ours_changed;
-        if theirs.is_some() && theirs != their_old {
+        let (is_ours_changed, is_theirs_changed) = (ours.is_some() && ours != our_old, theirs != their_old);
+        let (mut goes_out, mut has_grown) = (is_ours_changed, false);
+        if theirs.is_some() {
             let Some(found) = open(&real)? else { return Ok(Passage::None) };
             if !is_own(&found) {
-                *entry = Entry { owner: found.owner, stamps: None };
+                *entry = Entry { owner: found.owner, ..Entry::default() };
                 return Ok(Passage::None);
             }
             let (owner, other) = (found.owner.clone(), if is_ours_changed { open(&private)? } else { None });
             let fuller = other.map_or(Ok(Fuller::First), |other| found.compare(other, &history.replace));
             match fuller.map_err(self.failed("read", &real))? {
                 Fuller::Both => {
-                    *entry = Entry { owner, stamps: theirs.zip(ours) };
+                    *entry = Entry { owner, stamps: theirs.zip(ours), withheld: None };
                     return Ok(Passage::Out);
                 }
-                Fuller::Neither => {
+                Fuller::First => goes_out = false,
+                Fuller::Second => has_grown = true,
+                Fuller::Neither if is_theirs_changed => {
                     self.overrule(&path, &private)?;
                     (goes_out, ours) = (false, None);
                 }
-                fuller => goes_out = fuller == Fuller::Second,
+                // The agent has rewritten it.
+                Fuller::Neither => {}
             }
         } else if !is_ours_changed {
             return private.remove().map(|()| Passage::In).map_err(self.failed("remove", &private));
         }
+        if goes_out && (!self.may_change(&path) || entry.withheld == ours) {
+            entry.withheld = ours;
+            return Ok(Passage::None);
+        }
 
         let (from, to, old) = if goes_out { (&private, &real, theirs) } else { (&real, &private, ours) };
         let source = Transcript::open(from, history.owner.as_deref()).map_err(self.failed("read", from))?;
-        let Some(mut source) =
-            source.filter(|source| is_own(source) && (!goes_out || self.may_change(&path)))
-        else {
-            return Ok(Passage::None);
-        };
+        let Some(mut source) = source.filter(is_own) else { return Ok(Passage::None) };
         if old.is_none() {
             to.clear_unless(is_regular, &mut self.moved).map_err(self.failed("set aside", to))?;
         }
         let replace = if goes_out { &history.replace } else { &BTreeMap::new() };
-        let copied = to.replace(old, 0o600, |file| source.copy_to(file, replace), &mut self.moved);
+        let copied = match old.filter(|_| has_grown) {
+            Some(old) => to.append(old, |file, length| source.copy_to(file, length, replace)),
+            None => to.replace(old, 0o600, |file| source.copy_to(file, 0, replace), &mut self.moved),
+        };
         let Some(copy) = copied.map_err(self.failed("write", to))? else { return Ok(Passage::None) };
         let stamps = if goes_out { (copy, source.stamp) } else { (source.stamp, copy) };
-        *entry = Entry { owner: source.owner, stamps: Some(stamps) };
+        *entry = Entry { owner: source.owner, stamps: Some(stamps), withheld: None };
         Ok(if goes_out { Passage::Out } else { Passage::In })
     }
 }

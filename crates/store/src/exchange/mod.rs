@@ -8,7 +8,7 @@ mod settings;
 pub(crate) mod spot;
 mod transcript;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -26,6 +26,7 @@ use crate::{Error, Folder, ProjectState, create_private_folder, file, versioned}
 
 pub(crate) const EXCHANGE: &str = "exchange";
 const LEDGER: &str = "ledger.json";
+const OVERRULED: &str = "overruled";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Occasion {
@@ -63,7 +64,7 @@ impl fmt::Display for News {
             ),
             Self::Overruled { path, moved_to } => write!(
                 f,
-                "{path} was changed both outside and inside the sandbox; the real one counts, and the other is now {}",
+                "the sandbox's {path} cannot be merged with the real one, which counts; it is now {}",
                 shown(moved_to)
             ),
             Self::FirstLogin(path) => {
@@ -81,8 +82,19 @@ impl fmt::Display for News {
     }
 }
 
+/// An agent's file that exists only in pinfold's state, and is no setting to keep.
+pub struct Unshared {
+    pub path: RealPath,
+    pub stored_at: PathBuf,
+}
+
 #[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
 struct Ledger {
+    /// The project's worktrees that have had a run. They share the copies, so each copy holds the parts of all.
+    roots: Vec<RealPath>,
+    /// Each as the agent names it, and where it lies from the profile's state as the root.
+    unshared: BTreeSet<(RealPath, RealPath)>,
     /// By the key of the private copy's path.
     files: BTreeMap<String, settings::Entry>,
     histories: BTreeMap<String, history::Marks>,
@@ -143,13 +155,28 @@ impl<'a> Meeting<'a> {
         spot.write(spot.stamp(), bytes, &mut Vec::new()).map(drop).map_err(self.failed("write", &spot))
     }
 
-    /// Keeps the private version of `path`, which is about to give way.
+    /// Keeps the private version of `path`, which is about to give way, where no run can read it.
     fn overrule(&mut self, path: &RealPath, private: &Spot<'_>) -> Result<(), Error> {
-        let mut moved = Vec::new();
-        private.clear_unless(|_| false, &mut moved).map_err(self.failed("set aside", private))?;
-        let overruled = |aside| News::Overruled { path: path.clone(), moved_to: self.state.path.join(aside) };
-        self.news.extend(moved.into_iter().map(overruled));
+        if let Some(aside) =
+            private.move_aside(&self.own(OVERRULED)).map_err(self.failed("set aside", private))?
+        {
+            self.is_ledger_changed |= self.ledger.unshared.insert((path.clone(), RealPath::assume(&aside)));
+            self.news.push(News::Overruled { path: path.clone(), moved_to: self.state.path.join(aside) });
+        }
         Ok(())
+    }
+
+    fn note_what_the_run_has(&mut self) {
+        let Self { exchange, ledger, .. } = self;
+        if !exchange.roots.iter().all(|root| ledger.roots.contains(root)) {
+            ledger.roots.retain(|root| root.exists() && !exchange.roots.contains(root));
+            ledger.roots.extend_from_slice(&exchange.roots);
+            self.is_ledger_changed = true;
+        }
+        for twin in &exchange.unshared {
+            let file = (twin.real.clone(), RealPath::assume(stored_at(twin)));
+            self.is_ledger_changed |= ledger.unshared.insert(file);
+        }
     }
 }
 
@@ -179,11 +206,32 @@ impl ProjectState {
         done.map(|()| meeting.news.into_iter().chain(in_the_way).collect())
     }
 
+    fn ledger(&self) -> Result<Ledger, Error> {
+        let mut ledger = Ledger::default();
+        if self.path.join(EXCHANGE).is_dir() {
+            self.meet(&Exchange::default(), |meeting| {
+                ledger = std::mem::take(&mut meeting.ledger);
+                Ok(())
+            })?;
+        }
+        Ok(ledger)
+    }
+
+    pub fn unshared(&self) -> Result<Vec<Unshared>, Error> {
+        let files = self.ledger()?.unshared.into_iter();
+        let files = files.map(|(path, names)| Unshared {
+            path,
+            stored_at: self.path.components().chain(names.components().skip(1)).collect(),
+        });
+        Ok(files.filter(|file| file.stored_at.symlink_metadata().is_ok()).collect())
+    }
+
     /// Doing it again changes nothing, so it is safe to be killed half way.
     ///
     /// A launch fails if a private copy of the settings cannot be saved. Any other failure is news.
     pub fn exchange(&self, exchange: &Exchange, occasion: Occasion) -> Result<Vec<News>, Error> {
         self.meet(exchange, |meeting| {
+            meeting.note_what_the_run_has();
             let is_whole = occasion != Occasion::Meanwhile;
             let new_files = if is_whole { meeting.new_files()? } else { Vec::new() };
             for file in exchange.files.iter().filter(|file| is_whole || file.is_login()).chain(&new_files) {

@@ -3,15 +3,15 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use pinfold_policy::RealPath;
 use pinfold_policy::exchange::{Difference, Exchange, NewFiles, SharedFile};
 use pinfold_policy::profile::Pattern;
 use pinfold_policy::text::shown;
+use pinfold_policy::{RealPath, digest};
 use rustix::fs::{FileType, Stat};
 use serde::{Deserialize, Serialize};
 
 use super::spot::{MOST_BYTES, Spot, Stamp, is_regular};
-use super::{EXCHANGE, Meeting, News, stored_at};
+use super::{Meeting, News, stored_at};
 use crate::{Error, ProjectState};
 
 /// Of the names that a run has made in one folder of settings, this many are looked at.
@@ -46,6 +46,9 @@ pub(super) struct Entry {
     rule: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     change: Option<Box<Change>>,
+    /// Of a login that was stored while the real one was protected. No later run passes it on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    withheld: Option<String>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -125,6 +128,7 @@ impl Meeting<'_> {
     }
 
     pub(super) fn share(&mut self, file: &SharedFile) -> Result<(), Error> {
+        let file = &file.for_roots(&self.ledger.roots);
         let (key, real, private) =
             (key_of(file), Spot::Real(file.twin.real.clone()), self.private(&file.twin));
         let is_hidden = self.is_hidden(&file.twin.real) || self.is_hidden(&file.path);
@@ -147,8 +151,11 @@ impl Meeting<'_> {
         private_stamp = private_stamp.filter(|_| ours.is_some());
 
         let mut is_login_saved = true;
-        if file.is_login() && ours.is_some() && ours != base && !is_hidden && self.may_change(&file.twin.real)
-        {
+        let login = |text: Option<&[u8]>| text.filter(|_| file.is_login() && text != base).map(digest);
+        let is_withheld = is_hidden
+            || !self.may_change(&file.twin.real)
+            || self.ledger.files.get(&key).is_some_and(|old| old.withheld == login(ours));
+        if login(ours).is_some() && !is_withheld {
             let saved = self.save_login(file, [base, ours], [real_stamp, private_stamp]);
             is_login_saved = saved.is_ok();
             self.news.extend(saved.err().map(|error| News::Failed(error.to_string())));
@@ -185,6 +192,7 @@ impl Meeting<'_> {
         let is_firm = |stamp: &Option<Stamp>| is_login_saved && !stamp.is_some_and(|stamp| stamp.is_fresh());
         let seen = |stamp| if is_firm(&stamp) { stamp.into() } else { Seen::Unsure };
         (entry.seen, entry.rule) = ([real_stamp, private_stamp].map(seen), rule);
+        entry.withheld = login(merged.text.as_deref()).filter(|_| is_withheld && merged.text != view);
         entry.change = file.difference(view.as_deref(), merged.text.as_deref()).map(|difference| {
             let digest = difference.digest(merged.text.as_deref().unwrap_or_default());
             let is_told = entry.change.as_ref().is_some_and(|old| old.is_told && old.digest == digest);
@@ -197,12 +205,19 @@ impl Meeting<'_> {
     }
 
     /// What the run is to get of the real file. If that cannot be understood, it keeps what it had.
-    fn view(&self, file: &SharedFile, is_there: bool, base: Option<&[u8]>) -> Result<Option<Vec<u8>>, Error> {
+    fn view(
+        &mut self,
+        file: &SharedFile,
+        is_there: bool,
+        base: Option<&[u8]>,
+    ) -> Result<Option<Vec<u8>>, Error> {
         let seen_at = self.state.is_redirected.then(|| self.state.path.canonicalize()).transpose();
         let seen_at = seen_at.map_err(Error::io("look at", &self.state.path))?;
         let seen_at = seen_at.map(|state| state.join(stored_at(&file.twin)));
         let folder = seen_at.as_deref().and_then(Path::parent).and_then(Path::to_str);
-        let real = if is_there { Spot::Real(file.twin.real.clone()).read() } else { Ok(None) };
+        let spot = Spot::Real(file.twin.real.clone());
+        let real = if is_there { spot.read().map_err(self.failed("read", &spot)) } else { Ok(None) };
+        self.news.extend(real.as_ref().err().map(|error| News::Failed(error.to_string())));
         let view = real.ok().and_then(|real| file.view(real.as_deref(), folder).ok());
         Ok(view.unwrap_or_else(|| base.map(Vec::from).or_else(|| file.view(None, folder).ok().flatten())))
     }
@@ -231,7 +246,8 @@ impl Meeting<'_> {
                 .map_err(self.failed("save the login in", &real))?
                 .is_some()
             {
-                self.news.extend(stamp.is_none().then(|| News::FirstLogin(file.twin.real.clone())));
+                let is_first = file.new_login([None, theirs.as_deref(), None], true).is_empty();
+                self.news.extend(is_first.then(|| News::FirstLogin(file.twin.real.clone())));
                 break;
             }
             stamp = real.stamp();
@@ -276,15 +292,12 @@ impl Meeting<'_> {
 
 impl ProjectState {
     fn changes(&self) -> Result<Vec<Change>, Error> {
-        let mut changes = Vec::new();
-        if self.path.join(EXCHANGE).is_dir() {
-            self.meet(&Exchange::default(), |meeting| {
-                changes.extend(
-                    meeting.ledger.files.values().filter_map(|entry| entry.change.as_deref().cloned()),
-                );
-                Ok(())
-            })?;
-        }
+        let changes =
+            self.ledger()?.files.into_values().filter_map(|entry| entry.change.map(|change| *change));
+        // A new file that a later run deletes is not met again.
+        let is_there =
+            |change: &Change| self.path.join(stored_at(&change.file.twin)).symlink_metadata().is_ok();
+        let mut changes: Vec<_> = changes.filter(is_there).collect();
         changes.sort_by(|a, b| a.file.path.cmp(&b.file.path));
         Ok(changes)
     }

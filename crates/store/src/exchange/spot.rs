@@ -10,6 +10,7 @@ use rustix::fs::{self, AtFlags, FileType, Gid, Mode, OFlags, RawMode, Stat, Uid}
 use rustix::io::Errno;
 use serde::{Deserialize, Serialize};
 
+use crate::folder::free_name;
 use crate::placeholders::is_blank;
 use crate::{Folder, handle};
 
@@ -123,15 +124,28 @@ impl Spot<'_> {
         Ok(())
     }
 
+    /// Moves it into `folder`, under a name that is free, and returns its path there.
+    pub fn move_aside(&self, folder: &Self) -> io::Result<Option<PathBuf>> {
+        let (above, name) = self.split()?;
+        let Some(from) = above.folder()?.filter(|_| self.stamp().is_some()) else { return Ok(None) };
+        let aside = free_name(name);
+        fs::renameat(from, name, folder.make_folder(&mut Vec::new())?, &aside)?;
+        Ok(Some(folder.path().join(aside)))
+    }
+
     pub fn remove(&self) -> io::Result<()> {
         let (above, name) = self.split()?;
         above.folder()?.map_or(Ok(()), |folder| folder.remove(name).map(drop))
     }
 
     pub fn open(&self) -> io::Result<Option<(File, Stat)>> {
+        self.open_with(OFlags::RDONLY)
+    }
+
+    fn open_with(&self, access: OFlags) -> io::Result<Option<(File, Stat)>> {
         let (above, name) = self.split()?;
         let Some(folder) = above.folder()? else { return Ok(None) };
-        let flags = OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
+        let flags = access | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
         let file = match fs::openat(&folder, name, flags, Mode::empty()) {
             Err(Errno::NOENT) => return Ok(None),
             other => File::from(other?),
@@ -160,6 +174,19 @@ impl Spot<'_> {
         moved: &mut Vec<PathBuf>,
     ) -> io::Result<Option<Stamp>> {
         self.replace(old, 0o600, |file| file.write_all(bytes), moved)
+    }
+
+    /// Adds to the version `old`, which an agent may hold open. `fill` is told the length that it has.
+    pub fn append(
+        &self,
+        old: Stamp,
+        fill: impl FnOnce(&mut File, u64) -> io::Result<()>,
+    ) -> io::Result<Option<Stamp>> {
+        let found = self.open_with(OFlags::WRONLY | OFlags::APPEND)?;
+        let Some((mut file, _)) = found.filter(|(_, stat)| Stamp::of(stat) == old) else { return Ok(None) };
+        fill(&mut file, old.1)?;
+        file.sync_all()?;
+        Ok(Some(Stamp::of(&fs::fstat(&file)?)))
     }
 
     /// Saves it whole or not at all, with the mode that it has, or else `mode`.

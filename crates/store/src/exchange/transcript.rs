@@ -68,14 +68,22 @@ impl Transcript {
         Ok(line)
     }
 
-    pub fn copy_to(&mut self, file: &mut File, replace: &BTreeMap<String, String>) -> io::Result<()> {
-        if replace.is_empty() {
+    /// Leaves out the first `skipped` bytes.
+    pub fn copy_to(
+        &mut self,
+        file: &mut File,
+        mut skipped: u64,
+        replace: &BTreeMap<String, String>,
+    ) -> io::Result<()> {
+        if replace.is_empty() && skipped == 0 {
             io::copy(&mut self.head, file)?;
             io::copy(&mut self.rest, file)?;
         } else {
             let mut buffered = BufWriter::new(&*file);
             while let line @ [_, ..] = &*self.next_line(replace)? {
-                buffered.write_all(line)?;
+                let start = skipped.min(line.len() as u64);
+                buffered.write_all(&line[start as usize..])?;
+                skipped -= start;
             }
             buffered.flush()?;
         }
