@@ -57,3 +57,11 @@ fn a_codex_conversation_resumed_outside_does_not_go_on_without_a_sandbox() {
     let outcome = driver.release().start(&[], &["exec", "resume", "--last", "go"]);
     outcome.succeeds().says("sandbox: read-only");
 }
+
+#[test]
+fn a_conversation_in_a_worktree_that_claude_makes_goes_on_outside() {
+    let mut driver = Driver::new(Agent::Claude);
+    driver.confine().start(&[], &["--worktree", "topic", "-p", "WORD-1"]).succeeds();
+    driver.world.move_to("~/code/app/.claude/worktrees/topic");
+    assert!(say(driver.release(), Agent::Claude, true, "go").contains("WORD-1"));
+}
