@@ -144,3 +144,14 @@ fn no_kill_leaves_the_real_login_half_written() {
     assert!(kills_in_time > 0);
     world.outside("ls -A ~/.claude").prints(".credentials.json");
 }
+
+#[test]
+fn a_login_that_is_written_in_place_and_slowly_is_not_lost() {
+    let world = world();
+    let mut run = world.session(&CLAUDE);
+    assert!(run.ask(&format!("exec 7> {LOGIN}; sleep 0.4")).0);
+    world.as_claude("true").succeeds();
+    assert!(run.ask(&format!("echo '{}' >&7", login("new"))).0);
+    run.end().succeeds().is_quiet();
+    assert_eq!(world.read(LOGIN), login("new"));
+}

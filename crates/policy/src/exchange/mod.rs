@@ -173,6 +173,10 @@ impl SharedFile {
         parts.and_then(Result::ok).map_or_else(String::new, |parts| digest(&parts))
     }
 
+    pub fn is_cut_short(&self, text: &[u8]) -> bool {
+        text.is_empty() || self.keys(Some(text)).is_none()
+    }
+
     fn keys(&self, text: Option<&[u8]>) -> Option<Table> {
         self.format().parse(text.unwrap_or_default()).ok()
     }

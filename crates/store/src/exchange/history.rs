@@ -131,12 +131,7 @@ impl Meeting<'_> {
             self.ledger.histories.remove(&scope);
             self.ledger.histories.extend(marks.map(|marks| (scope.clone(), marks)));
         }
-        match occasion {
-            Occasion::Launch { is_sole: true } if self.ledger.is_index_stale => {
-                self.drop_private_index(history)
-            }
-            _ => Ok(()),
-        }
+        if self.is_sole && self.ledger.is_index_stale { self.drop_private_index(history) } else { Ok(()) }
     }
 
     /// Returns the marks, unless something is left to do.

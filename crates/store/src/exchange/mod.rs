@@ -109,6 +109,8 @@ struct Meeting<'a> {
     exchange: &'a Exchange,
     ledger: Ledger,
     is_ledger_changed: bool,
+    /// No run is going.
+    is_sole: bool,
     news: Vec<News>,
     moved: Vec<PathBuf>,
 }
@@ -194,8 +196,16 @@ impl ProjectState {
     ) -> Result<Vec<News>, Error> {
         let (lock, top) = (self.lock_exchange()?, &self.folder()?);
         let (ledger, news, moved) = Default::default();
-        let mut meeting =
-            Meeting { state: self, top, exchange, ledger, is_ledger_changed: false, news, moved };
+        let mut meeting = Meeting {
+            state: self,
+            top,
+            exchange,
+            ledger,
+            is_ledger_changed: false,
+            is_sole: false,
+            news,
+            moved,
+        };
         meeting.ledger = meeting.load(LEDGER)?;
         let done = work(&mut meeting);
         if meeting.is_ledger_changed {
@@ -231,6 +241,7 @@ impl ProjectState {
     /// A launch fails if a private copy of the settings cannot be saved. Any other failure is news.
     pub fn exchange(&self, exchange: &Exchange, occasion: Occasion) -> Result<Vec<News>, Error> {
         self.meet(exchange, |meeting| {
+            meeting.is_sole = occasion == Occasion::Launch { is_sole: true };
             meeting.note_what_the_run_has();
             let is_whole = occasion != Occasion::Meanwhile;
             let new_files = if is_whole { meeting.new_files()? } else { Vec::new() };

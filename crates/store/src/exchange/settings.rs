@@ -2,6 +2,7 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use pinfold_policy::exchange::{Difference, Exchange, NewFiles, SharedFile};
 use pinfold_policy::profile::Pattern;
@@ -17,6 +18,7 @@ use crate::{Error, ProjectState};
 /// Of the names that a run has made in one folder of settings, this many are looked at.
 const MOST_NEW_NAMES: usize = 200;
 const MOST_KEYS_LISTED: usize = 8;
+const MOST_TIME_TO_WRITE: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ChangedSetting {
@@ -149,6 +151,13 @@ impl Meeting<'_> {
         let (base, ours) = (base.as_deref(), ours.as_deref());
         // Through a link on the way, the stamp would be another file's.
         private_stamp = private_stamp.filter(|_| ours.is_some());
+
+        // Mending a login that an agent is writing in place would lose its new token.
+        let may_be_open =
+            !self.is_sole && private_stamp.is_some_and(|it| it.is_younger_than(MOST_TIME_TO_WRITE));
+        if file.is_login() && may_be_open && ours.is_some_and(|text| file.is_cut_short(text)) {
+            return Ok(());
+        }
 
         let mut is_login_saved = true;
         let login = |text: Option<&[u8]>| text.filter(|_| file.is_login() && text != base).map(digest);

@@ -4,6 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, UNIX_EPOCH};
 
 use pinfold_policy::{RealPath, Time};
 use rustix::fs::{self, AtFlags, FileType, Gid, Mode, OFlags, RawMode, Stat, Uid};
@@ -28,9 +29,14 @@ impl Stamp {
 
     /// Whether the next change could still get the same time, by a clock that ticks slowly.
     pub fn is_fresh(&self) -> bool {
-        let (now, (seconds, part)) = (rustix::time::clock_gettime(rustix::time::ClockId::Realtime), self.2);
-        let age = i128::from(now.tv_sec - seconds) * 1_000_000_000 + i128::from(now.tv_nsec - part);
-        (0..if part == 0 { 2_000_000_000 } else { 20_000_000 }).contains(&age)
+        self.is_younger_than(Duration::from_millis(if self.2.1 == 0 { 2000 } else { 20 }))
+    }
+
+    pub fn is_younger_than(&self, age: Duration) -> bool {
+        let (seconds, part) = self.2;
+        (UNIX_EPOCH + Duration::new(seconds.max(0) as u64, part as u32))
+            .elapsed()
+            .is_ok_and(|found| found < age)
     }
 }
 
