@@ -149,9 +149,11 @@ fn no_kill_leaves_the_real_login_half_written() {
 fn a_login_that_is_written_in_place_and_slowly_is_not_lost() {
     let world = world();
     let mut run = world.session(&CLAUDE);
-    assert!(run.ask(&format!("exec 7> {LOGIN}; sleep 0.4")).0);
-    world.as_claude("true").succeeds();
-    assert!(run.ask(&format!("echo '{}' >&7", login("new"))).0);
+    let write = format!("until test -e go; do sleep 0.05; done; echo '{}'; touch done", login("new"));
+    world.write("slow", write);
+    assert!(run.ask(&format!("sh slow > {LOGIN} 2>&- & sleep 0.4")).0);
+    world.as_claude("touch go").succeeds();
+    eventually("it is written", || world.exists("done"));
     run.end().succeeds().is_quiet();
     assert_eq!(world.read(LOGIN), login("new"));
 }
