@@ -3,11 +3,14 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::builder::{OsStringValueParser, PossibleValue, PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser, Subcommand, ValueHint};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{ArgGroup, Args, Parser, Subcommand, ValueHint};
+use jiff::Timestamp;
 use pinfold_gate::Agent;
-use pinfold_policy::network::{HostRule, Mode, Port};
-use pinfold_policy::{BackendChoice, Settings, VariableRule};
+use pinfold_store::log::Event;
+
+use crate::commands::log::parse_time;
+use crate::run_flags::{ProjectFlag, RunFlags};
 
 /// Runs a coding agent, or any command, so that it can work on your project and on nothing else
 #[derive(Parser)]
@@ -45,6 +48,12 @@ impl Cli {
 pub enum Command {
     /// Run a command confined to the project
     Run(Box<Run>),
+    /// Say what a run can do with a path, a host or a variable, why, and which flag would change that
+    Why(Box<Why>),
+    /// Save run flags for this project
+    Allow(Box<RunFlags>),
+    /// List past runs, gate verdicts and refusals
+    Log(Log),
     /// List what runs left in the private home or had set aside, and make some of it real
     Review(Review),
     /// Try each backend and guarantee on this host, and say how to mend what falls short
@@ -82,93 +91,42 @@ pub struct Run {
     pub command: Vec<OsString>,
 }
 
-#[derive(Args, Debug, Default, PartialEq)]
-pub struct RunFlags {
-    /// Also readable
-    #[arg(short, long, value_name = "PATH")]
-    read: Vec<PathBuf>,
-    /// Also readable and writable; works on a device or a unix socket too
-    #[arg(short, long, value_name = "PATH")]
-    write: Vec<PathBuf>,
-    /// Neither readable nor writable, even inside the project
-    #[arg(long, value_name = "PATH")]
-    hide: Vec<PathBuf>,
-    /// Read-only, even inside the project
-    #[arg(long, value_name = "PATH")]
-    protect: Vec<PathBuf>,
-    #[command(flatten)]
-    pub project: ProjectFlag,
-    /// Make neither the project nor its git dirs writable
-    #[arg(long, overrides_with = "read_only")]
-    read_only: bool,
-    /// Outside home too, read only the system's directories, the project and the grants
-    #[arg(long, overrides_with = "read_confine")]
-    read_confine: bool,
-    /// Pass a variable (NAME), pass several (PREFIX*), or set one (NAME=VALUE)
-    #[arg(short, long, value_name = "VARIABLE", value_parser = OsStringValueParser::new().try_map(|text| VariableRule::parse(&text)))]
-    env: Vec<VariableRule>,
-    /// Apply a built-in profile, or [profile.NAME] of config.toml [default: the command's name]
-    #[arg(long, value_name = "NAME")]
-    pub profile: Option<String>,
-    /// What of the network the command may reach [default: open]
-    #[arg(long, value_name = "MODE", value_parser = network_mode())]
-    net: Option<Mode>,
-    /// Allow this host, or *.DOMAIN, on ports 80 and 443 or the one given; implies --net allowlist
-    #[arg(long, value_name = "HOST[:PORT]", value_hint = ValueHint::Hostname)]
-    allow_host: Vec<HostRule>,
-    /// Let the command reach the server at this port of the host's loopback
-    #[arg(long, value_name = "PORT")]
-    allow_port: Vec<Port>,
-    /// Show the command's server at this port on the host's loopback
-    #[arg(long, value_name = "PORT")]
-    publish: Vec<Port>,
-    /// Let ssh and git use your ssh agent; private keys stay hidden
-    #[arg(long, overrides_with = "ssh_agent")]
-    ssh_agent: bool,
-    /// How to confine the command [default: auto, the strongest that works here]
-    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(BackendChoice::NAMES).try_map(BackendChoice::try_from))]
-    backend: Option<BackendChoice>,
-    /// Refuse to run unless every guarantee is enforced
-    #[arg(long, overrides_with = "strict")]
-    strict: bool,
+#[derive(Args)]
+#[command(group(ArgGroup::new("subject").required(true)))]
+pub struct Why {
+    /// A file, a folder, a socket or a device
+    #[arg(group = "subject")]
+    pub path: Option<PathBuf>,
+    /// Ask about a host instead [default port: 443]
+    #[arg(long, group = "subject", value_name = "HOST[:PORT]", value_hint = ValueHint::Hostname)]
+    pub host: Option<String>,
+    /// Ask about a variable instead
+    #[arg(long, group = "subject", value_name = "NAME")]
+    pub variable: Option<OsString>,
+    /// Print the answer as JSON
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten, next_help_heading = "Run flags")]
+    pub flags: RunFlags,
 }
 
-fn network_mode() -> impl TypedValueParser<Value = Mode> {
-    // Docker's word would otherwise be taken for a misspelt `open`.
-    PossibleValuesParser::new(["open".into(), PossibleValue::new("off").alias("none"), "allowlist".into()])
-        .try_map(|name| serde_json::from_value(name.into()))
-}
-
-impl RunFlags {
-    pub fn settings(&self) -> Settings {
-        Settings {
-            read: self.read.clone(),
-            write: self.write.clone(),
-            hide: self.hide.clone(),
-            protect: self.protect.clone(),
-            env: self.env.clone(),
-            acknowledge: Vec::new(),
-            read_only: self.read_only.then_some(true),
-            read_confine: self.read_confine.then_some(true),
-            keychain: None,
-            strict: self.strict.then_some(true),
-            net: self.net,
-            allow_hosts: Some(self.allow_host.clone()).filter(|hosts| !hosts.is_empty()),
-            allow_ports: self.allow_port.clone(),
-            publish: self.publish.clone(),
-            ssh_agent: self.ssh_agent.then_some(true),
-            backend: self.backend,
-            extends: None,
-            agent: None,
-        }
-    }
-}
-
-#[derive(Args, Debug, Default, PartialEq)]
-pub struct ProjectFlag {
-    /// The project [default: the git work tree that holds the working directory, else that directory]
-    #[arg(id = "project", long = "project", value_name = "DIR", value_hint = ValueHint::DirPath)]
-    pub folder: Option<PathBuf>,
+#[derive(Args)]
+pub struct Log {
+    /// Only this project's entries [default: every project's]
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub project: Option<PathBuf>,
+    /// Only from then on: a span back from now, such as 2h or 7d, or a date with or without a time
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    pub since: Option<Timestamp>,
+    /// Only before then
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    pub until: Option<Timestamp>,
+    /// Only entries of this kind
+    #[arg(long, value_name = "KIND", value_parser = Event::KINDS, value_delimiter = ',')]
+    pub kind: Vec<String>,
+    /// Print the entries as JSON
+    #[arg(long)]
+    pub json: bool,
 }
 
 #[derive(Args)]

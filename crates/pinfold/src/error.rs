@@ -44,6 +44,20 @@ pub enum Error {
     SeveralCopies(RealPath),
     #[error("cannot {0} from inside a run; only the user can, in a terminal of their own")]
     Inside(&'static str),
+    #[error("inside a run, `why` answers about that run; leave the run flags out")]
+    FlagsInside,
+    #[error("--variable takes one name, with no `=`, `*` or space")]
+    NoVariableName,
+    #[error("--host: {0}")]
+    BadHost(#[from] pinfold_policy::network::Malformed),
+    #[error("no flag is given; name what to save, as in `pinfold allow -r ../lib`")]
+    NothingToSave,
+    #[error(
+        "a project has no profile of its own; leave --profile out, or use `pinfold config set profile.NAME.KEY`"
+    )]
+    ProfileToSave,
+    #[error("the grant would have no effect, so nothing was saved: {0}")]
+    Overruled(String),
     #[error("cannot start pinfold's own program for a trial: {0}; check that it is still there")]
     NoTrial(io::Error),
     #[error("doctor takes no arguments; see `pinfold doctor --help`")]

@@ -2,24 +2,33 @@
 
 use pinfold_gate::{Decision, Gate, Question, Rules};
 use pinfold_sandbox::{Machine, inside};
+use pinfold_store::Log;
 
 use crate::error::Error;
 
 /// Whatever keeps the gate from deciding comes back as a deny.
-pub fn consult(question: &Question) -> Decision {
+///
+/// Beside the decision is why it could not be logged.
+pub fn consult(question: &Question) -> (Decision, Option<pinfold_store::Error>) {
+    if inside::is_inside() {
+        return (inside::decide(question).unwrap_or_else(Decision::failure), None);
+    }
+    let Machine { facts, store, files } = match Machine::glance(question.working_directory.clone()) {
+        Ok(machine) => machine,
+        Err(error) => return (Decision::failure(error), None),
+    };
     let decide = || -> Result<_, Error> {
-        if inside::is_inside() {
-            return Ok(inside::decide(question)?);
-        }
-        let Machine { facts, store, files } = Machine::glance(question.working_directory.clone())?;
         let (rules, config) = (store.load_rules()?, store.load_config()?);
         let decision =
             Gate { rules: &rules, config: &config, facts: &facts, host: &files, run: None }.decide(question);
         // The process ends next, and freeing these would only add to the time of each call.
-        std::mem::forget((rules, facts));
+        std::mem::forget(rules);
         Ok(decision)
     };
-    decide().unwrap_or_else(Decision::failure)
+    let (decision, log) = (decide().unwrap_or_else(Decision::failure), Log::new(&store, &facts));
+    log.verdict(question, &decision);
+    std::mem::forget(facts);
+    (decision, log.take_failure())
 }
 
 /// A run's private home may have files of the same names, and a change to those would only seem to have worked.

@@ -7,6 +7,7 @@ mod commands;
 mod error;
 mod gate;
 mod output;
+mod run_flags;
 #[allow(unsafe_code)]
 mod sys;
 
@@ -56,6 +57,9 @@ fn start() -> i32 {
         };
         match command {
             Command::Run(arguments) => commands::run::run(*arguments, inherited),
+            Command::Why(arguments) => commands::why::run(&arguments, inherited),
+            Command::Allow(flags) => commands::allow::run(&flags, inherited),
+            Command::Log(arguments) => commands::log::run(&arguments),
             Command::Review(arguments) => commands::review::run(&arguments),
             Command::Doctor(arguments) => commands::doctor::run(&arguments, inherited),
             Command::Audit(arguments) => commands::audit::run(&arguments),

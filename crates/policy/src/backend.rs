@@ -21,6 +21,12 @@ impl Backend {
         matches!(self, Self::Native | Self::Bubblewrap)
     }
 
+    /// Whether it can show a real folder and keep the changes apart. Only the newest bwrap has overlays, and it cannot
+    /// share one between runs.
+    pub fn can_layer(self) -> bool {
+        self == Self::Native
+    }
+
     /// Whether it can close a path inside a writable tree.
     pub(crate) fn can_carve(self) -> bool {
         self != Self::Landlock
@@ -48,6 +54,12 @@ pub enum BackendChoice {
 
 impl BackendChoice {
     pub const NAMES: [&str; 5] = ["auto", "native", "bubblewrap", "landlock", "seatbelt"];
+}
+
+impl fmt::Display for BackendChoice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Self::Only(backend) = self { backend.fmt(f) } else { f.write_str("auto") }
+    }
 }
 
 impl TryFrom<String> for BackendChoice {

@@ -1,7 +1,6 @@
 //! The allowlist of variables.
 
-use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::OsStrExt;
+use std::ffi::OsString;
 
 use crate::secrets::{is_secret_name, without_login};
 use crate::tools::names_a_tool_folder;
@@ -67,18 +66,12 @@ pub(crate) fn listed(outside: &Variables) -> Variables {
 
 /// What the user names arrives as it is.
 pub(crate) fn apply(rule: &VariableRule, outside: &Variables, inside: &mut Variables) {
-    let mut pass = |wanted: &dyn Fn(&OsStr) -> bool| {
-        inside.extend(
-            outside
-                .iter()
-                .filter(|(name, _)| wanted(name))
-                .map(|(name, value)| (name.clone(), value.clone())),
-        );
-    };
     match rule {
-        VariableRule::Pass(wanted) => pass(&|name| name == wanted),
-        VariableRule::PassPrefix(prefix) => pass(&|name| name.as_bytes().starts_with(prefix.as_bytes())),
         VariableRule::Set(name, value) => drop(inside.insert(name.clone(), value.clone())),
+        _ => {
+            let named = outside.iter().filter(|(name, _)| rule.names(name));
+            inside.extend(named.map(|(name, value)| (name.clone(), value.clone())));
+        }
     }
 }
 

@@ -49,6 +49,28 @@ pub trait Disk {
     }
 }
 
+impl<D: Disk + ?Sized> Disk for &D {
+    fn entry(&self, path: &Path) -> io::Result<Option<Entry>> {
+        (**self).entry(path)
+    }
+
+    fn link_text(&self, path: &Path) -> io::Result<PathBuf> {
+        (**self).link_text(path)
+    }
+
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        (**self).read(path)
+    }
+
+    fn list(&self, folder: &Path) -> io::Result<Vec<(OsString, Kind)>> {
+        (**self).list(folder)
+    }
+
+    fn spelling(&self, path: RealPath) -> io::Result<RealPath> {
+        (**self).spelling(path)
+    }
+}
+
 /// The files, and what pinfold remembers of them.
 pub trait Host: Disk {
     /// The repositories that a git index names. An index may be larger than [`Disk::read`] allows.
@@ -125,6 +147,6 @@ impl Facts {
     }
 }
 
-pub(crate) fn expand(path: &Path, home: &Path, base: &Path) -> PathBuf {
+pub fn expand(path: &Path, home: &Path, base: &Path) -> PathBuf {
     path.strip_prefix("~").map_or_else(|_| base.join(path), |rest| home.join(rest))
 }

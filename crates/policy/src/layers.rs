@@ -6,6 +6,7 @@ use crate::network::Mode;
 use crate::{Error, Facts, Project, RealPath, Request, Resolver, Settings, Source};
 
 /// Settings from one source, with the folder that their relative paths start from.
+#[derive(Clone, Debug)]
 pub(crate) struct Layer {
     pub source: Source,
     pub base: PathBuf,
@@ -15,6 +16,7 @@ pub(crate) struct Layer {
 }
 
 /// The layers that apply to a run, weakest first.
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Layers(Vec<Layer>);
 
 impl Layers {
@@ -90,10 +92,25 @@ impl Layers {
     }
 
     pub fn network_mode(&self) -> Mode {
+        self.network_mode_by(|_| true)
+    }
+
+    pub fn network_mode_by(&self, counts: impl Fn(&Source) -> bool) -> Mode {
         let apply = |mode: Mode, layer: &Layer| {
             layer.settings.network_mode().unwrap_or(mode.max(layer.widest_network))
         };
-        self.0.iter().fold(Mode::Open, apply)
+        self.0.iter().filter(|layer| counts(&layer.source)).fold(Mode::Open, apply)
+    }
+
+    /// `None` where the network is open by default.
+    pub fn deciding_the_network(&self) -> Option<&Layer> {
+        let mode = self.network_mode();
+        let narrows = |layer: &Layer| mode != Mode::Open && layer.widest_network == mode;
+        self.0.iter().rfind(|layer| layer.settings.network_mode() == Some(mode) || narrows(layer))
+    }
+
+    pub fn iter(&self) -> std::slice::Iter<'_, Layer> {
+        self.0.iter()
     }
 
     /// Every layer's items of a list.

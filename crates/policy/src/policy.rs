@@ -1,13 +1,16 @@
 //! The decision for one run.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 
+use crate::draft::Places;
 use crate::exchange::Exchange;
+use crate::explain::Sources;
 use crate::git::{Scope, WritableNames};
-use crate::network::Network;
+use crate::network::{Mode, Network};
 use crate::{
-    Backend, GitFilter, Grants, Guarantee, Guarantees, Link, Project, RealPath, Refusals, Response,
-    Variables, Watch,
+    Backend, GitFilter, Grants, Guarantee, Guarantees, Link, Project, RealPath, Refusals, Response, Source,
+    VariableRule, Variables, Watch,
 };
 
 #[derive(Clone, Debug)]
@@ -55,13 +58,33 @@ pub struct Policy {
     pub acknowledged: Vec<Guarantee>,
     pub strict: bool,
     pub read_only: bool,
+    /// Each refused call is to be noted.
+    pub traces: bool,
     /// What was asked for, or would be expected, and is not given.
     pub refusals: Refusals,
     /// What works, but not as it does outside.
     pub notices: Vec<&'static str>,
+    /// These four only serve to explain the rest.
+    pub(crate) sources: Sources,
+    pub(crate) places: Places,
+    pub(crate) own_folders: Vec<RealPath>,
+    pub(crate) ssh_agent_socket: Option<PathBuf>,
 }
 
 impl Policy {
+    pub fn network_without_flags(&self) -> Mode {
+        self.sources.layers.network_mode_by(|source| *source != Source::Flag)
+    }
+
+    /// The variables to which a flag, the config or the profile gives a value.
+    pub fn set_variables(&self) -> Variables {
+        let set = |(_, rule): (_, &VariableRule)| match rule {
+            VariableRule::Set(name, value) => Some((name.clone(), value.clone())),
+            _ => None,
+        };
+        self.sources.layers.list(|settings| &settings.env).filter_map(set).collect()
+    }
+
     pub fn exchange(&self) -> Option<&Exchange> {
         self.watches.iter().find_map(|watch| match &watch.response {
             Response::Exchange(exchange) => Some(&**exchange),

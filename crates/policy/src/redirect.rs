@@ -45,6 +45,22 @@ pub struct Redirected {
     pub links: Vec<Link>,
     /// Hidden files, if they exist, that must look absent or empty.
     pub sought_above: Vec<RealPath>,
+    /// Each of `folders`, and the folder that it stands for.
+    names: Vec<(RealPath, RealPath)>,
+}
+
+impl Redirected {
+    /// The real path that `path` stands for, if it lies in a private folder that lasts.
+    pub(crate) fn name_of(&self, path: &RealPath) -> Option<RealPath> {
+        self.names.iter().find_map(|(place, real)| Some(real.child(path.below(place)?)))
+    }
+}
+
+impl Grant {
+    /// Whether this one of [`Redirected::grants`] is for private files.
+    pub fn is_stand_in(&self) -> bool {
+        matches!(self.origin, Origin::Home | Origin::Temporary) && self.access != Access::None
+    }
 }
 
 struct Redirector<'a> {
@@ -198,6 +214,7 @@ impl<'a> Redirector<'a> {
             copies: Vec::new(),
             links: Vec::new(),
             sought_above: Vec::new(),
+            names: Vec::new(),
         };
         for grant in self.policy.grants.iter().filter(|grant| !is_needless(grant)) {
             let place = self.place(&grant.path);
@@ -214,6 +231,7 @@ impl<'a> Redirector<'a> {
                 continue;
             }
             done.folders.extend(is_kept(grant).then(|| place.clone()));
+            done.names.extend(is_kept(grant).then(|| (place.clone(), grant.path.clone())));
             let name = (grant.access != Access::None).then(|| self.name_for(&grant.path)).flatten();
             done.links.extend(name.map(|path| Link { path, text: place.to_path_buf() }));
         }

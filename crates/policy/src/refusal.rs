@@ -1,7 +1,9 @@
 //! The one stream of things that a run was not given.
 
 use std::fmt;
+use std::path::PathBuf;
 
+use crate::explain::{Attempt, Caution};
 use crate::git::Objection;
 use crate::network::{Bar, Destination, Range};
 use crate::text::{quoted, shown};
@@ -12,8 +14,63 @@ use crate::{Origin, RealPath, Suspect};
 pub struct Refusal {
     pub subject: Subject,
     pub origin: Cause,
-    /// A flag or a command, ready to paste.
-    pub mend: String,
+    pub mend: Mend,
+}
+
+/// It is shown ready to paste.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Mend {
+    Read(PathBuf),
+    Write(PathBuf),
+    /// Any other run flag, with its value.
+    Flag(String),
+    /// A command, or what else there is to do.
+    Advice(String),
+}
+
+impl fmt::Display for Mend {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Read(path) => write!(f, "-r {}", quoted(path)),
+            Self::Write(path) => write!(f, "-w {}", quoted(path)),
+            Self::Flag(text) | Self::Advice(text) => f.write_str(text),
+        }
+    }
+}
+
+/// What refusals are grouped by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Topic {
+    Read,
+    Write,
+    Socket,
+    Host,
+    Command,
+    Git,
+    Variable,
+}
+
+impl Topic {
+    /// As the log has it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Read => "read",
+            Self::Write => "write",
+            Self::Socket => "socket",
+            Self::Host => "host",
+            Self::Command => "command",
+            Self::Git => "git",
+            Self::Variable => "variable",
+        }
+    }
+
+    pub(crate) fn heading(self) -> String {
+        match self {
+            Self::Read => "files".into(),
+            Self::Git => "git changes".into(),
+            other => format!("{}s", other.name()),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,6 +78,8 @@ pub enum Subject {
     Path(RealPath),
     Host(Destination),
     Variable(String),
+    /// A tool call, or a socket that has no path.
+    Other(String),
 }
 
 impl From<RealPath> for Subject {
@@ -35,6 +94,7 @@ impl fmt::Display for Subject {
             Self::Path(path) => path.fmt(f),
             Self::Host(destination) => destination.fmt(f),
             Self::Variable(name) => write!(f, "the variable {}", shown(name)),
+            Self::Other(text) => shown(text).fmt(f),
         }
     }
 }
@@ -67,16 +127,51 @@ pub enum Cause {
     Unchecked,
     /// The subject was to be connected to.
     Network(Bar),
+    /// The same, and not through the proxy.
+    Direct,
+    /// The subject is an abstract socket of the host's.
+    AbstractSocket,
+    /// The gate denied the subject, for this reason.
+    Gate(String),
+    /// A traced call met the grant that governs the subject.
+    Denied { attempt: Attempt, origin: Origin, caution: Option<Caution> },
 }
 
 impl Refusal {
     pub fn of_git(subject: RealPath, objection: Objection) -> Self {
-        Self { subject: subject.into(), mend: objection.mend().to_owned(), origin: Cause::Git(objection) }
+        Self {
+            subject: subject.into(),
+            mend: Mend::Advice(objection.mend().into()),
+            origin: Cause::Git(objection),
+        }
     }
 
     /// A refusal that a read grant for the subject mends.
     pub fn unreadable(subject: RealPath, origin: Cause) -> Self {
-        Self { mend: format!("-r {}", quoted(&subject)), subject: subject.into(), origin }
+        Self { mend: Mend::Read(subject.to_path_buf()), subject: subject.into(), origin }
+    }
+
+    /// A refusal that no run flag mends.
+    pub fn with_advice(subject: impl Into<Subject>, origin: Cause, advice: impl Into<String>) -> Self {
+        Self { subject: subject.into(), origin, mend: Mend::Advice(advice.into()) }
+    }
+
+    pub fn topic(&self) -> Topic {
+        match (&self.origin, &self.subject) {
+            (Cause::Denied { attempt: Attempt::Connect, .. } | Cause::AbstractSocket, _) => Topic::Socket,
+            (Cause::Denied { attempt, .. }, _) if attempt.writes() => Topic::Write,
+            (Cause::NotOwned | Cause::OwnFiles, _) => Topic::Write,
+            (Cause::Git(_), _) => Topic::Git,
+            (Cause::Rule(_) | Cause::Unchecked | Cause::Gate(_), _) => Topic::Command,
+            (_, Subject::Host(_)) => Topic::Host,
+            (_, Subject::Variable(_)) => Topic::Variable,
+            _ => Topic::Read,
+        }
+    }
+
+    /// One line does for all the hosts that one flag would allow.
+    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
+        self == other || matches!(self.origin, Cause::Network(_)) && self.mend == other.mend
     }
 }
 
@@ -133,45 +228,19 @@ impl fmt::Display for Refusal {
                  run with {mend}",
                 if *range == Range::Private { " and is allowed only by a wildcard" } else { "" }
             ),
+            Cause::Direct => write!(f, "refused a direct connection to {subject}; {mend}"),
+            Cause::AbstractSocket => write!(f, "refused the host's abstract socket {subject}; {mend}"),
+            Cause::Gate(reason) => write!(f, "refused the call `{subject}`: {reason}; {mend}"),
+            Cause::Denied { attempt, origin, caution } => {
+                let verb = match attempt {
+                    Attempt::Connect => "connect to",
+                    _ if attempt.writes() => "write",
+                    _ => "read",
+                };
+                write!(f, "refused to {verb} {subject} ({origin})")?;
+                caution.iter().try_for_each(|caution| write!(f, " [{caution}]"))?;
+                write!(f, "; {}{mend}", if matches!(mend, Mend::Advice(_)) { "" } else { "allow it with " })
+            }
         }
-    }
-}
-
-/// Holds each refusal once, and a bounded number of them: the confined command decides how many there are.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Refusals {
-    kept: Vec<Refusal>,
-    /// How many did not fit.
-    pub dropped: u64,
-}
-
-impl Refusals {
-    const CAPACITY: usize = 64;
-
-    pub fn push(&mut self, refusal: Refusal) {
-        if self.kept.contains(&refusal) {
-        } else if self.kept.len() < Self::CAPACITY {
-            self.kept.push(refusal);
-        } else {
-            self.dropped += 1;
-        }
-    }
-
-    pub fn iter(&self) -> std::slice::Iter<'_, Refusal> {
-        self.kept.iter()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_flood_of_refusals_stays_bounded() {
-        let mut refusals = Refusals::default();
-        for number in (0..10).chain(0..1000) {
-            refusals.push(Refusal::unreadable(RealPath::assume(number.to_string()), Cause::Absent));
-        }
-        assert_eq!((refusals.iter().count(), refusals.dropped), (64, 1000 - 64));
     }
 }

@@ -10,7 +10,7 @@ use std::path::{Component, Path, PathBuf};
 use crate::{Entry, Error, History, Host, Kind, RealPath};
 
 /// The kernel's own limit.
-const MOST_LINKS: usize = 40;
+pub(crate) const MOST_LINKS: usize = 40;
 /// The kind of error past that limit. The standard library's own name for it is not stable.
 pub(crate) const LINK_LOOP: io::ErrorKind = io::ErrorKind::TooManyLinks;
 

@@ -28,6 +28,7 @@ pub struct Settings {
     pub read_only: Option<bool>,
     pub read_confine: Option<bool>,
     pub strict: Option<bool>,
+    pub trace: Option<bool>,
     /// Opens the macOS keychain. Elsewhere there is none, so one config serves every host.
     pub keychain: Option<bool>,
     pub net: Option<Mode>,
@@ -90,6 +91,22 @@ impl VariableRule {
             (None, None) => Self::Pass(owned(name)),
         })
     }
+
+    pub(crate) fn names(&self, name: &OsStr) -> bool {
+        match self {
+            Self::Pass(own) | Self::Set(own, _) => own == name,
+            Self::PassPrefix(prefix) => name.as_bytes().starts_with(prefix.as_bytes()),
+        }
+    }
+
+    /// As the user writes it.
+    pub fn text(&self) -> OsString {
+        match self {
+            Self::Pass(name) => name.clone(),
+            Self::PassPrefix(prefix) => [&**prefix, "*".as_ref()].into_iter().collect(),
+            Self::Set(name, value) => [&**name, "=".as_ref(), value].into_iter().collect(),
+        }
+    }
 }
 
 impl TryFrom<String> for VariableRule {
@@ -108,6 +125,9 @@ pub struct Config {
     pub run: Settings,
     pub profile: BTreeMap<String, Settings>,
     pub project: BTreeMap<ProjectKey, Settings>,
+    /// The file itself, in which `pinfold why` finds a setting's line.
+    #[serde(skip)]
+    pub text: String,
 }
 
 impl Config {
@@ -127,7 +147,7 @@ impl Config {
 /// The path in `[project."PATH"]`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(try_from = "String")]
-pub struct ProjectKey(pub(crate) String);
+pub struct ProjectKey(pub String);
 
 impl TryFrom<String> for ProjectKey {
     type Error = &'static str;
@@ -149,14 +169,24 @@ pub enum Source {
     Project(String),
 }
 
+impl Source {
+    /// Its heading in `config.toml`, if that is where it is.
+    pub fn table(&self) -> Option<String> {
+        match self {
+            Self::Flag | Self::BuiltIn(_) => None,
+            Self::Run => Some("[run]".into()),
+            Self::Profile(name) => Some(format!("[profile.{}]", shown(name))),
+            Self::Project(path) => Some(format!("[project.\"{}\"]", shown(path))),
+        }
+    }
+}
+
 impl fmt::Display for Source {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Flag => f.write_str("a flag"),
-            Self::Run => f.write_str("[run] in config.toml"),
-            Self::BuiltIn(name) => write!(f, "the built-in profile {name}"),
-            Self::Profile(name) => write!(f, "[profile.{}] in config.toml", shown(name)),
-            Self::Project(path) => write!(f, "[project.\"{}\"] in config.toml", shown(path)),
+        match (self, self.table()) {
+            (_, Some(table)) => write!(f, "{table} in config.toml"),
+            (Self::BuiltIn(name), _) => write!(f, "the built-in profile {name}"),
+            _ => f.write_str("a flag"),
         }
     }
 }

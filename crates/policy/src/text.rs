@@ -49,7 +49,10 @@ pub fn quoted(text: &(impl AsRef<OsStr> + ?Sized)) -> impl fmt::Display + '_ {
             match str::from_utf8(self.0) {
                 Ok(text) if !text.is_empty() && text.chars().all(plain) => f.write_str(text),
                 Ok(text) if !text.chars().any(steers_terminal) => {
-                    write!(f, "'{}'", text.replace('\'', r"'\''"))
+                    // In fish a backslash escapes even between single quotes.
+                    let escaped =
+                        text.chars().map(|c| if "'\\".contains(c) { format!(r"'\{c}'") } else { c.into() });
+                    write!(f, "'{}'", escaped.collect::<String>())
                 }
                 _ => {
                     f.write_str("$'")?;
@@ -77,6 +80,7 @@ mod tests {
         assert_eq!(quoted("/a/b.txt").to_string(), "/a/b.txt");
         assert_eq!(quoted("it's $(x)").to_string(), r"'it'\''s $(x)'");
         assert_eq!(quoted("a\n'b").to_string(), r"$'a\x0a\x27b'");
+        assert_eq!(quoted(r"a\").to_string(), r"'a'\\''");
         assert_eq!(quoted("").to_string(), "''");
     }
 }

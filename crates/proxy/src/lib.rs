@@ -18,6 +18,6 @@ mod upstream;
 
 pub use admission::{Admission, Expected};
 pub use ports::SocketInside;
-pub use service::{Door, Limits, Service, Settings};
+pub use service::{Door, Limits, OnRefusal, Service, Settings};
 pub use tunnel::{TunnelError, tunnel_streams};
 pub use upstream::{UnusableUpstream, Upstream};

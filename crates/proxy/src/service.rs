@@ -1,7 +1,7 @@
 //! The one thread that accepts on every door. Most runs never connect, so it starts its runtime only when one does.
 
 use std::io::{self, PipeReader, PipeWriter};
-use std::net::TcpListener;
+use std::net::{SocketAddr, TcpListener};
 use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::time::Duration;
@@ -53,19 +53,22 @@ impl Default for Limits {
     }
 }
 
+/// It is called before the client is answered, with the client's end of the connection.
+pub type OnRefusal = Box<dyn Fn(Refusal, SocketAddr) + Send + Sync>;
+
 pub struct Settings {
     pub network: Network,
     pub upstream: Upstream,
     pub admission: Admission,
     pub limits: Limits,
-    pub on_refusal: Box<dyn Fn(Refusal) + Send + Sync>,
+    pub on_refusal: OnRefusal,
 }
 
 pub(crate) struct Shared {
     pub dialler: Dialler,
     pub admission: Admission,
     pub limits: Limits,
-    pub on_refusal: Box<dyn Fn(Refusal) + Send + Sync>,
+    pub on_refusal: OnRefusal,
     pub deliveries: watch::Sender<()>,
     requests: watch::Sender<()>,
     places: Arc<Semaphore>,
@@ -153,7 +156,7 @@ async fn attend(listener: tokio::net::TcpListener, door: Door, shared: Arc<Share
                 (Ok(_), Door::ToRun(socket_inside)) => {
                     ports::to_run(client, &socket_inside, undelivered).await
                 }
-                (Ok(_), Door::Proxy) => session::serve(client, &shared, undelivered).await,
+                (Ok(_), Door::Proxy) => session::serve((client, peer), &shared, undelivered).await,
                 (Err(_), Door::Proxy) => turn_surplus_away(client, &shared).await,
                 (Err(_), _) => Ok(()),
             }

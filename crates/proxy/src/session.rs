@@ -2,6 +2,7 @@
 
 use std::convert::Infallible;
 use std::io;
+use std::net::SocketAddr;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
@@ -25,13 +26,18 @@ const MOST_HEAD_BYTES: usize = 32 << 10;
 const FAREWELL: Duration = Duration::from_secs(1);
 
 /// `requests` is held for as long as the connection speaks HTTP.
-pub async fn serve(client: TcpStream, shared: &Shared, requests: Undelivered) -> io::Result<()> {
+pub async fn serve(
+    (client, peer): (TcpStream, SocketAddr),
+    shared: &Shared,
+    requests: Undelivered,
+) -> io::Result<()> {
     client.set_nodelay(true)?;
     let outcome = Mutex::new(None);
     let service = service_fn(|request| {
         Box::pin(async {
-            let (reply, raw) =
-                answer(request, shared).await.unwrap_or_else(|failure| (turn_down(failure, shared), None));
+            let (reply, raw) = answer(request, shared)
+                .await
+                .unwrap_or_else(|failure| (turn_down(failure, peer, shared), None));
             *outcome.lock().unwrap_or_else(PoisonError::into_inner) = Some(raw);
             Ok::<_, Infallible>(reply)
         })
@@ -76,10 +82,10 @@ pub async fn send_away(mut client: TcpStream, last_words: &str) -> io::Result<()
     timeout(FAREWELL, farewell).await?
 }
 
-fn turn_down(failure: Failure, shared: &Shared) -> Reply {
+fn turn_down(failure: Failure, peer: SocketAddr, shared: &Shared) -> Reply {
     let reply = failure.reply();
     if let Failure::Refused(refusal) = failure {
-        (shared.on_refusal)(*refusal);
+        (shared.on_refusal)(*refusal, peer);
     }
     reply
 }

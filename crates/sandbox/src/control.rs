@@ -6,13 +6,16 @@ use std::os::unix::net::{UnixListener, UnixStream};
 use std::sync::Arc;
 use std::time::Duration;
 
-use pinfold_gate::{Gate, Run};
-use pinfold_policy::{Access, Facts, Host};
-use pinfold_store::Store;
+use pinfold_gate::{Decision, Gate, Question, Run, Verdict, excerpt};
+use pinfold_policy::text::quoted;
+use pinfold_policy::{Access, Cause, Facts, Host, Refusal, Subject};
+use pinfold_store::log::gist_of;
+use pinfold_store::{Log, Store};
 use serde_json::Value;
 
-use crate::Launch;
-use crate::inside::Request;
+use crate::inside::{Explanation, Request};
+use crate::witness::Witness;
+use crate::{Explainer, Launch};
 
 /// More than one, so that a client that says nothing holds no other up.
 const WORKERS: usize = 4;
@@ -31,10 +34,19 @@ struct Service<V> {
     facts: Facts,
     run: Run,
     viewpoint: V,
+    explainer: Explainer,
+    resume: Option<String>,
+    log: Arc<Log>,
+    witness: Witness,
 }
 
 /// Answers on `socket` until the process ends.
-pub(crate) fn serve(launch: &Launch<'_>, socket: UnixListener, viewpoint: impl Viewpoint) -> io::Result<()> {
+pub(crate) fn serve(
+    launch: &Launch<'_>,
+    socket: UnixListener,
+    viewpoint: impl Viewpoint,
+    witness: Witness,
+) -> io::Result<()> {
     let Launch { policy, plan, facts, store, .. } = *launch;
     let writable = policy.grants.iter().filter(|grant| grant.access == Access::Write);
     let variables = plan.environment(policy).clone();
@@ -48,6 +60,10 @@ pub(crate) fn serve(launch: &Launch<'_>, socket: UnixListener, viewpoint: impl V
             checks_execs: plan.checks_execs,
         },
         viewpoint,
+        explainer: Explainer::new(policy, plan),
+        resume: (launch.resume)(),
+        log: launch.log.clone(),
+        witness,
     });
     for service in std::iter::repeat_n(service, WORKERS) {
         std::thread::Builder::new().spawn(move || {
@@ -75,20 +91,43 @@ impl<V: Viewpoint> Service<V> {
         stream.write_all(&serde_json::to_vec(&reply)?)
     }
 
-    /// The files are read each time, so that a change outside counts at once.
     fn answer(&self, request: &[u8]) -> Result<Value, Box<dyn Error>> {
         let unknown =
             |error| format!("the run's pinfold does not understand this one: {error}; start a new run");
-        let (request, rules) = (serde_json::from_slice(request).map_err(unknown)?, self.store.load_rules()?);
-        let question = match request {
-            Request::Rules => return Ok(rules.to_json()),
-            Request::Decide(question) => question,
-        };
-        let config = self.store.load_config()?;
-        let decision = self.viewpoint.look(|host| {
+        Ok(match serde_json::from_slice(request).map_err(unknown)? {
+            Request::Rules => self.store.load_rules()?.to_json(),
+            Request::Decide(question) => {
+                let decision = self.decide(&question).unwrap_or_else(Decision::failure);
+                self.note(&question, &decision);
+                serde_json::to_value(decision)?
+            }
+            Request::Why(query) => {
+                let answer = self.viewpoint.look(|host| self.explainer.answer_inside(&query, host))??;
+                let (project, resume) = (self.run.project.clone(), self.resume.clone());
+                serde_json::to_value(Explanation { answer, project, resume })?
+            }
+        })
+    }
+
+    /// The files are read each time, so that a change outside counts at once.
+    fn decide(&self, question: &Question) -> Result<Decision, Box<dyn Error>> {
+        let (rules, config) = (self.store.load_rules()?, self.store.load_config()?);
+        Ok(self.viewpoint.look(|host| {
             Gate { rules: &rules, config: &config, facts: &self.facts, host, run: Some(&self.run) }
-                .decide(&question)
-        })?;
-        Ok(serde_json::to_value(decision)?)
+                .decide(question)
+        })?)
+    }
+
+    fn note(&self, question: &Question, decision: &Decision) {
+        self.log.verdict(question, decision);
+        if decision.verdict == Verdict::Deny {
+            let call = format!("{} {}", excerpt(&question.call.name), excerpt(&gist_of(&question.call)));
+            let advice = match &decision.rule {
+                Some(rule) => format!("to lift that: pinfold rules remove {}", quoted(rule)),
+                None => "it was the gate's verdict".into(),
+            };
+            let origin = Cause::Gate(excerpt(&decision.reason));
+            self.witness.note(&Refusal::with_advice(Subject::Other(call), origin, advice));
+        }
     }
 }

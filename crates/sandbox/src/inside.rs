@@ -7,6 +7,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use pinfold_gate::{Decision, Question, Rules};
+use pinfold_policy::RealPath;
+use pinfold_policy::explain::{Answer, Query};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -24,6 +26,16 @@ const PATIENCE: Duration = Duration::from_secs(10);
 pub(crate) enum Request {
     Decide(Box<Question>),
     Rules,
+    Why(Query),
+}
+
+/// The supervisor's answer to `pinfold why`.
+#[derive(Serialize, Deserialize)]
+pub struct Explanation {
+    pub answer: Answer,
+    pub project: RealPath,
+    /// The shell line that starts the run's agent again where it left off.
+    pub resume: Option<String>,
 }
 
 #[cfg(target_os = "macos")]
@@ -54,6 +66,10 @@ pub fn decide(question: &Question) -> Result<Decision, Error> {
 
 pub fn rules() -> Result<Rules, Error> {
     ask(&Request::Rules)
+}
+
+pub fn why(query: Query) -> Result<Explanation, Error> {
+    ask(&Request::Why(query))
 }
 
 fn ask<Reply: DeserializeOwned>(request: &Request) -> Result<Reply, Error> {

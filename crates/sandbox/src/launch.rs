@@ -4,11 +4,11 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex};
 
-use pinfold_policy::{Facts, Policy, Refusals};
-use pinfold_store::{LiveRules, Store};
+use pinfold_policy::{Facts, Policy};
+use pinfold_store::{LiveRules, Log, Store};
 
 use crate::passages::require_published_ports_free;
-use crate::{Error, Inherited, Plan, Settled, system};
+use crate::{Error, Inherited, Plan, Refused, Settled, system};
 
 pub struct Launch<'a> {
     pub policy: &'a Policy,
@@ -16,6 +16,9 @@ pub struct Launch<'a> {
     pub facts: &'a Facts,
     pub store: &'a Store,
     pub rules: &'a Arc<Mutex<LiveRules>>,
+    pub log: &'a Arc<Log>,
+    /// The shell line that starts the run's agent again where it left off, if it has a way to.
+    pub resume: &'a dyn Fn() -> Option<String>,
     /// `None` tries the whole set-up, and starts nothing.
     pub command: Option<&'a [OsString]>,
     /// Goes to standard error just before the command starts, once no other backend can take this one's place.
@@ -37,21 +40,22 @@ pub enum Ending {
 
 pub struct Report {
     pub ending: Result<Ending, Error>,
-    /// What was refused while the command ran, and could not be said to it.
-    pub refusals: Refusals,
-    pub traffic: Traffic,
+    pub refused: Refused,
+    /// Why the proxy and the ports closed before the run's end.
+    pub network_failure: Option<io::Error>,
+    /// Why `--trace` has seen no file or socket.
+    pub untraced: Option<String>,
     pub settled: Settled,
 }
 
-#[derive(Default)]
-pub struct Traffic {
-    /// The connections that the network's mode kept from being made.
-    pub refused: Refusals,
-    /// Why the proxy and the ports closed before the run's end.
-    pub failure: Option<io::Error>,
-}
-
 impl Launch<'_> {
+    /// Comes once the command runs, which keeps it off the launch's time.
+    pub(crate) fn log_start(&self) {
+        if self.command.is_some() {
+            self.log.run_started();
+        }
+    }
+
     pub(crate) fn say_preamble(&self) {
         // With standard error gone there is nobody to tell.
         let _ = io::stderr().write_all(self.preamble.as_bytes());
@@ -68,8 +72,8 @@ pub fn run(launch: &Launch<'_>) -> Result<Report, Error> {
         Some(_) => Err(Error::OtherSystem(launch.policy.backend)),
         None => {
             launch.say_preamble();
-            let (refusals, traffic, settled) = Default::default();
-            Ok(Report { ending: Ok(Ending::Exited(0)), refusals, traffic, settled })
+            let (refused, network_failure, untraced, settled) = Default::default();
+            Ok(Report { ending: Ok(Ending::Exited(0)), refused, network_failure, untraced, settled })
         }
     }
 }

@@ -6,6 +6,7 @@
 mod account;
 mod control;
 mod error;
+mod explainer;
 pub mod inside;
 mod launch;
 mod ledger;
@@ -22,14 +23,17 @@ pub mod seatbelt;
 mod settle;
 #[allow(unsafe_code)]
 mod sys;
+mod witness;
 
 pub use error::{Error, Failure};
-pub use launch::{Ending, Launch, Report, Traffic, run};
+pub use explainer::Explainer;
+pub use launch::{Ending, Launch, Report, run};
 pub use machine::{Machine, home_directory, working_directory};
 pub use plan::Plan;
 pub use settle::{Finding, Settled, settle_abandoned};
 pub use sys::inherited::Inherited;
 pub use system::{AUTOMATIC, Abilities, INNER_STAGE, inner_stage};
+pub use witness::Refused;
 
 #[cfg(target_os = "linux")]
 use self::linux as system;

@@ -3,14 +3,13 @@
 use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
-use std::sync::{Arc, Mutex, PoisonError};
 
 use pinfold_policy::network::{LOOPBACK, Mode, Network, ProxyAddress};
-use pinfold_policy::{Backend, Facts, Policy, Refusal, Refusals};
-use pinfold_proxy::{Admission, Door, Expected, Limits, Service, Settings, Upstream};
+use pinfold_policy::{Backend, Facts, Policy};
+use pinfold_proxy::{Admission, Door, Expected, Limits, OnRefusal, Service, Settings, Upstream};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-use crate::{Error, Launch, Traffic};
+use crate::{Error, Launch};
 
 /// In a network of the run's own. It lies above the ports that Linux hands out, and no usual server wants it.
 const PROXY_PORT: u16 = 61080;
@@ -75,31 +74,17 @@ pub(crate) fn cannot_listen(address: SocketAddr, purpose: &'static str) -> impl 
     move |cause| Error::CannotListen { address, purpose, cause }
 }
 
-#[derive(Clone, Default)]
-pub(crate) struct RefusedHosts(Arc<Mutex<Refusals>>);
-
-impl RefusedHosts {
-    /// One line does for all that one flag would mend.
-    pub fn note(&self, refusal: Refusal) {
-        let mut refusals = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if !refusals.iter().any(|noted| noted.mend == refusal.mend) {
-            refusals.push(refusal);
-        }
-    }
-}
-
 #[derive(Default)]
 pub(crate) struct Passages {
     /// A connection waits in its socket's queue until they are opened.
     pub doors: Vec<(TcpListener, Door)>,
     pub expected: Expected,
-    pub refused: RefusedHosts,
     service: Option<Service>,
 }
 
 impl Passages {
     /// Comes once the command's process exists, which is to have the caller's limits.
-    pub fn open(&mut self, launch: &Launch<'_>) -> io::Result<()> {
+    pub fn open(&mut self, launch: &Launch<'_>, on_refusal: OnRefusal) -> io::Result<()> {
         let (proxy, mut admission) = (launch.plan.proxy.as_ref(), Admission::Anyone);
         if let Some(Proxy { listener: Some(listener), address, .. }) = proxy {
             self.doors.push((listener.try_clone()?, Door::Proxy));
@@ -114,23 +99,20 @@ impl Passages {
         allow_more_descriptors();
         #[cfg(all(target_os = "linux", target_env = "gnu"))]
         crate::sys::network::resolve_without_plugins();
-        let refused = self.refused.clone();
         let settings = Settings {
             network: launch.policy.network.clone(),
             upstream: proxy.map(|proxy| proxy.upstream.clone()).unwrap_or_default(),
             admission,
             limits: Limits::default(),
-            on_refusal: Box::new(move |refusal| refused.note(refusal)),
+            on_refusal,
         };
         self.service = Some(Service::start(std::mem::take(&mut self.doors), settings)?);
         Ok(())
     }
 
-    /// Comes when the run has no process left.
-    pub fn close(self) -> Traffic {
-        let failure = self.service.and_then(|service| service.finish().err());
-        let refused = std::mem::take(&mut *self.refused.0.lock().unwrap_or_else(PoisonError::into_inner));
-        Traffic { refused, failure }
+    /// Comes when the run has no process left. Returns why they closed before that, if they did.
+    pub fn close(self) -> Option<io::Error> {
+        self.service.and_then(|service| service.finish().err())
     }
 }
 

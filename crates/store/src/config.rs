@@ -17,7 +17,10 @@ impl Store {
 
     pub fn load_config(&self) -> Result<Config, Error> {
         let path = self.config_file();
-        file::read_policy(&path)?.map_or_else(|| Ok(Config::default()), |text| parse(&path, &text))
+        file::read_policy(&path)?.map_or_else(
+            || Ok(Config::default()),
+            |text| Ok(Config { text: text.clone(), ..parse(&path, &text)? }),
+        )
     }
 
     /// A string as it is, and anything else in TOML's syntax. `None` for a key that is not set.
@@ -71,13 +74,27 @@ impl Store {
             return Err(refuse(problems.swap_remove(telling)));
         };
 
+        self.change_config(key, |document| {
+            place(document, &names, value);
+            true
+        })
+    }
+
+    /// `change` is to `key`, and tells whether there is anything to save.
+    pub(crate) fn change_config(
+        &self,
+        key: &str,
+        change: impl FnOnce(&mut DocumentMut) -> bool,
+    ) -> Result<(), Error> {
         self.config_document()?;
         create_private_folder(&self.config)?;
         let _lock = file::lock_file(&self.config_file())?;
         let mut document = self.config_document()?;
-        place(&mut document, &names, value);
+        if !change(&mut document) {
+            return Ok(());
+        }
         let text = document.to_string();
-        understand(&text).map_err(|(_, problem)| refuse(problem))?;
+        understand(&text).map_err(|(_, problem)| Error::BadValue { key: key.into(), problem })?;
         file::save(&self.config_file(), text.as_bytes())
     }
 
@@ -141,7 +158,7 @@ fn understands(names: &[Key], value: Value) -> Result<(), String> {
 }
 
 /// A document that loads has tables wherever a valid key has names, so the indexing cannot fail.
-fn place(document: &mut DocumentMut, names: &[Key], mut value: Value) {
+pub(crate) fn place(document: &mut DocumentMut, names: &[Key], mut value: Value) {
     let mut item = document.as_item_mut();
     let mut is_inline = false;
     for name in names {

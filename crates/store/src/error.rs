@@ -33,6 +33,8 @@ pub enum Error {
     BadKey { key: String, problem: String },
     #[error("cannot set {}: {}; nothing was changed", quoted(.key), shown(.problem))]
     BadValue { key: String, problem: String },
+    #[error("{} is not UTF-8, so config.toml cannot hold it; give it as a flag each time. Nothing was changed", shown(.0))]
+    NotText(std::ffi::OsString),
     #[error("a run of {0} is still going; try again when it has ended")]
     InUse(RealPath),
     #[error("no run of this project left {0}; `pinfold review` lists what can be kept")]

@@ -21,7 +21,7 @@ pub struct Launcher {
 }
 
 /// One word for sh and fish alike, in which no agent finds a variable to fill in.
-fn word(text: &str) -> String {
+pub(super) fn word(text: &str) -> String {
     let escaped = text.chars().map(|c| match c {
         '\'' | '\\' | '$' => format!("'\\{c}'"),
         _ => c.to_string(),

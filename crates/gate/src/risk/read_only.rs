@@ -136,6 +136,7 @@ pub fn is_read_only(words: &[Word]) -> bool {
         |allowed: &[&str]| words.iter().all(|word| word.text().is_some_and(|text| allowed.contains(&text)));
     match program {
         "command" => words.first().and_then(Word::text).is_some_and(|option| matches!(option, "-v" | "-V")),
+        "pinfold" => words.first().and_then(Word::text) == Some("why"),
         // It has no `--`: any word may be an action.
         "find" => words.iter().all(|word| {
             !Arguments::new(std::slice::from_ref(word)).may_hide_option(true)

@@ -71,10 +71,17 @@ impl Case<'_> {
                 if !self.scene.is_open_to_writes(target)? && super::find(&self.rules.allow, allows)?.is_none()
                 {
                     let rule = format!("Edit(/{})", globset::escape(&target.to_string_lossy()));
-                    let reason = format!(
-                        "{target} lies outside the project; the user can allow it with `pinfold rules allow {}`",
-                        quoted(&rule)
-                    );
+                    let reason = match self.scene.run.is_some() {
+                        // The sandbox would refuse it whatever the rules say.
+                        true => format!(
+                            "{target} lies outside the project; `pinfold why {}` tells how the user can allow it",
+                            quoted(target)
+                        ),
+                        false => format!(
+                            "{target} lies outside the project; the user can allow it with `pinfold rules allow {}`",
+                            quoted(&rule)
+                        ),
+                    };
                     return Ok(Some((reason, None)));
                 }
             }

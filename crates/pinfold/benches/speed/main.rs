@@ -13,6 +13,7 @@ mod repositories;
 #[cfg(target_os = "linux")]
 mod sys;
 mod timing;
+mod trace;
 
 use std::process::Command;
 
@@ -22,8 +23,8 @@ use timing::{compare, time, time_alone};
 const LAUNCH_PAIRS: usize = 1000;
 const BUILD_PAIRS: usize = 8;
 const IN_A_ROW: usize = 20;
-const PARTS: [&str; 9] =
-    ["launch", "profiles", "backends", "network", "gate", "git", "memory", "build", "broker"];
+const PARTS: [&str; 10] =
+    ["launch", "profiles", "backends", "network", "gate", "git", "memory", "build", "broker", "trace"];
 const BUILD: [&str; 7] = ["cargo", "build", "--quiet", "--offline", "--locked", "-p", "pinfold-policy"];
 
 fn main() {
@@ -35,7 +36,7 @@ fn main() {
     let parts: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with("--")).collect();
     assert!(parts.iter().all(|part| PARTS.contains(&part.as_str())), "the parts are {PARTS:?}");
     let wanted = |part: &str| parts.is_empty() || parts.iter().any(|chosen| chosen == part);
-    let fixture = Fixture::new(wanted("build") || wanted("broker"));
+    let fixture = Fixture::new(wanted("build") || wanted("broker") || wanted("trace"));
 
     println!("{:50} {:>12} {:>12} {:>7}  quartiles", "", "pinfold", "baseline", "ratio");
     if wanted("launch") {
@@ -84,6 +85,9 @@ fn main() {
     }
     if wanted("broker") {
         backends::broker(&fixture);
+    }
+    if wanted("trace") {
+        trace::measure(&fixture);
     }
     if wanted("memory") {
         for (place, folder) in [("", &fixture.project), (" in a repository", &fixture.repository)] {

@@ -16,7 +16,9 @@ pub fn run(arguments: &Check) -> Result<i32, Error> {
         // What an earlier run left has no bearing on the verdict.
         super::begin_with_store().err().into_iter().for_each(output::say);
     }
-    let decision = question(arguments).map_or_else(Decision::failure, |question| gate::consult(&question));
+    let (decision, unlogged) = question(arguments)
+        .map_or_else(|error| (Decision::failure(error), None), |question| gate::consult(&question));
+    unlogged.into_iter().for_each(output::say);
     let Decision { verdict, reason, rule, danger, .. } = &decision;
     if arguments.json {
         output::print_json(&json!({ "verdict": verdict, "reason": reason, "rule": rule, "danger": danger }))?;

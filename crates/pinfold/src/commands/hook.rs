@@ -9,7 +9,7 @@ use pinfold_gate::{Agent, Question};
 use pinfold_policy::RealPath;
 use pinfold_policy::profile::Profile;
 use pinfold_policy::text::shown;
-use pinfold_sandbox::working_directory;
+use pinfold_sandbox::{Machine, working_directory};
 use pinfold_store::{Store, hook_caveats, install_hook, uninstall_hook};
 
 use crate::cli::{Hook, HookAction};
@@ -46,7 +46,9 @@ fn answer(agent: Agent) -> Result<i32, Error> {
         auto_approve: false,
         plan_mode: false,
     };
-    match Answer::new(agent, sender, &gate::consult(&question)) {
+    // An agent takes whatever is on standard error for a part of the answer.
+    let (decision, _unlogged) = gate::consult(&question);
+    match Answer::new(agent, sender, &decision) {
         Answer::NoOpinion => Ok(0),
         Answer::Reply(reply) => output::print(format_args!("{reply}\n")).map(|()| 0),
         Answer::Block(reason) => {
@@ -87,12 +89,19 @@ fn launcher(agent: Agent, store: &Store) -> Result<Launcher, Error> {
     Ok(Launcher { agent, program, config_home: text(store.config_home())? })
 }
 
-/// Has the profile's agent ask the gate in this run, with nothing installed.
-pub fn add_for_run(profile: &mut Profile, command: &mut Vec<OsString>, store: &Store) -> Result<(), Error> {
+/// Has the profile's agent ask the gate in this run, with nothing installed, and tells it that it is confined.
+pub fn add_for_run(
+    profile: &mut Profile,
+    command: &mut Vec<OsString>,
+    machine: &Machine,
+) -> Result<(), Error> {
     let command = profile.takes_flags(command).then_some(command);
     let Some(agent) = &mut profile.agent else { return Ok(()) };
     let Some(kind) = hook::asked_as(agent) else { return Ok(()) };
-    hook::add_for_one_run(&launcher(kind, store)?, agent, command).map_err(Error::NoPlaceForHook)
+    let launcher = launcher(kind, &machine.store)?;
+    let briefing =
+        (agent.told != Some(false)).then(|| hook::briefing(&launcher, machine.facts.variable("PATH")));
+    hook::add_for_one_run(&launcher, briefing, agent, command).map_err(Error::NoPlaceForHook)
 }
 
 /// The file for the agent's hook.

@@ -1,5 +1,6 @@
 //! One file for each subcommand.
 
+pub mod allow;
 pub mod audit;
 pub mod check;
 pub mod clean;
@@ -7,10 +8,13 @@ pub mod completions;
 pub mod config;
 pub mod doctor;
 pub mod hook;
+mod launcher;
+pub mod log;
 mod plan;
 pub mod review;
 pub mod rules;
 pub mod run;
+pub mod why;
 
 use std::path::{Path, PathBuf};
 
@@ -18,9 +22,9 @@ use pinfold_policy::{RealPath, Resolver, find_project};
 use pinfold_sandbox::{Machine, home_directory, settle_abandoned};
 use pinfold_store::{ProjectState, Store};
 
-use crate::cli::ProjectFlag;
 use crate::error::Error;
 use crate::output;
+use crate::run_flags::ProjectFlag;
 
 /// Looks at the machine, and settles any run whose pinfold was killed.
 fn begin() -> Result<Machine, Error> {

@@ -1,89 +1,114 @@
 //! `pinfold run`
 
 use std::ffi::OsStr;
-use std::io;
-use std::sync::{Arc, Mutex};
+use std::io::{self, IsTerminal};
+use std::sync::Arc;
 
-use pinfold_policy::profile::Profile;
+use pinfold_policy::explain::Summary;
 use pinfold_policy::text::shown;
-use pinfold_policy::{Backend, Guarantee, Level, Policy, Refusals, Request, decide};
-use pinfold_sandbox::{AUTOMATIC, Abilities, Ending, Inherited, Launch, Plan, Report};
-use pinfold_store::LiveRules;
+use pinfold_policy::{Backend, Guarantee, Level, Policy, Refusals};
+use pinfold_sandbox::{Ending, Inherited, Launch, Machine, Plan, Report};
+use pinfold_store::Log;
 
+use super::launcher::Launcher;
 use crate::cli::Run;
 use crate::error::Error;
 use crate::output::{self, say};
 
 const NOT_EXECUTABLE: i32 = 126;
 const NOT_FOUND: i32 = 127;
+/// These end a command that has not failed: the user's, and a reader's that has had enough.
+const STOPPING_SIGNALS: [i32; 6] =
+    [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGKILL, libc::SIGPIPE, libc::SIGTERM];
+
+/// A run that is over.
+struct Finished {
+    policy: Policy,
+    plan: Plan,
+    ending: Ending,
+    /// As a shell sees it.
+    status: i32,
+    refusals: Refusals,
+    untraced: Option<String>,
+}
 
 pub fn run(arguments: Run, inherited: Inherited) -> Result<i32, Error> {
     let machine = super::begin()?;
-    let (facts, store) = (&machine.facts, &machine.store);
-    let program = arguments.command.first().map_or(OsStr::new(""), |word| word);
-    let (config, rules) = (store.load_config()?, LiveRules::load(store)?);
-    let mut profile = Profile::select(&config, arguments.flags.profile.as_deref(), program)?;
-    let mut command = arguments.command.clone();
-    super::hook::add_for_run(&mut profile, &mut command, store)?;
-    let abilities = Abilities::new(facts);
-    let mut request = Request {
-        flags: &arguments.flags.settings(),
-        project: arguments.flags.project.folder.as_deref(),
-        profile: &profile,
-        command: &command,
-        config: &config,
-        denies_programs: rules.get().is_ok_and(|rules| rules.denied_programs().next().is_some()),
-        automatic: AUTOMATIC[0],
-        git_filter: &|backend| abilities.git_filter(backend),
-    };
-    let rules = &Arc::new(Mutex::new(rules));
-    store.create_state(&facts.home)?;
-    let launch = |policy: &Policy| -> Result<_, Error> {
-        let plan = Plan::new(policy, &machine, &abilities)?;
-        let lines = announcements(policy, &plan, arguments.dry_run)?;
+    let log =
+        Arc::new(Log::for_run(&machine.store, &machine.facts, &arguments.flags.words(), &arguments.command));
+    let finished = launch(&machine, &arguments, &log, inherited);
+    match &finished {
+        _ if arguments.dry_run => {}
+        Ok(finished) => log.run_ended(finished.status, None),
+        Err(error) => log.run_ended(crate::RUN_FAILED, Some(&error.to_string())),
+    }
+    let Finished { policy, plan, ending, status, refusals, untraced } = finished?;
+    log.take_failure().into_iter().for_each(say);
+    if arguments.dry_run {
+        (status == 0).then(|| super::plan::print(&policy, &plan, arguments.json)).transpose()?;
+    } else if policy.traces {
+        if let Some(why) = untraced {
+            say(format_args!("--trace sees no files or sockets here, since {why}; ask `pinfold why PATH`"));
+        } else if refusals.iter().len() == 0 {
+            say("no file, socket, host or command was refused");
+        }
+        let Summary { lines, flags } =
+            Summary::new(&policy, &refusals, [&machine.facts.variables, plan.environment(&policy)]);
+        lines.iter().for_each(say);
+        if !flags.is_empty() {
+            let project = arguments.flags.project.folder.as_ref().map(|_| &policy.project.root);
+            say(format_args!("to allow that, run with: {flags}"));
+            say(format_args!("to save it for this project: {}", super::allow::line(&flags, project)));
+        }
+    } else if status != 0 && !STOPPING_SIGNALS.contains(&(status - 128)) && io::stderr().is_terminal() {
+        say("if the sandbox was in the way, `pinfold run --trace` lists what it refused");
+    }
+    if let Ending::Killed { .. } = ending {
+        // If pinfold cannot die of the signal, as when it is a container's process 1, it says so as a shell would.
+        drop(ending.imitate());
+    }
+    // The process ends next, and freeing these would only add to the time of each launch.
+    std::mem::forget((policy, plan, machine));
+    Ok(status)
+}
+
+fn launch(
+    machine: &Machine,
+    arguments: &Run,
+    log: &Arc<Log>,
+    inherited: Inherited,
+) -> Result<Finished, Error> {
+    let launcher = Launcher::new(machine, &arguments.flags, &arguments.command)?;
+    let (policy, plan, (ending, refused, untraced)) = launcher.on_some_backend(log, inherited, |launch| {
+        let Launch { policy, plan, .. } = launch;
+        log.describe_run(policy);
+        let lines = announcements(policy, plan, arguments.dry_run)?;
         let command = (!arguments.dry_run).then(|| plan.command(policy));
         let preamble = &lines.into_iter().map(output::line).collect::<String>();
-        let launch = Launch { policy, plan: &plan, facts, store, rules, command, preamble, inherited };
-        let Report { ending, refusals, traffic, settled } = pinfold_sandbox::run(&launch)?;
-        listed(&refusals).chain(listed(&traffic.refused)).for_each(say);
-        if let Some(cause) = traffic.failure {
+        let Report { ending, refused, network_failure, untraced, settled } =
+            pinfold_sandbox::run(&Launch { command, preamble, ..launch })?;
+        // The trace has them all.
+        refused.untold.lines().filter(|_| !policy.traces || ending.is_err()).for_each(say);
+        if let Some(cause) = network_failure {
             say(format_args!("the proxy and the ports stopped working during the run: {cause}"));
         }
         output::report(&settled);
-        Ok((plan, ending?, refusals))
+        let ending = ending?;
+        Ok((ending, refused, untraced))
+    })?;
+    let status = match &ending {
+        Ending::Exited(status) => *status,
+        // Only the check at the exec can have refused anything by then, and that is said.
+        Ending::NotStarted(_) if refused.untold.iter().next().is_some() => NOT_EXECUTABLE,
+        Ending::NotStarted(cause) => explain_failed_start(
+            arguments.command.first().map_or(OsStr::new(""), |word| word),
+            cause,
+            &policy,
+        ),
+        Ending::Killed { signal, .. } => 128 + signal,
     };
-    let mut passed_over = Vec::new();
-    let (policy, (plan, ending, refusals)) = loop {
-        request.automatic = AUTOMATIC[passed_over.len()];
-        let policy = decide(&request, facts, &machine.files)
-            .map_err(|error| Error::from(error).after(&passed_over))?;
-        let has_next = !policy.is_backend_chosen && passed_over.len() + 1 < AUTOMATIC.len();
-        match launch(&policy) {
-            Ok(done) => break (policy, done),
-            Err(Error::Sandbox(error)) if abilities.learn_from(&error) => {}
-            Err(Error::Sandbox(error)) if has_next && error.is_host_refusal() => {
-                passed_over.push((policy.backend, error))
-            }
-            Err(error) => return Err(error.after(&passed_over)),
-        }
-    };
-    let status = match ending {
-        Ending::Exited(0) if arguments.dry_run => {
-            super::plan::print(&policy, &plan, arguments.json).map(|()| 0)?
-        }
-        Ending::Exited(status) => status,
-        // Only the check at the exec can have refused anything by then, and that has been said.
-        Ending::NotStarted(_) if refusals.iter().next().is_some() => NOT_EXECUTABLE,
-        Ending::NotStarted(cause) => explain_failed_start(program, &cause, &policy),
-        ending @ Ending::Killed { signal, .. } => {
-            // If pinfold cannot die of the signal, as when it is a container's process 1, it says so as a shell would.
-            drop(ending.imitate());
-            128 + signal
-        }
-    };
-    // The process ends next, and freeing these would only add to the time of each launch.
-    std::mem::forget((policy, plan, rules.clone(), machine, profile));
-    Ok(status)
+    std::mem::forget(launcher);
+    Ok(Finished { policy, plan, ending, status, refusals: refused.all, untraced })
 }
 
 /// The lines on what falls short, or a refusal if the run is strict.
@@ -117,13 +142,8 @@ fn announcements(policy: &Policy, plan: &Plan, is_dry_run: bool) -> Result<Vec<S
             Vec::from_iter((!all.is_empty()).then_some(line))
         }
     };
-    lines.extend(listed(&policy.refusals).chain(policy.notices.iter().map(ToString::to_string)));
+    lines.extend(policy.refusals.lines().chain(policy.notices.iter().map(ToString::to_string)));
     Ok(lines)
-}
-
-fn listed(refusals: &Refusals) -> impl Iterator<Item = String> {
-    let more = (refusals.dropped > 0).then(|| format!("and {} more refusals", refusals.dropped));
-    refusals.iter().map(ToString::to_string).chain(more)
 }
 
 fn explain_failed_start(program: &OsStr, cause: &io::Error, policy: &Policy) -> i32 {

@@ -37,11 +37,11 @@ fn auto_approve_lifts_neither_a_rule_nor_plan_mode() {
 }
 
 #[test]
-fn a_first_run_has_no_rules_and_writes_nothing() {
+fn a_first_run_has_no_rules_and_writes_only_the_log() {
     let world = World::new();
     world.judges(&[], "safe", &["ls"]).judges(&[], "confirm", &["git push"]);
     assert_eq!(world.saved(), json!({ "allow": [], "ask": [], "deny": [] }));
-    world.outside("ls -A ~").prints("code");
+    world.outside("cd ~ && find . ! -type d").prints("./.local/state/pinfold/log.jsonl");
 }
 
 #[test]

@@ -11,6 +11,7 @@ mod support;
 mod addresses;
 mod allowlist;
 mod clients;
+mod explained;
 mod git;
 mod hosts;
 mod internet;

@@ -7,7 +7,7 @@ use crate::support::{SECRET, World};
 #[test]
 fn the_users_settings_flag_and_pinfolds_become_one() {
     let world = World::new();
-    world.script("claude", r#"test "$1" = --settings && cat "$2" && shift 2 && echo "$*" > rest"#);
+    world.script("claude", r#"test "$1" = --settings && cat "$2" && shift 4 && echo "$*" > rest"#);
     let mine =
         json!({ "model": "mine", "sandbox": { "enabled": true }, "hooks": { "PreToolUse": ["mine"] } })
             .to_string();

@@ -266,3 +266,34 @@ fn a_rule_file_with_each_form_of_rule_opens_and_is_saved_whole() {
     let [saved, sample] = [&world.read(RULES), text].map(serde_json::from_str::<serde_json::Value>);
     assert_eq!(saved.unwrap(), sample.unwrap());
 }
+
+#[test]
+fn a_log_in_format_1_opens() {
+    let world = World::new();
+    let run = |end: &str| {
+        format!(
+            r#""time":1000,"run":"1000-2","project":"/app","folder":[47,255],"kind":"run","flags":["--trace"],
+            "command":["make"],"profile":"claude","backend":"native",{end},"error":null,"unlogged":0"#
+        )
+    };
+    let refusal = r#""time":1001,"run":"1000-2","project":"/app","folder":"/app","kind":"refusal","topic":"host",
+        "subject":"a.test:443","reason":"why""#;
+    let verdict = r#""time":1002,"run":null,"project":null,"folder":"/app","kind":"verdict","verdict":"deny",
+        "agent":"codex","tool":"Bash","call":"git push","reason":"why","rule":"Bash(git push)""#;
+    let line = |fields: &str| format!("{{\"version\":1,\"data\":{{{}}}}}\n", fields.replace('\n', ""));
+    let [started, ended] =
+        [r#""status":null,"milliseconds":null"#, r#""status":2,"milliseconds":5"#].map(run);
+    world.write("~/.local/state/pinfold/log.1.jsonl", line(&started) + &line(refusal));
+    world.write("~/.local/state/pinfold/log.jsonl", line(verdict) + &line(&ended));
+    let expected = serde_json::json!([
+        { "kind": "run", "time": "1970-01-01T00:00:01.000Z", "run": "1000-2", "project": "/app", "folder": "/\u{fffd}",
+          "flags": ["--trace"], "command": ["make"], "profile": "claude", "backend": "native", "status": 2,
+          "milliseconds": 5, "error": null, "unlogged": 0 },
+        { "kind": "refusal", "time": "1970-01-01T00:00:01.001Z", "run": "1000-2", "project": "/app", "folder": "/app",
+          "topic": "host", "subject": "a.test:443", "reason": "why" },
+        { "kind": "verdict", "time": "1970-01-01T00:00:01.002Z", "run": null, "project": null, "folder": "/app",
+          "verdict": "deny", "agent": "codex", "tool": "Bash", "call": "git push", "reason": "why",
+          "rule": "Bash(git push)" },
+    ]);
+    assert_eq!(world.pinfold(&["log", "--json"]).is_quiet().json(), expected);
+}

@@ -2,6 +2,8 @@
 // Each suite uses a part of this.
 #![allow(dead_code)]
 
+#[cfg(target_os = "linux")]
+mod backends;
 pub mod certificates;
 #[cfg(target_os = "linux")]
 mod hosts;
@@ -20,11 +22,11 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
-#[cfg(target_os = "linux")]
-#[allow(unused_imports)]
-pub use self::hosts::landlock_guards_sockets;
 pub use self::terminal::Terminal;
 pub use self::variant::Variant;
+#[cfg(target_os = "linux")]
+#[allow(unused_imports)]
+pub use self::{backends::on_each_backend, hosts::landlock_guards_sockets};
 
 /// What every dummy secret holds.
 pub const SECRET: &str = "DUMMY-SECRET";
@@ -159,6 +161,12 @@ impl World {
         self.folder(path.parent().unwrap());
         fs::write(&path, contents).unwrap();
         path
+    }
+
+    pub fn write_each(&self, paths: &[&str], contents: &str) {
+        for path in paths {
+            self.write(path, contents);
+        }
     }
 
     pub fn script(&self, path: impl AsRef<Path>, body: &str) -> PathBuf {

@@ -62,7 +62,8 @@ fn answer(world: &World, request: u64) -> (String, String) {
 
 /// The kernel drops the high half of a request.
 const HIGH_BITS: [u64; 3] = [0, 1 << 32, 0xffff_ffff << 32];
-const REFUSED: &str = "probe: Operation not permitted (os error 1)\n";
+const REFUSED: &str = "probe: Operation not permitted (os error 1)\n\
+    pinfold: if the sandbox was in the way, `pinfold run --trace` lists what it refused\n";
 
 #[test]
 fn typing_into_the_terminal_is_refused() {

@@ -6,6 +6,7 @@ mod support;
 
 mod devices;
 mod driver;
+mod explanations;
 mod inheritance;
 mod jobs;
 mod lifetime;

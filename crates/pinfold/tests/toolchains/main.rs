@@ -17,3 +17,4 @@ mod python;
 mod server;
 mod settings;
 mod system;
+mod trace;

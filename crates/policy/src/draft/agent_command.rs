@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::Draft;
 use super::agent_needs::Needs;
 use crate::document::{Format, Table, merge};
-use crate::profile::{Agent, Flag};
+use crate::profile::{Agent, Flag, Plugin};
 use crate::{Access, Error, Kind, Origin, RealPath, Seed};
 
 impl Draft<'_> {
@@ -67,15 +67,18 @@ impl Draft<'_> {
 
     /// Comes after the user's variables.
     pub(super) fn add_agent_plugin(&mut self, agent: &Agent) -> Result<(), Error> {
-        let Some((variable, plugin)) = &agent.plugin else { return Ok(()) };
+        let Some(Plugin { variable, code, instructions }) = &agent.plugin else { return Ok(()) };
         let given = self.policy.environment.get(OsStr::new(variable)).map(|text| text.as_encoded_bytes());
         let refuse = |problem| Error::AgentSettings { by: variable.to_string(), problem };
         let mut settings = Format::Json.parse(given.unwrap_or_default()).map_err(refuse)?;
-        let file = self.supply_file(plugin.clone(), "js");
-        merge(
-            &mut settings,
-            &Table::from_iter([("plugin".into(), [file.to_string_lossy()].as_slice().into())]),
-        );
+        let instructions = instructions.iter().map(|text| ("instructions", text, "md"));
+        for (key, text, ending) in instructions.chain([("plugin", code, "js")]) {
+            let file = self.supply_file(text.clone(), ending);
+            merge(
+                &mut settings,
+                &Table::from_iter([(key.into(), [file.to_string_lossy()].as_slice().into())]),
+            );
+        }
         self.policy.environment.insert(variable.into(), Value::Object(settings).to_string().into());
         self.policy.redirectable.push(variable.into());
         Ok(())

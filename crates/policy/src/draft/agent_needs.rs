@@ -9,7 +9,8 @@ use crate::document::Format;
 use crate::network::{HostRule, LOOPBACK, Mode};
 use crate::profile::mentions::{read_by_script, references};
 use crate::profile::{Agent, Mentions, SettingsFiles};
-use crate::{Access, Cause, Error, Kind, Origin, RealPath, Refusal, Resolved, Subject};
+use crate::text::quoted;
+use crate::{Access, Cause, Error, Kind, Mend, Origin, RealPath, Refusal, Resolved, Subject};
 
 const SCRIPT_ENDINGS: [&str; 13] =
     ["sh", "bash", "zsh", "fish", "py", "js", "mjs", "cjs", "ts", "mts", "rb", "pl", "jar"];
@@ -50,11 +51,13 @@ impl Draft<'_> {
                 let folder = path.parent().unwrap_or(path).to_owned();
                 self.needs.push(Needs { file: Some(file.path), folder, fence, mentions });
             }
-            Err(why) => self.policy.refusals.push(Refusal {
-                subject: file.path.into(),
-                origin: Cause::NotUnderstood(why),
-                mend: "mend the file".into(),
-            }),
+            Err(why) => {
+                self.policy.refusals.push(Refusal::with_advice(
+                    file.path,
+                    Cause::NotUnderstood(why),
+                    "mend the file",
+                ));
+            }
         }
         Ok(())
     }
@@ -227,7 +230,7 @@ impl Draft<'_> {
         let inside = &self.policy.environment;
         for name in needed.into_iter().filter(|name| !SET_BY_SHELLS.contains(&name.as_str())) {
             if self.facts.variable(&name).is_some() && !inside.contains_key(OsStr::new(&name)) {
-                let mend = format!("-e {name}");
+                let mend = Mend::Flag(format!("-e {}", quoted(&name)));
                 self.policy.refusals.push(Refusal {
                     subject: Subject::Variable(name),
                     origin: Cause::NamedByAgent,

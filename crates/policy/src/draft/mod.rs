@@ -33,9 +33,11 @@ use std::path::Path;
 
 pub use places::DATA_VOLUME;
 pub(crate) use places::Places;
+pub(crate) use weak_grants::is_control_socket;
 
 use self::agent_needs::Needs;
 use self::agent_state::AgentState;
+use crate::explain::Sources;
 use crate::git::syntax::Setting;
 use crate::layers::Layers;
 use crate::profile::Profile;
@@ -125,8 +127,17 @@ pub fn decide(request: &Request<'_>, facts: &Facts, host: &dyn Host) -> Result<P
         acknowledged: layers.list(|set| &set.acknowledge).map(|(_, name)| *name).collect(),
         strict: layers.switch(|set| set.strict),
         read_only: layers.switch(|set| set.read_only),
+        traces: layers.switch(|set| set.trace),
         refusals: Refusals::default(),
         notices: Vec::new(),
+        sources: Sources {
+            config_file: facts.own.config_files.first().cloned().unwrap_or_default(),
+            config_text: request.config.text.clone(),
+            ..Sources::default()
+        },
+        places: places.clone(),
+        own_folders: Vec::new(),
+        ssh_agent_socket: facts.variable(ssh_agent::SOCKET_VARIABLE).map(Into::into),
         project,
     };
     let mut draft = Draft {
@@ -208,6 +219,7 @@ pub fn decide(request: &Request<'_>, facts: &Facts, host: &dyn Host) -> Result<P
     draft.name_ssh_config_to_git();
     draft.switch_signing_off();
     draft.spare_read_only_config();
+    draft.policy.sources.layers = layers;
     Ok(draft.finish())
 }
 

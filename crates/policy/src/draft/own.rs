@@ -39,6 +39,8 @@ impl Draft<'_> {
     }
 
     pub(super) fn guard_own_folders(&mut self, own: &Own) {
+        self.policy.own_folders =
+            own.config.iter().chain(&own.state).map(|found| found.path.clone()).collect();
         for found in &own.config {
             let governing = self.policy.grants.governing(&found.path);
             match (&governing.access, &governing.origin) {

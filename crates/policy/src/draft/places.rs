@@ -55,6 +55,7 @@ const RUNTIME: [&str; 2] = ["/run", "/var/run"];
 const NO_HOMES: [&str; 8] =
     ["/dev", "/proc", "/run", "/usr/bin", "/usr/lib", "/usr/local", "/usr/sbin", "/usr/share"];
 
+#[derive(Clone, Debug)]
 pub(crate) struct Places {
     pub home: RealPath,
     /// Every home directory, the user's own included, under each of its names.

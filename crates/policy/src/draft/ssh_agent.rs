@@ -8,7 +8,7 @@ use crate::ssh_config::{Line, parse};
 use crate::text::decode;
 use crate::{Access, Cause, Error, Kind, Origin, RealPath, Refusal, Seed};
 
-const SOCKET_VARIABLE: &str = "SSH_AUTH_SOCK";
+pub(super) const SOCKET_VARIABLE: &str = "SSH_AUTH_SOCK";
 const KNOWN_HOSTS: [&str; 2] = ["known_hosts", "known_hosts2"];
 
 /// What has been taken from the user's config so far.

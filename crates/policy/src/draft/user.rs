@@ -5,16 +5,20 @@ use std::path::{Path, PathBuf};
 use super::Draft;
 use super::own::Own;
 use super::places::holds_system;
+use crate::explain::Citation;
 use crate::layers::{Layer, Layers};
 use crate::resolve::LINK_LOOP;
 use crate::{
     Access, Cause, Error, Guarantee, Kind, Level, Origin, RealPath, Refusal, Resolved, Seed, Settings, Source,
 };
 
+/// A key that holds paths, and its list.
+type List = (&'static str, fn(&Settings) -> &[PathBuf]);
+
 impl Draft<'_> {
     pub(super) fn apply_grants(&mut self, layers: &Layers, own: &Own) -> Result<(), Error> {
-        let writes = self.grants(layers, |set| &set.write)?;
-        let reads = self.grants(layers, |set| &set.read)?;
+        let writes = self.grants(layers, ("write", |set| &set.write))?;
+        let reads = self.grants(layers, ("read", |set| &set.read))?;
         self.writable.extend(writes.iter().map(|(found, _)| found.path.clone()));
         for (found, by) in writes.iter().chain(&reads) {
             if let Some(link) = self.resolver.suspect_on_the_way(found, &[], &self.writable)? {
@@ -35,19 +39,15 @@ impl Draft<'_> {
         let is_foreign =
             self.resolver.entry(&root).map_err(Error::unreachable(&root))?.is_some_and(|entry| !entry.owned);
         if self.facts.is_root && is_foreign && access == Access::Write {
-            let mend = "to write there, run pinfold as its owner".to_owned();
-            self.policy.refusals.push(Refusal {
-                subject: root.clone().into(),
-                origin: Cause::NotOwned,
-                mend,
-            });
+            let advice = "to write there, run pinfold as its owner";
+            self.policy.refusals.push(Refusal::with_advice(root.clone(), Cause::NotOwned, advice));
         }
         self.policy.grants.set(root, Kind::Folder, access, Origin::Project);
 
         for (found, by) in writes {
             self.grant(found, Access::Write, by, own);
         }
-        for (found, by) in self.carve_outs(layers, |set| &set.hide)? {
+        for (found, by) in self.carve_outs(layers, ("hide", |set| &set.hide))? {
             if found.path.is_root() {
                 return Err(Error::HiddenStart { path: found.path, by });
             }
@@ -69,7 +69,7 @@ impl Draft<'_> {
     /// Protection only ever takes away: a path that is hidden stays hidden.
     pub(super) fn apply_protections(&mut self, layers: &Layers) -> Result<(), Error> {
         let is_layered = |access: &Access| matches!(access, Access::Private(Seed::Cache | Seed::Toolchain));
-        for (found, by) in self.carve_outs(layers, |set| &set.protect)? {
+        for (found, by) in self.carve_outs(layers, ("protect", |set| &set.protect))? {
             self.agent.exchange.protected.push(found.path.clone());
             for grant in self.policy.grants.iter_mut() {
                 if grant.path.within(&found.path)
@@ -95,12 +95,8 @@ impl Draft<'_> {
     fn grant(&mut self, found: Resolved, mut access: Access, by: Source, own: &Own) {
         let is_state = own.holds_state(&found.path);
         if is_state || access == Access::Write && own.holds_config(&found.path) {
-            let mend = "use `pinfold config` and `pinfold review`, outside".to_owned();
-            self.policy.refusals.push(Refusal {
-                subject: found.path.clone().into(),
-                origin: Cause::OwnFiles,
-                mend,
-            });
+            let advice = "use `pinfold config` and `pinfold review`, outside";
+            self.policy.refusals.push(Refusal::with_advice(found.path.clone(), Cause::OwnFiles, advice));
             access = Access::Read;
         }
         if !is_state {
@@ -108,8 +104,13 @@ impl Draft<'_> {
         }
     }
 
-    fn look_up(&self, layer: &Layer, path: &Path) -> Result<(Resolved, PathBuf), Error> {
-        let by = layer.source.clone();
+    fn look_up(
+        &mut self,
+        layer: &Layer,
+        (key, pick): List,
+        path: &Path,
+    ) -> Result<(Resolved, PathBuf), Error> {
+        let (by, index) = (layer.source.clone(), pick(&layer.settings).iter().position(|item| item == path));
         if path.as_os_str().is_empty() {
             return Err(Error::EmptyPath { by });
         }
@@ -126,30 +127,23 @@ impl Draft<'_> {
         } else if ["/dev", "/dev/pts"].iter().any(|folder| *found.path == *Path::new(folder)) {
             "it holds your other terminals, so name the device itself"
         } else {
+            self.policy.sources.paths.push((found.path.clone(), Citation { source: by, key, index }));
             return Ok((found, path));
         };
         Err(Error::Ungrantable { path: RealPath::assume(path), by, why })
     }
 
-    fn grants(
-        &self,
-        layers: &Layers,
-        pick: fn(&Settings) -> &[PathBuf],
-    ) -> Result<Vec<(Resolved, Source)>, Error> {
-        let grant = |(layer, path): (&Layer, &PathBuf)| match self.look_up(layer, path)? {
+    fn grants(&mut self, layers: &Layers, list: List) -> Result<Vec<(Resolved, Source)>, Error> {
+        let grant = |(layer, path): (&Layer, &PathBuf)| match self.look_up(layer, list, path)? {
             (found, _) if found.entry.is_some() => Ok((found, layer.source.clone())),
             (_, path) => Err(Error::Missing { path, by: layer.source.clone() }),
         };
-        layers.list(pick).map(grant).collect()
+        layers.list(list.1).map(grant).collect()
     }
 
-    fn carve_outs(
-        &mut self,
-        layers: &Layers,
-        pick: fn(&Settings) -> &[PathBuf],
-    ) -> Result<Vec<(Resolved, Source)>, Error> {
+    fn carve_outs(&mut self, layers: &Layers, list: List) -> Result<Vec<(Resolved, Source)>, Error> {
         let mut carve_outs = Vec::new();
-        for (layer, written) in layers.list(pick) {
+        for (layer, written) in layers.list(list.1) {
             if layer.source != Source::Flag
                 && self.is_planted_trap(&self.facts.expand(written, &layer.base))?
             {
@@ -160,7 +154,7 @@ impl Draft<'_> {
                 self.policy.guarantees.lower(Guarantee::CarveOuts, Level::Partial, reason);
                 continue;
             }
-            let (found, path) = self.look_up(layer, written)?;
+            let (found, path) = self.look_up(layer, list, written)?;
             let by = layer.source.clone();
             // With a link on the way replaced, the next run would cover something else.
             self.fix_links(&found.links, Guarantee::CarveOuts);
@@ -170,12 +164,8 @@ impl Draft<'_> {
                 // These tables serve every project, and most have no `.env`.
                 Source::Run | Source::Profile(_) if written.is_relative() && !written.starts_with("~") => {}
                 _ => {
-                    let mend = format!("check the name under {by}");
-                    self.policy.refusals.push(Refusal {
-                        subject: found.path.into(),
-                        origin: Cause::Absent,
-                        mend,
-                    });
+                    let advice = format!("check the name under {by}");
+                    self.policy.refusals.push(Refusal::with_advice(found.path, Cause::Absent, advice));
                 }
             }
         }

@@ -33,6 +33,10 @@ fn is_tmux_folder(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"tmux-"))
 }
 
+pub(crate) fn is_control_socket(path: &Path) -> bool {
+    CONTROL_SOCKETS.iter().any(|name| path.ends_with(name)) || path.ancestors().take(2).any(is_tmux_folder)
+}
+
 impl Draft<'_> {
     pub(super) fn note_weak_grants(&mut self) {
         for socket in self.granted_control_sockets() {

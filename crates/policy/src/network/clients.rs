@@ -1,6 +1,6 @@
 //! The variables that lead each client to the proxy.
 
-use super::Network;
+use super::{Mode, Network};
 use crate::Variables;
 
 /// npm's and cargo's outrank a proxy that their settings files name.
@@ -46,6 +46,12 @@ impl ProxyAddress {
 }
 
 impl Network {
+    /// Whether [`Self::lead_to`] sets or drops this variable, whatever the user has said of it.
+    pub(crate) fn overrides(&self, name: &str) -> bool {
+        let is_set = FOR_THE_PROXY.split_ascii_whitespace().any(|set| set == name);
+        self.mode == Mode::Allowlist && (is_set || names_a_proxy(&name.to_ascii_lowercase()))
+    }
+
     /// Any other proxy, and any other exception, would lead a client past the only way out.
     pub fn lead_to(&self, proxy: &ProxyAddress, variables: &mut Variables) {
         variables.retain(|name, _| !names_a_proxy(&name.to_string_lossy().to_ascii_lowercase()));

@@ -14,7 +14,7 @@ pub use self::address::Range;
 pub use self::clients::ProxyAddress;
 pub use self::host::{Destination, HostName, Malformed, Port};
 pub use self::rule::HostRule;
-use crate::{Cause, Refusal};
+use crate::{Cause, Mend, Refusal};
 
 pub const LOOPBACK: [IpAddr; 2] = [IpAddr::V4(Ipv4Addr::LOCALHOST), IpAddr::V6(Ipv6Addr::LOCALHOST)];
 /// The first argument that makes pinfold ssh's `ProxyCommand`. It is no command of pinfold's, and may change.
@@ -108,7 +108,7 @@ impl Refusal {
             Some((flag, rest)) => format!("{flag} '[{rest}'"),
             None => mend,
         };
-        Self { subject: crate::Subject::Host(to), origin: Cause::Network(bar), mend }
+        Self { subject: crate::Subject::Host(to), origin: Cause::Network(bar), mend: Mend::Flag(mend) }
     }
 }
 

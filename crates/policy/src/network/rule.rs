@@ -66,6 +66,16 @@ impl HostRule {
     }
 }
 
+impl Destination {
+    /// Reads what `--allow-host` takes, but for a wildcard. With no port, it means that of HTTPS.
+    pub fn as_typed(text: &str) -> Result<Self, Malformed> {
+        match text.parse()? {
+            HostRule { is_wildcard: true, .. } => Err(Malformed::List),
+            HostRule { host, port, .. } => Ok(Self { host, port: port.unwrap_or(443) }),
+        }
+    }
+}
+
 impl FromStr for HostRule {
     type Err = Malformed;
 

@@ -95,7 +95,7 @@ fn wildcards_match_whole_labels_and_ports_count() {
         ("[2001:db8::1]:443", "--allow-host '[2001:db8::1]'"),
         ("localhost:5432", "--allow-port 5432"),
     ] {
-        assert_eq!(network.check_name(&to(refused)).unwrap_err().mend, mend);
+        assert_eq!(network.check_name(&to(refused)).unwrap_err().mend.to_string(), mend);
     }
 }
 
@@ -137,7 +137,7 @@ proptest! {
     #[test]
     fn the_flag_that_a_refusal_names_allows_its_host(text in r"([aA0x1.-]{1,8}|\[[0-9a:]{2,6}\]):(80|443|[0-9]{1,5})") {
         if let Ok(to) = Destination::parse(&text, None) {
-            let mend = allowing(&[]).check_name(&to).unwrap_err().mend;
+            let mend = allowing(&[]).check_name(&to).unwrap_err().mend.to_string();
             let rule = mend.strip_prefix("--allow-host ").map_or(to.to_string(), |rule| rule.replace('\'', ""));
             prop_assert_eq!(allowing(&[&rule]).check_name(&to), Ok(()));
         }

@@ -27,9 +27,20 @@ pub struct Agent {
     /// First arguments that must stay first, and start no conversation.
     pub plain_commands: Vec<String>,
     pub flags: Vec<Flag>,
-    /// A variable that holds JSON settings, and the text of a plugin to add to them.
+    /// The arguments with which it goes on with its last conversation.
+    pub resume: Option<Vec<String>>,
+    /// Whether it is told that it is confined.
+    pub told: Option<bool>,
     #[serde(skip)]
-    pub plugin: Option<(&'static str, String)>,
+    pub plugin: Option<Plugin>,
+}
+
+/// What to add to the JSON settings that a variable holds.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Plugin {
+    pub variable: &'static str,
+    pub code: String,
+    pub instructions: Option<String>,
 }
 
 /// The protocol in which the agent asks the gate.
@@ -158,6 +169,8 @@ impl Agent {
         self.url_variables.extend_from_slice(&more.url_variables);
         self.login_ports.extend_from_slice(&more.login_ports);
         self.hook = more.hook.or(self.hook);
+        self.resume = more.resume.clone().or(self.resume.take());
+        self.told = more.told.or(self.told);
         self.arguments.extend_from_slice(&more.arguments);
         self.plain_commands.extend_from_slice(&more.plain_commands);
         self.flags.extend_from_slice(&more.flags);

@@ -8,9 +8,10 @@ pub(crate) mod place;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-pub use self::agent::{Agent, Flag, Granted, Hook, Index, Pattern, SettingsFiles, Transcripts};
+pub use self::agent::{Agent, Flag, Granted, Hook, Index, Pattern, Plugin, SettingsFiles, Transcripts};
 pub use self::mentions::Mentions;
 pub use self::place::Place;
+use crate::text::quoted;
 use crate::{Config, Error, Settings, Source};
 
 /// Each is the body of a `[profile.NAME]` table.
@@ -72,6 +73,23 @@ impl Profile {
             command.get(1).is_some_and(|first| agent.plain_commands.iter().any(|name| *first == **name))
         };
         self.starts_the_agent && !self.agent.as_ref().is_none_or(is_plain)
+    }
+
+    /// The name of the agent's program, as far as the profile tells.
+    pub fn program(&self) -> Option<&str> {
+        match self.tables.first()? {
+            (Source::BuiltIn(name), _) => Some(name),
+            (Source::Profile(name), _) => Some(name),
+            _ => None,
+        }
+    }
+
+    /// The shell line that starts the agent again where it left off, with these run flags.
+    pub fn resume_line(&self, flags: &[OsString], program: &OsStr) -> Option<String> {
+        let arguments = self.agent.as_ref().filter(|_| self.starts_the_agent)?.resume.as_ref()?;
+        let words =
+            flags.iter().map(OsString::as_os_str).chain([program]).chain(arguments.iter().map(OsStr::new));
+        Some(words.fold("pinfold run".into(), |line, word| format!("{line} {}", quoted(word))))
     }
 
     /// The run flags that the agent's own flags stand for.

@@ -42,8 +42,10 @@ fn a_refusal_names_the_host_and_the_flag_and_is_reported() {
         );
         assert_eq!(head.line, format!("HTTP/1.1 403 {text}"));
         assert_eq!(client.rest(), format!("{text}\n").as_bytes());
-        let reported =
-            proxy.refusals().into_iter().map(|refusal| (refusal.subject.to_string(), refusal.mend));
+        let reported = proxy
+            .refusals()
+            .into_iter()
+            .map(|refusal| (refusal.subject.to_string(), refusal.mend.to_string()));
         assert_eq!(Vec::from_iter(reported), [(host.into(), flag.into())]);
     }
     proxy.assert_serves(&server);

@@ -8,10 +8,11 @@ use rustix::process::Pid;
 use rustix::thread::{CapabilitySet, CapabilitySets, capabilities, set_capabilities};
 
 use super::run_files::Viewpoint;
+use crate::witness::Witness;
 use crate::{Launch, control};
 
-pub(crate) fn serve(launch: &Launch<'_>, init: Pid, socket: &OwnedFd) -> io::Result<()> {
-    control::serve(launch, socket.try_clone()?.into(), Viewpoint::new(launch, init))
+pub(crate) fn serve(launch: &Launch<'_>, init: Pid, socket: &OwnedFd, witness: Witness) -> io::Result<()> {
+    control::serve(launch, socket.try_clone()?.into(), Viewpoint::new(launch, init), witness)
 }
 
 impl control::Viewpoint for Viewpoint {

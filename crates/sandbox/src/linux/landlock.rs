@@ -5,7 +5,8 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::path::Path;
 
 use landlock::AccessFs;
-use pinfold_policy::{Access, Grant, Grants, Kind, Origin, Policy, RealPath, Seed};
+use pinfold_policy::explain::DEVICES;
+use pinfold_policy::{Access, Grant, Grants, Kind, Policy, RealPath, Seed};
 use rustix::fs::{self, CWD, FileType};
 use rustix::io::Errno;
 use rustix::net::{self, SocketAddrUnix};
@@ -13,7 +14,6 @@ use rustix::process::{getpid, set_child_subreaper};
 
 use super::Setup;
 use super::init::{self, Lines};
-use super::mounts::DEVICES;
 use super::places::open_exact;
 use super::ruleset::{self, CONNECT, READ, Rights, Rules, USE_DEVICE, WRITE_PRIVATE};
 use super::seccomp::Sign;
@@ -36,7 +36,7 @@ impl<'a> Builder<'a> {
     /// The supervisor makes the stand-ins while init sees to the rest.
     fn allow_grants(&self, rules: &mut Rules, stand_ins: bool) -> Result<(), Failure> {
         let grants = &self.redirect.policy.grants;
-        grants.iter().filter(|grant| is_stand_in(grant) == stand_ins).try_for_each(|grant| {
+        grants.iter().filter(|grant| grant.is_stand_in() == stand_ins).try_for_each(|grant| {
             allow(rules, grant, grants, self.policy).map_err(Stage::Path.failed_at(&grant.path))
         })
     }
@@ -78,16 +78,12 @@ impl init::Builder for Builder<'_> {
     }
 }
 
-fn is_stand_in(grant: &Grant) -> bool {
-    matches!(grant.origin, Origin::Home | Origin::Temporary) && grant.access != Access::None
-}
-
 fn rights(grant: &Grant, policy: &Policy) -> Rights {
     match grant.access {
         // The broker does the writing.
         Access::Write if policy.git_scopes.iter().any(|scope| scope.folder == grant.path) => READ,
         Access::Write if grant.kind == Kind::Device => USE_DEVICE,
-        Access::Write if is_stand_in(grant) => WRITE_PRIVATE,
+        Access::Write if grant.is_stand_in() => WRITE_PRIVATE,
         Access::Write => ruleset::write(),
         Access::Read | Access::Private(Seed::Processes) => READ,
         _ => Rights::EMPTY,

@@ -20,6 +20,7 @@ mod ruleset;
 mod run_files;
 mod seccomp;
 mod setup;
+mod sockets;
 mod start;
 mod streams;
 mod supervisor;

@@ -3,15 +3,15 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use pinfold_policy::explain::DEVICES;
 use pinfold_policy::text::shown;
-use pinfold_policy::{Access, Backend, Facts, GitFilter, Grant, Kind, Origin, Policy, RealPath, Seed};
+use pinfold_policy::{Access, Facts, GitFilter, Grant, Kind, Origin, Policy, RealPath, Seed};
 use pinfold_store::{Placeholder, ProjectState, Shape};
 use serde::{Deserialize, Serialize};
 
 use super::streams;
 use crate::{Plan, inside};
 
-pub const DEVICES: [&str; 6] = ["full", "null", "random", "tty", "urandom", "zero"];
 const DEVICE_LINKS: [(&str, &str); 5] = [
     ("fd", "/proc/self/fd"),
     ("ptmx", "pts/ptmx"),
@@ -99,8 +99,7 @@ impl Mounts {
         let is_layered =
             |grant: &&Grant| matches!(grant.access, Access::Private(Seed::Cache | Seed::Toolchain));
         let mut lowers: Vec<_> = Vec::new();
-        // Only the newest bwrap has overlays, and it cannot share one between runs.
-        let grants = policy.grants.iter().filter(|_| policy.backend == Backend::Native);
+        let grants = policy.grants.iter().filter(|_| policy.backend.can_layer());
         for lower in grants.filter(is_layered).map(|grant| lower_of(&grant.path)) {
             if !lowers.iter().any(|outer| lower.within(outer)) {
                 lowers.push(lower);

@@ -63,6 +63,12 @@ pub fn status(thread: u32, field: &str, radix: u32) -> io::Result<Vec<u32>> {
     Ok(line.split_whitespace().filter_map(|number| u32::from_str_radix(number, radix).ok()).collect())
 }
 
+/// A thread's number in the PID namespace that has this init.
+pub fn number_inside(thread: u32, init: Pid) -> Option<u32> {
+    let numbers = |thread: u32| status(thread, "NSpid:", 10).ok();
+    numbers(thread)?.get(numbers(init.as_raw_pid() as u32)?.len().checked_sub(1)?).copied()
+}
+
 /// The process that has this thread.
 pub fn process_of(thread: u32) -> io::Result<Pid> {
     Ok(status(thread, "Tgid:", 10)?.pop().and_then(|id| Pid::from_raw(id as i32)).ok_or(Errno::SRCH)?)

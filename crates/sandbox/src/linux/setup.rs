@@ -17,6 +17,8 @@ pub(crate) struct Setup {
     pub(super) blanks: Vec<RealPath>,
     /// The supervisor cannot take a socket from the command, and so keeps a copy of each that it makes.
     pub(super) holds_sockets: bool,
+    /// Why calls are not traced, though they are to be.
+    pub(super) untraced: Option<&'static str>,
 }
 
 /// Who makes what the command sees.
@@ -68,6 +70,7 @@ impl Setup {
             signals: shares_host && abi < 6,
             sockets: abi < 9,
             network: !policy.network.is_open(),
+            traces: policy.traces,
         };
         let obstacle = match guards.wants_listener() {
             false => None,
@@ -82,7 +85,14 @@ impl Setup {
             lower_for_network(&guards, obstacle, abi, &policy.network, &mut plan.guarantees)?;
         }
         let holds_sockets = guards.shares_network() && !abilities.can_take_descriptors();
-        Ok(Self { landlock_abi: abi, guards, view, blanks, holds_sockets })
+        Ok(Self {
+            landlock_abi: abi,
+            guards,
+            view,
+            blanks,
+            holds_sockets,
+            untraced: obstacle.filter(|_| guards.traces),
+        })
     }
 
     pub fn method_at(&self, path: &RealPath) -> Option<String> {

@@ -21,6 +21,7 @@ use crate::ledger::Ledger;
 use crate::passages::Passages;
 use crate::plan::Means;
 use crate::sys::signal::SignalQueue;
+use crate::witness::Witness;
 use crate::{Ending, Error, Failure, Launch, Report};
 
 /// A run that takes longer than this has time for what a short one puts off.
@@ -33,7 +34,7 @@ struct Supervisor<'a> {
     setup: &'a Setup,
     ledger: Ledger<'a>,
     job: Job,
-    sink: Option<Arc<Sink>>,
+    witness: Witness,
     /// Each ends when init has.
     services: Vec<Service>,
     passages: Passages,
@@ -51,8 +52,16 @@ pub fn run(launch: &Launch<'_>) -> Result<Report, Error> {
     let caller_mask = handled_signals().mask(libc::SIG_BLOCK).map_err(Stage::Supervise.failed())?;
     let brief = Brief::new(launch, setup.guards, job.grouping, &caller_mask);
     let (services, passages) = Default::default();
-    let mut supervisor =
-        Supervisor { launch, setup, ledger, job, sink: None, services, passages, has_started: false };
+    let mut supervisor = Supervisor {
+        launch,
+        setup,
+        ledger,
+        job,
+        witness: Witness::new(launch),
+        services,
+        passages,
+        has_started: false,
+    };
 
     let started = Instant::now();
     let (ending, unreaped) = match start(launch, setup, brief, &mut supervisor.ledger) {
@@ -65,14 +74,14 @@ pub fn run(launch: &Launch<'_>) -> Result<Report, Error> {
         supervisor.services.into_iter().for_each(|service| drop(service.join()));
         caller_mask.mask(libc::SIG_SETMASK).map_err(Stage::Supervise.failed())?;
     }
-    let traffic = supervisor.passages.close();
-    let refusals = supervisor.sink.map(|sink| sink.take_untold()).unwrap_or_default();
+    let network_failure = supervisor.passages.close();
+    let refused = supervisor.witness.close();
     let settled = supervisor.ledger.close();
     // After init's last event, waiting for it is only waiting for the kernel to take the namespaces apart. That
     // would be a fifth of a short run, whose init is left for the system to reap.
     let reaped = unreaped.filter(|_| is_long).map_or(Ok(()), |child| child.reap());
     let ending = reaped.map_err(|error| Stage::Supervise.failed()(error).into()).and(ending);
-    Ok(Report { ending, refusals, traffic, settled })
+    Ok(Report { ending, refused, network_failure, untraced: setup.untraced.map(String::from), settled })
 }
 
 impl Supervisor<'_> {
@@ -130,7 +139,7 @@ impl Supervisor<'_> {
             let is_fuse = launch.policy.git_filter == GitFilter::Fuse;
             let mut executors = git::executors(launch, journal)?;
             let devices = receive_devices(&services, if is_fuse { executors.len() } else { 0 })?;
-            let sink = self.sink.insert(Arc::new(Sink::new(services)));
+            let sink = &Arc::new(Sink::new(services, init, self.witness.clone()));
             if is_fuse {
                 self.services.extend(git::serve(std::mem::take(&mut executors), devices, sink)?);
             }
@@ -142,8 +151,8 @@ impl Supervisor<'_> {
                 Child::Native(_, leases) => leases.take().map(Leases::hand_over),
                 _ => None,
             };
-            let serve = || control::serve(launch, init, &control);
-            self.follow(&channel, chores, (control.as_fd(), serve))
+            let serve = || control::serve(launch, init, &control, sink.witness.clone());
+            self.follow(&channel, sink, chores, (control.as_fd(), serve))
         })();
         Ok(supervised.map_err(Stage::Supervise.failed())?)
     }
@@ -155,6 +164,7 @@ impl Supervisor<'_> {
     fn follow(
         &mut self,
         channel: &Channel<Order, Event>,
+        sink: &Arc<Sink>,
         mut chores: Option<impl FnOnce()>,
         (control, serve): (BorrowedFd<'_>, impl Fn() -> io::Result<()>),
     ) -> io::Result<Option<Last>> {
@@ -178,7 +188,10 @@ impl Supervisor<'_> {
                     None => return Ok(None),
                     Some(Event::Started) => {
                         (unserved, self.has_started) = (Some(control), true);
-                        self.passages.open(self.launch)?;
+                        let sink = sink.clone();
+                        let on_refusal = move |refusal, client| sink.refuse_client(refusal, client);
+                        self.passages.open(self.launch, Box::new(on_refusal))?;
+                        self.launch.log_start();
                         self.ledger.follow_logins()?;
                     }
                     Some(Event::Stopped { signal, number }) => job.on_stop(signal, number, channel)?,

@@ -12,6 +12,7 @@ mod processes;
 mod spelling;
 pub(crate) mod streams;
 mod supervisor;
+mod trace;
 mod viewpoint;
 
 use pinfold_policy::{Backend, Facts, GitFilter};

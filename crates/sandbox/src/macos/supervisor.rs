@@ -4,8 +4,8 @@ use std::io;
 use std::os::fd::AsRawFd;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::process::Command;
+use std::time::Instant;
 
-use pinfold_policy::Refusals;
 use rustix::io::{FdFlags, fcntl_setfd};
 use rustix::process::Pid;
 
@@ -13,12 +13,14 @@ use super::INNER_STAGE;
 use super::inner::Brief;
 use super::job::Job;
 use super::processes::{Keeper, end_all};
+use super::trace::read_denials;
 use super::viewpoint::Viewpoint;
 use crate::error::Stage;
 use crate::ledger::Ledger;
 use crate::passages::Passages;
 use crate::scratch::Scratch;
 use crate::seatbelt::Profile;
+use crate::witness::Witness;
 use crate::{Ending, Error, Launch, Report, control};
 
 /// Never by PATH: a run could have written there.
@@ -31,13 +33,17 @@ pub fn run(launch: &Launch<'_>) -> Result<Report, Error> {
     };
     let mut ledger = Ledger::open(launch)?;
     let recorded = ledger.furnish().and_then(|()| ledger.write_record());
-    let mut passages = Passages::default();
+    let (mut passages, witness, started) = (Passages::default(), Witness::new(launch), Instant::now());
     let ending = recorded
         .map_err(Error::from)
-        .and_then(|()| supervise(launch, profile, &redirect.scratch, &mut passages, &mut ledger));
-    let traffic = passages.close();
+        .and_then(|()| supervise(launch, profile, &redirect.scratch, &mut passages, &mut ledger, &witness));
+    let network_failure = passages.close();
     let settled = ledger.close();
-    Ok(Report { ending, refusals: Refusals::default(), traffic, settled })
+    let traced = (launch.policy.traces && launch.command.is_some())
+        .then(|| read_denials(launch, redirect.scratch.id, started.elapsed(), &witness));
+    let untraced =
+        traced.and_then(Result::err).map(|error| format!("the system log cannot be read ({error})"));
+    Ok(Report { ending, refused: witness.close(), network_failure, untraced, settled })
 }
 
 fn supervise(
@@ -46,6 +52,7 @@ fn supervise(
     scratch: &Scratch,
     passages: &mut Passages,
     ledger: &mut Ledger<'_>,
+    witness: &Witness,
 ) -> Result<Ending, Error> {
     let _keeper = Keeper::start(scratch.id).map_err(Stage::Supervise.failed())?;
     let socket =
@@ -54,8 +61,14 @@ fn supervise(
     let mut job = Job::begin().map_err(Stage::Supervise.failed())?;
     let (command, line) = start(profile).map_err(Error::NoSandboxExec)?;
     let followed = (|| {
-        control::serve(launch, socket, Viewpoint::new(launch))?;
-        passages.open(launch)?;
+        control::serve(launch, socket, Viewpoint::new(launch), witness.clone())?;
+        let witness = witness.clone();
+        let on_refusal = move |refusal, _| {
+            witness.note(&refusal);
+            witness.tell_at_exit(refusal);
+        };
+        passages.open(launch, Box::new(on_refusal))?;
+        launch.log_start();
         ledger.follow_logins()?;
         // Apart, since the terminal can stop the inner stage before it has answered.
         let brief = Brief::new(launch, scratch.id);

@@ -5,6 +5,7 @@
 //! for its operations.
 
 mod baseline;
+pub mod denials;
 mod files;
 mod guarantees;
 mod network;
@@ -54,7 +55,7 @@ impl Profile {
         sections.extend(files::sections(policy, run));
         sections.extend((!is_open).then(|| network::closed(policy, run.proxy_port)));
         sections.push(baseline::ways_out());
-        render::render(&sections)
+        render::render(&sections, policy.traces.then(|| denials::tag(run.id)))
     }
 
     /// What `sandbox-exec` takes before the command.

@@ -13,11 +13,15 @@ const WIDTH: usize = 110;
 struct Renderer {
     parameters: Vec<(String, RealPath)>,
     numbers: BTreeMap<RealPath, usize>,
+    /// Ends each deny rule.
+    message: String,
 }
 
-pub(super) fn render(sections: &[Section]) -> Profile {
-    let mut renderer = Renderer::default();
-    let mut text = String::from("(version 1)\n(deny default)\n");
+/// Each denial has `tag` with it in the system log.
+pub(super) fn render(sections: &[Section], tag: Option<String>) -> Profile {
+    let message = tag.map(|tag| format!(r#" (with message "{tag}")"#)).unwrap_or_default();
+    let mut text = format!("(version 1)\n(deny default{message})\n");
+    let mut renderer = Renderer { message, ..Renderer::default() };
     for section in sections.iter().filter(|section| !section.rules.is_empty()) {
         text += &format!("\n; {}\n", section.title);
         text.extend(section.rules.iter().map(|rule| renderer.rule(rule)));
@@ -37,7 +41,7 @@ impl Renderer {
             text.extend([" ", &filter]);
             column += 1 + filter.len();
         }
-        text + ")\n"
+        text + if rule.allows { "" } else { &self.message } + ")\n"
     }
 
     fn filter(&mut self, filter: &Filter) -> String {

@@ -37,3 +37,13 @@ fn a_linked_worktree_with_each_kind_of_grant() {
 fn an_allowlist_with_a_port_in_each_direction() {
     insta::assert_snapshot!(filled_in(&confine(APP, with_each_passage()).profile));
 }
+
+#[test]
+fn a_trace_only_adds_its_message_to_each_deny_rule() {
+    let [plain, traced] =
+        [None, Some(true)].map(|trace| confine(APP, Settings { trace, ..Settings::default() }).profile.text);
+    let message =
+        &traced[traced.find(" (with message ").unwrap()..][..r#" (with message "pinfold-00000000")"#.len()];
+    assert_eq!(traced.matches(message).count(), plain.matches("\n(deny ").count());
+    assert_eq!(traced.replace(message, ""), plain);
+}

@@ -1,5 +1,6 @@
 //! Each agent, started by plain `pinfold run AGENT`. `scripts/test` runs these on the landlock backend too.
 
+mod briefing;
 mod history;
 mod installs;
 mod logins;

@@ -66,6 +66,12 @@ pub fn address(text: &str) -> io::Result<SocketAddr> {
 fn act(words: &[&str]) -> io::Result<()> {
     match *words {
         ["connect", to] => UnixStream::connect_addr(&address(to)?).map(drop),
+        ["send-often", to, file, times] => (0..times.parse().unwrap()).try_for_each(|_: u32| {
+            let mut stream = UnixStream::connect(to)?;
+            io::copy(&mut File::open(file)?, &mut stream)?;
+            stream.shutdown(std::net::Shutdown::Write)?;
+            io::copy(&mut stream, &mut io::sink()).map(drop)
+        }),
         ["send", to] => UnixDatagram::unbound()?.send_to_addr(b"x", &address(to)?).map(drop),
         ["pair"] => {
             let (one, other) = UnixDatagram::pair()?;

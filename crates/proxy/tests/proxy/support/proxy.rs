@@ -28,7 +28,7 @@ pub fn allowing(hosts: &[&dyn Display]) -> Settings {
         upstream: Upstream::default(),
         admission: Admission::Anyone,
         limits: Limits { connections: 64, request_head: PATIENCE * 2, dial: PATIENCE * 2 },
-        on_refusal: Box::new(drop),
+        on_refusal: Box::new(|_, _| {}),
     }
 }
 
@@ -45,7 +45,7 @@ impl Proxy {
 
     pub fn at(listener: TcpListener, door: Door, mut settings: Settings) -> Self {
         let (address, (sender, refusals)) = (listener.local_addr().unwrap(), channel());
-        settings.on_refusal = Box::new(move |refusal| drop(sender.send(refusal)));
+        settings.on_refusal = Box::new(move |refusal, _| drop(sender.send(refusal)));
         Self { address, service: Service::start(vec![(listener, door)], settings).unwrap(), refusals }
     }
 

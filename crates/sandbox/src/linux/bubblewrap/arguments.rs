@@ -10,9 +10,10 @@ use rustix::fs::{self, CWD, Mode, OFlags};
 
 use crate::Failure;
 use crate::error::Stage;
-use crate::linux::mounts::{DEVICES, Mounts, Source, Step};
+use crate::linux::mounts::{Mounts, Source, Step};
 use crate::linux::places::{in_memory, names_by_folder, open_exact};
 use crate::linux::streams::Exposed;
+use pinfold_policy::explain::DEVICES;
 
 pub struct Arguments {
     pub words: Vec<OsString>,

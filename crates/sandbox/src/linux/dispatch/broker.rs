@@ -210,7 +210,7 @@ impl Broker {
                 caller
                     .number_inside(self.init)
                     .into_iter()
-                    .for_each(|thread| self.sink.refuse(refusal.clone(), thread));
+                    .for_each(|thread| self.sink.refuse(refusal.clone(), Some(thread)));
                 Ok(opened(file))
             }
             _ => Ok(opened(file)),

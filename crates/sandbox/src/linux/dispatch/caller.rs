@@ -12,7 +12,7 @@ use rustix::io::Errno;
 use rustix::net::SocketFlags;
 use rustix::process::Pid;
 
-use crate::linux::processes::status;
+use crate::linux::processes::{number_inside, status};
 use crate::linux::seccomp::{At, Endpoint, Times};
 use crate::sys::notify::{Listener, read_memory};
 
@@ -199,8 +199,7 @@ impl<'a> Caller<'a> {
 
     /// Its number in the PID namespace that has this init.
     pub fn number_inside(&self, init: Pid) -> Option<u32> {
-        let numbers = |thread: u32| status(thread, "NSpid:", 10).ok();
-        numbers(self.thread)?.get(numbers(init.as_raw_pid() as u32)?.len().checked_sub(1)?).copied()
+        number_inside(self.thread, init)
     }
 }
 

@@ -14,12 +14,13 @@ use rustix::process::Pid;
 
 use super::caller::Caller;
 use super::locate::locate;
-use super::{DONE, Outcome, listeners};
+use super::{DONE, Outcome};
 use crate::linux::places::name_of;
 use crate::linux::processes::take_descriptor;
 use crate::linux::refusals::Result;
 use crate::linux::run_files::Viewpoint;
 use crate::linux::seccomp::At;
+use crate::linux::sockets;
 use crate::sys::notify::connect_to;
 
 pub(super) fn connect(
@@ -62,10 +63,10 @@ fn find(path: &[u8], caller: &Caller<'_>, viewpoint: &Viewpoint) -> Result<Owned
 
 /// An abstract name has no owner on record, so each socket that listens on it must be open in the run.
 fn require_own_listener(name: &[u8], init: Pid) -> io::Result<()> {
-    let listeners = listeners::on_abstract_name(name, init)?;
+    let listeners = sockets::listening_on_abstract_name(name, init)?;
     match () {
         () if listeners.is_empty() => Err(Errno::CONNREFUSED.into()),
-        () if listeners::are_open_in_run(listeners, init)? => Ok(()),
+        () if sockets::are_open_in_run(listeners, init)? => Ok(()),
         () => Err(Errno::PERM.into()),
     }
 }

@@ -60,11 +60,7 @@ impl ExecCheck {
         arguments: u64,
     ) -> Result<Outcome> {
         let unchecked = |subject: &Path, why: String| {
-            Err(Fault::Refused(Refusal {
-                subject: RealPath::assume(subject).into(),
-                origin: Cause::Unchecked,
-                mend: why,
-            }))
+            Err(Fault::Refused(Refusal::with_advice(RealPath::assume(subject), Cause::Unchecked, why)))
         };
         let read =
             || Ok::<_, io::Error>((caller.path(at.path)?, caller.strings(arguments)?, viewpoint.files()?));
@@ -110,11 +106,11 @@ impl ExecCheck {
             }
             // A search of PATH goes on, and is refused where the program really is.
             Some(_) if is_missing => Err(Errno::NOENT.into()),
-            Some(rule) => Err(Fault::Refused(Refusal {
-                subject: RealPath::assume(subject).into(),
-                origin: Cause::Rule(excerpt(rule.text())),
-                mend: format!("pinfold rules remove {}", quoted(rule.text())),
-            })),
+            Some(rule) => Err(Fault::Refused(Refusal::with_advice(
+                RealPath::assume(subject),
+                Cause::Rule(excerpt(rule.text())),
+                format!("pinfold rules remove {}", quoted(rule.text())),
+            ))),
         }
     }
 }

@@ -8,6 +8,7 @@ use std::collections::VecDeque;
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::os::fd::{AsFd, OwnedFd};
+use std::sync::Arc;
 
 use pinfold_policy::Refusal;
 use pinfold_policy::network::{Bar, Destination, HostName};
@@ -19,13 +20,14 @@ use rustix::process::Pid;
 
 use super::caller::{Caller, socket_flags};
 use super::connect::in_good_time;
-use super::{DONE, Outcome, listeners};
+use super::{DONE, Outcome};
 use crate::Launch;
 use crate::linux::Setup;
 use crate::linux::processes::take_descriptor;
-use crate::linux::refusals::Result;
+use crate::linux::refusals::{Result, Sink};
 use crate::linux::ruleset::FIRST_ABI_WITH_TCP;
-use crate::passages::{Passages, RefusedHosts};
+use crate::linux::sockets;
+use crate::passages::Passages;
 use crate::sys::network::tie_to_loopback;
 
 /// Of the sockets that are held, and of those that are known to be the run's. The oldest is forgotten first.
@@ -36,7 +38,7 @@ pub struct Loopback {
     proxy: Option<SocketAddr>,
     host_servers: Vec<SocketAddr>,
     expected: Expected,
-    refused: RefusedHosts,
+    sink: Arc<Sink>,
     /// A bind to a link-local address unties an IPv6 socket, and before this ABI a race could get one past.
     has_ipv6: bool,
     /// Those that are neither bound nor connected yet, by inode, where none can be taken from the command.
@@ -55,7 +57,7 @@ pub fn ip_address(bytes: &[u8]) -> Option<rustix::io::Result<SocketAddr>> {
 }
 
 /// The address on loopback that the kernel takes `address` for.
-fn on_loopback(address: SocketAddr) -> Option<SocketAddr> {
+pub fn on_loopback(address: SocketAddr) -> Option<SocketAddr> {
     let ip = match address.ip().to_canonical() {
         IpAddr::V4(Ipv4Addr::UNSPECIFIED) => Ipv4Addr::LOCALHOST.into(),
         IpAddr::V6(Ipv6Addr::UNSPECIFIED) => Ipv6Addr::LOCALHOST.into(),
@@ -78,13 +80,13 @@ fn remember<T>(list: &mut VecDeque<T>, item: T) {
 }
 
 impl Loopback {
-    pub fn new(launch: &Launch<'_>, setup: &Setup, init: Pid, passages: &Passages) -> Self {
+    pub fn new(launch: &Launch<'_>, setup: &Setup, init: Pid, passages: &Passages, sink: Arc<Sink>) -> Self {
         Self {
             init,
             proxy: launch.plan.proxy.as_ref().map(|proxy| (Ipv4Addr::LOCALHOST, proxy.address.port).into()),
             host_servers: launch.policy.network.host_servers.clone(),
             expected: passages.expected.clone(),
-            refused: passages.refused.clone(),
+            sink,
             has_ipv6: setup.landlock_abi >= FIRST_ABI_WITH_TCP,
             held: setup.holds_sockets.then(VecDeque::new),
             own_listeners: VecDeque::new(),
@@ -129,7 +131,7 @@ impl Loopback {
         if Some(server) == self.proxy {
             self.announce(&socket, address)?;
         } else if !self.host_servers.contains(&server) {
-            self.require_own(server)?;
+            self.require_own(server, caller)?;
         }
         in_good_time(socket, move |socket| Ok(net::connect(socket, &address)?))
     }
@@ -168,15 +170,15 @@ impl Loopback {
     }
 
     /// To the command, a port that a program outside listens on is closed.
-    fn require_own(&mut self, server: SocketAddr) -> io::Result<()> {
-        let mut unknown = listeners::on_tcp_port(server.port(), self.init)?;
+    fn require_own(&mut self, server: SocketAddr, caller: &Caller<'_>) -> io::Result<()> {
+        let mut unknown = sockets::listening_on_tcp_port(server.port(), self.init)?;
         if unknown.is_empty() {
             return Err(Errno::CONNREFUSED.into());
         }
         unknown.retain(|inode| !self.own_listeners.contains(inode));
-        if !unknown.is_empty() && !listeners::are_open_in_run(unknown.clone(), self.init)? {
+        if !unknown.is_empty() && !sockets::are_open_in_run(unknown.clone(), self.init)? {
             let to = Destination { host: HostName::Address(server.ip()), port: server.port() };
-            self.refused.note(Refusal::of_host(to, Bar::Unlisted));
+            self.sink.refuse(Refusal::of_host(to, Bar::Unlisted), caller.number_inside(self.init));
             return Err(Errno::CONNREFUSED.into());
         }
         unknown.into_iter().for_each(|inode| remember(&mut self.own_listeners, inode));

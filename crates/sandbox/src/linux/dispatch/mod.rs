@@ -8,12 +8,12 @@ mod connect;
 mod devices;
 mod exec;
 mod held;
-mod listeners;
 mod locate;
 mod loopback;
 mod pair;
 mod program;
 mod reach;
+mod trace;
 
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
@@ -29,11 +29,12 @@ use self::caller::Caller;
 use self::devices::Devices;
 use self::exec::ExecCheck;
 use self::loopback::Loopback;
+use self::trace::Tracer;
 use super::channel::{Channel, wait_for};
 use super::git::executor::Executor;
 use super::refusals::{Fault, Result, Sink};
 use super::run_files::Viewpoint;
-use super::seccomp::{Call, Guards};
+use super::seccomp::{Call, Guards, Identified};
 use super::supervisor::Service;
 use super::{Setup, drop_capabilities};
 use crate::Launch;
@@ -79,7 +80,7 @@ pub(crate) fn serve(
     let guards = setup.guards;
     let mut dispatcher = Dispatcher {
         blanks: setup.blanks.clone(),
-        loopback: guards.shares_network().then(|| Loopback::new(launch, setup, init, passages)),
+        loopback: guards.shares_network().then(|| Loopback::new(launch, setup, init, passages, sink.clone())),
         guards,
         init,
         viewpoint: Viewpoint::new(launch, init),
@@ -92,14 +93,26 @@ pub(crate) fn serve(
             .as_ref()
             .map(|redirect| Devices::new(redirect.scratch.shared_memory(), &redirect.policy.grants)),
     };
+    let tracer = guards.traces.then(|| Tracer::new(launch, guards, init, sink.witness.clone()));
     std::thread::Builder::new().spawn(move || {
         drop_capabilities()?;
         let Some(((), listener)) = line.receive_with()? else { return Ok(()) };
         let listener = Arc::new(Listener::new(listener));
         while let Some(waiting) = next(&listener)? {
-            let Some((call, pointer_size)) = guards.identify(&waiting.data) else { return Ok(()) };
+            let Identified { call, traced, pointer_size } = guards.identify(&waiting.data);
             let caller = Caller::new(&listener, waiting.id, waiting.pid, pointer_size);
-            let outcome = dispatcher.handle(call, &caller);
+            // The kernel has yet to act, so the files are as the call will find them.
+            let observe = || {
+                tracer
+                    .as_ref()
+                    .zip(traced)
+                    .map(|(tracer, call)| tracer.observe(call, &caller, &dispatcher.viewpoint))
+            };
+            let outcome = match (call, observe()) {
+                (Some(call), _) => dispatcher.handle(call, &caller),
+                (None, Some(_)) => Ok(Outcome::Continue),
+                (None, None) => return Ok(()),
+            };
             match dispatcher.answer(&listener, &caller, outcome) {
                 // The caller was killed meanwhile.
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {}
@@ -171,11 +184,10 @@ impl Dispatcher {
             Err(Fault::Os(errno)) => Reply::Fail(errno),
             Err(Fault::Refused(refusal)) => {
                 // Init is suspended until the command's first exec has worked.
-                match caller.number_inside(self.init).filter(|_| self.execs.has_started || !self.guards.execs)
-                {
-                    _ if caller.confirm().is_err() => {}
-                    Some(thread) => self.sink.refuse(refusal, thread),
-                    None => self.sink.keep(refusal),
+                let thread =
+                    caller.number_inside(self.init).filter(|_| self.execs.has_started || !self.guards.execs);
+                if caller.confirm().is_ok() {
+                    self.sink.refuse(refusal, thread);
                 }
                 Reply::Fail(Errno::ACCESS)
             }

@@ -82,7 +82,7 @@ impl Server {
             Ok(value) => return Ok(value),
             Err(Fault::Os(errno)) => errno,
             Err(Fault::Refused(refusal)) => {
-                self.sink.refuse(refusal, request.pid());
+                self.sink.refuse(refusal, Some(request.pid()));
                 Errno::ACCESS
             }
         };
@@ -258,7 +258,7 @@ impl Filesystem for Server {
         _: Owner,
         reply: ReplyCreate,
     ) {
-        let tell = |refusal| self.sink.refuse(refusal, request.pid());
+        let tell = |refusal| self.sink.refuse(refusal, Some(request.pid()));
         let create =
             |filter: &mut Filter| filter.create(&filter.child(parent, name)?, passed(flags), mode, tell);
         answer!(self, request, reply, create, (lasts, found, (handle, caching)) => {

@@ -7,6 +7,7 @@
 mod call;
 mod shrink;
 mod table;
+mod traced;
 
 use std::collections::BTreeMap;
 
@@ -19,6 +20,7 @@ use serde::{Deserialize, Serialize};
 pub use self::call::{At, Call, Change, Endpoint, Times};
 pub use self::table::WATCHED_DESCRIPTORS;
 use self::table::{Action, Row, Test};
+pub use self::traced::{Touch, Traced, opening};
 use crate::sys::confine::{SIGN_ERRNO, SIGN_OPTION, scratch_digits};
 
 /// What a run's filter looks after, beyond what every run's does.
@@ -44,6 +46,16 @@ pub struct Guards {
     pub sockets: bool,
     /// The network is not open.
     pub network: bool,
+    /// `--trace`
+    pub traces: bool,
+}
+
+pub struct Identified {
+    /// `None` if it has come only to be traced, and then no other handler may see it.
+    pub call: Option<Call>,
+    pub traced: Option<Traced>,
+    /// In the caller's process.
+    pub pointer_size: usize,
 }
 
 /// How a pinfold inside learns that it is, and where the supervisor answers.
@@ -57,7 +69,7 @@ pub enum Sign {
 
 impl Guards {
     pub fn wants_listener(&self) -> bool {
-        self.execs || self.git || self.shares_host || self.attributes || self.sockets
+        self.execs || self.git || self.shares_host || self.attributes || self.sockets || self.traces
     }
 
     /// No namespace closes the network, so the supervisor makes each TCP socket, and binds and connects it.
@@ -70,17 +82,21 @@ impl Guards {
             .filter(|row| (row.when)(self) && (self.listens || matches!(row.action, Action::Fail(_))))
     }
 
-    /// Which call has come to the listener, and the size of its process's pointers.
-    pub fn identify(&self, data: &libc::seccomp_data) -> Option<(Call, usize)> {
+    /// Which call has come to the listener.
+    pub fn identify(&self, data: &libc::seccomp_data) -> Identified {
         let is_x86 = data.arch == ARCHITECTURE_X86;
         // A 64-bit process can make a 32-bit call, and the kernel then drops the upper half of each argument.
         let arguments = data.args.map(|argument| if is_x86 { argument as u32 as u64 } else { argument });
-        table::rows().filter(|row| row.number(is_x86) == Some(data.nr as u32)).find_map(|row| {
+        let mut found = Identified { call: None, traced: None, pointer_size: if is_x86 { 4 } else { 8 } };
+        let rows = table::rows().filter(|row| row.number(is_x86) == Some(data.nr as u32) && (row.when)(self));
+        for row in rows.filter(|row| row.tests.iter().all(|test| test.holds(&arguments))) {
             match row.action {
-                Action::Watch(decode) => Some((decode(arguments), if is_x86 { 4 } else { 8 })),
-                Action::Fail(_) => None,
+                Action::Watch(decode) => found.call = found.call.or(Some(decode(arguments))),
+                Action::Trace(decode) => found.traced = Some(decode(arguments)),
+                Action::Fail(_) => {}
             }
-        })
+        }
+        found
     }
 }
 
@@ -173,7 +189,7 @@ fn for_architecture(guards: &Guards, is_x86: bool) -> Code {
     for (number, row) in guards.rows().filter_map(|row| Some((row.number(is_x86)?, row))) {
         let last = match row.action {
             Action::Fail(errno) => fail(errno),
-            Action::Watch(_) => answer(libc::SECCOMP_RET_USER_NOTIF),
+            Action::Watch(_) | Action::Trace(_) => answer(libc::SECCOMP_RET_USER_NOTIF),
         };
         calls.entry(number).or_default().extend(clause(row.tests, last));
     }

@@ -74,7 +74,7 @@ mod tests {
 
     #[test]
     fn the_shorter_filter_gives_the_same_answers() {
-        for bits in [0, 0x7ff, 0x555, 0x2aa, 0x031, 0x4f2] {
+        for bits in [0, 0xfff, 0x555, 0x2aa, 0x031, 0x4f2] {
             let [
                 listens,
                 execs,
@@ -87,11 +87,12 @@ mod tests {
                 signals,
                 sockets,
                 network,
+                traces,
             ] = std::array::from_fn(|bit| bits >> bit & 1 == 1);
             #[rustfmt::skip]
             let long = program(&Guards {
                 listens, sign: Sign::WithScratch(7), execs, git, stand_ins, shares_host, attributes, blanks,
-                truncation, signals, sockets, network,
+                truncation, signals, sockets, network, traces,
             });
             let short = share_answers(&long);
             assert!(short.len() < long.len());

@@ -7,6 +7,7 @@ use libc::*;
 use self::Test::{HasAny, Is, IsNot, Masked};
 use super::Guards;
 use super::call::{At, Call, Change, Endpoint, Times};
+use super::traced::{self, Traced};
 
 /// A write to one of these, or to standard output, goes to the git broker. They lie below the lowest usual limit on
 /// descriptors, and above what most programs use.
@@ -23,9 +24,22 @@ pub enum Test {
     Masked(u32, u32, u32),
 }
 
+impl Test {
+    pub fn holds(&self, arguments: &[u64; 6]) -> bool {
+        let of = |argument: u32| arguments[argument as usize] as u32;
+        match *self {
+            Is(argument, value) => of(argument) == value,
+            IsNot(argument, value) => of(argument) != value,
+            HasAny(argument, bits) => of(argument) & bits != 0,
+            Masked(argument, mask, value) => of(argument) & mask == value,
+        }
+    }
+}
+
 pub enum Action {
     Fail(i32),
     Watch(fn([u64; 6]) -> Call),
+    Trace(fn([u64; 6]) -> Traced),
 }
 
 type When = fn(&Guards) -> bool;
@@ -45,7 +59,7 @@ impl Row {
 }
 
 pub fn rows() -> impl Iterator<Item = &'static Row> {
-    ROWS.iter().chain(X86_ROWS)
+    ROWS.iter().chain(X86_ROWS).chain(traced::ROWS).chain(traced::X86_ROWS)
 }
 
 const fn fail(here: c_long, x86: c_long, when: When, tests: &'static [Test], errno: i32) -> Row {
@@ -60,6 +74,10 @@ const fn watch(
     decode: fn([u64; 6]) -> Call,
 ) -> Row {
     Row { numbers: (here, x86), when, tests, action: Action::Watch(decode) }
+}
+
+pub const fn trace(here: c_long, x86: c_long, tests: &'static [Test], decode: fn([u64; 6]) -> Traced) -> Row {
+    Row { numbers: (here, x86), when: |guards| guards.traces, tests, action: Action::Trace(decode) }
 }
 
 /// The table has no such call.
@@ -116,15 +134,15 @@ fn socket([family, kind, protocol, ..]: [u64; 6]) -> Call {
     Call::Socket { family: family as i32, kind: kind as i32, protocol: protocol as i32 }
 }
 
-fn endpoint([fd, address, length, ..]: [u64; 6]) -> Endpoint {
+pub fn endpoint([fd, address, length, ..]: [u64; 6]) -> Endpoint {
     Endpoint { fd: fd as i32, address, length: length as u32 }
 }
 
-fn at(folder: u64, path: u64) -> At {
+pub fn at(folder: u64, path: u64) -> At {
     At { folder: folder as i32, path }
 }
 
-fn cwd(path: u64) -> At {
+pub fn cwd(path: u64) -> At {
     At { folder: AT_FDCWD, path }
 }
 
@@ -333,7 +351,7 @@ const ROWS: &[Row] = &[
     fail(SYS_ioctl, 54, SIGNALS, &[Is(1, 0x8902)], EPERM),
 ];
 
-const RENAMEAT: c_long = if cfg!(target_arch = "x86_64") { 264 } else { 38 };
+pub const RENAMEAT: c_long = if cfg!(target_arch = "x86_64") { 264 } else { 38 };
 
 #[cfg(not(target_arch = "x86_64"))]
 const X86_ROWS: &[Row] = &[];

@@ -1,0 +1,111 @@
+//! Gets from run flags to a launch on the strongest backend that works. `run`, `why` and `allow` share it.
+
+use std::ffi::{OsStr, OsString};
+use std::sync::{Arc, Mutex};
+
+use pinfold_policy::profile::Profile;
+use pinfold_policy::{Config, Policy, Request, decide};
+use pinfold_sandbox::{AUTOMATIC, Abilities, Inherited, Launch, Machine, Plan};
+use pinfold_store::{LiveRules, Log};
+
+use crate::error::Error;
+use crate::run_flags::RunFlags;
+
+pub struct Launcher<'a> {
+    machine: &'a Machine,
+    flags: &'a RunFlags,
+    pub config: Config,
+    profile: Profile,
+    /// With what the profile adds.
+    command: Vec<OsString>,
+    rules: Arc<Mutex<LiveRules>>,
+    denies_programs: bool,
+}
+
+impl<'a> Launcher<'a> {
+    pub fn new(machine: &'a Machine, flags: &'a RunFlags, command: &[OsString]) -> Result<Self, Error> {
+        let store = &machine.store;
+        let program = command.first().map_or(OsStr::new(""), |word| word);
+        let (config, rules) = (store.load_config()?, LiveRules::load(store)?);
+        let mut profile = Profile::select(&config, flags.profile.as_deref(), program)?;
+        let mut command = command.to_vec();
+        super::hook::add_for_run(&mut profile, &mut command, machine)?;
+        let denies_programs = rules.get().is_ok_and(|rules| rules.denied_programs().next().is_some());
+        store.create_state(&machine.facts.home)?;
+        Ok(Self {
+            machine,
+            flags,
+            config,
+            profile,
+            command,
+            rules: Arc::new(Mutex::new(rules)),
+            denies_programs,
+        })
+    }
+
+    /// Calls `launch` for one backend after another, until the host refuses nothing. What it is given starts no command.
+    pub fn on_some_backend<T>(
+        &self,
+        log: &Arc<Log>,
+        inherited: Inherited,
+        launch: impl Fn(Launch<'_>) -> Result<T, Error>,
+    ) -> Result<(Policy, Plan, T), Error> {
+        let Self { machine, flags, profile, command, rules, .. } = self;
+        let (facts, store, abilities) = (&machine.facts, &machine.store, Abilities::new(&machine.facts));
+        let mut request = Request {
+            flags: &flags.settings(),
+            project: flags.project.folder.as_deref(),
+            profile,
+            command,
+            config: &self.config,
+            denies_programs: self.denies_programs,
+            automatic: AUTOMATIC[0],
+            git_filter: &|backend| abilities.git_filter(backend),
+        };
+        let resume = &|| profile.resume_line(&flags.words(), command.first()?);
+        let mut passed_over = Vec::new();
+        loop {
+            request.automatic = AUTOMATIC[passed_over.len()];
+            let policy = decide(&request, facts, &machine.files)
+                .map_err(|error| Error::from(error).after(&passed_over))?;
+            let has_next = !policy.is_backend_chosen && passed_over.len() + 1 < AUTOMATIC.len();
+            let launched = Plan::new(&policy, machine, &abilities).map_err(Error::from).and_then(|plan| {
+                let (policy, command, preamble) = (&policy, None, "");
+                launch(Launch {
+                    policy,
+                    plan: &plan,
+                    facts,
+                    store,
+                    rules,
+                    log,
+                    resume,
+                    command,
+                    preamble,
+                    inherited,
+                })
+                .map(|done| (plan, done))
+            });
+            match launched {
+                Ok((plan, done)) => return Ok((policy, plan, done)),
+                Err(Error::Sandbox(error)) if abilities.learn_from(&error) => {}
+                Err(Error::Sandbox(error)) if has_next && error.is_host_refusal() => {
+                    passed_over.push((policy.backend, error))
+                }
+                Err(error) => return Err(error.after(&passed_over)),
+            }
+        }
+    }
+
+    /// What a run would get. Only trying the set-up tells which backend that would be.
+    pub fn rehearse(&self, inherited: Inherited) -> Result<(Policy, Plan), Error> {
+        let log = Arc::new(Log::new(&self.machine.store, &self.machine.facts));
+        let (policy, plan, ()) = self.on_some_backend(&log, inherited, |launch| {
+            match pinfold_sandbox::run(&launch).and_then(|report| report.ending) {
+                // The run that the user is asking about may be going, and have the published port.
+                Ok(_) | Err(pinfold_sandbox::Error::CannotListen { .. }) => Ok(()),
+                Err(error) => Err(error.into()),
+            }
+        })?;
+        Ok((policy, plan))
+    }
+}

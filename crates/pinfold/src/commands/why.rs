@@ -1,0 +1,101 @@
+//! `pinfold why`
+
+use std::ffi::OsString;
+
+use pinfold_policy::explain::{Offer, Query};
+use pinfold_policy::profile::Profile;
+use pinfold_policy::text::quoted;
+use pinfold_policy::{Config, Policy, VariableRule};
+use pinfold_sandbox::inside::{self, Explanation};
+use pinfold_sandbox::{Explainer, Inherited, Machine, working_directory};
+use pinfold_store::log::Event;
+use serde_json::json;
+
+use super::allow;
+use super::launcher::Launcher;
+use crate::cli::Why;
+use crate::error::Error;
+use crate::output;
+use crate::run_flags::RunFlags;
+
+pub fn run(arguments: &Why, inherited: Inherited) -> Result<i32, Error> {
+    let (flags, is_inside) = (&arguments.flags, inside::is_inside());
+    let explanation = match is_inside {
+        true if *flags != RunFlags::default() => return Err(Error::FlagsInside),
+        true => inside::why(query(arguments)?)?,
+        false => ask_outside(flags, &query(arguments)?, inherited)?,
+    };
+    let Explanation { answer, project, resume } = &explanation;
+    // The user's own terminal may be anywhere.
+    let project = (is_inside || flags.project.folder.is_some()).then_some(project);
+    let resume = resume.as_ref().filter(|_| !answer.offers.is_empty());
+    if arguments.json {
+        let offer = |Offer { flag, caution, .. }: &Offer| json!({ "flag": flag, "allow": allow::line(flag, project), "caution": caution });
+        let (access, reason, advice) = (&answer.access, &answer.reason, &answer.advice);
+        let offers: Vec<_> = answer.offers.iter().map(offer).collect();
+        let fields = json!({ "access": access, "reason": reason, "offers": offers, "advice": advice, "resume": resume });
+        return output::print_json(&fields).map(|()| 0);
+    }
+    let mut lines = vec![format!("{}: {}", answer.access, answer.reason)];
+    lines.extend(answer.advice.iter().map(|advice| format!("  {advice}")));
+    if is_inside && !answer.offers.is_empty() {
+        lines.push(
+            "  only the user can change that, in a terminal outside the sandbox, and for the next run".into(),
+        );
+    }
+    let labelled = |label: &str, text: &str| format!("  {:13} {text}", format!("{label}:"));
+    let mut said = None;
+    for Offer { purpose, flag, caution } in &answer.offers {
+        let new = caution.filter(|caution| said.replace(*caution) != Some(*caution));
+        lines.extend(new.map(|caution| labelled("take care", &caution.to_string())));
+        lines.push(labelled(&format!("to {purpose}"), flag));
+        lines.push(labelled("to save that", &allow::line(flag, project)));
+    }
+    lines.extend(resume.map(|resume| labelled("then resume", resume)));
+    output::print(lines.join("\n") + "\n").map(|()| 0)
+}
+
+fn query(arguments: &Why) -> Result<Query, Error> {
+    Ok(match (&arguments.path, &arguments.host, &arguments.variable) {
+        (Some(path), ..) => {
+            let home = pinfold_sandbox::home_directory(&std::env::vars_os().collect())?;
+            Query::Path(pinfold_policy::expand(path, &home, &working_directory()?).into())
+        }
+        (_, Some(host), _) => Query::Host(host.clone()),
+        (.., name) => match name.as_deref().map(VariableRule::parse) {
+            Some(Ok(VariableRule::Pass(name))) => Query::Variable(name),
+            _ => return Err(Error::NoVariableName),
+        },
+    })
+}
+
+fn ask_outside(flags: &RunFlags, query: &Query, inherited: Inherited) -> Result<Explanation, Error> {
+    let machine = super::begin()?;
+    let launcher = Launcher::new(&machine, flags, &[])?;
+    let (policy, plan) = launcher.rehearse(inherited)?;
+    let answer = Explainer::new(&policy, &plan).answer_outside(query, &machine.files)?;
+    let resume = (!answer.offers.is_empty()).then(|| resume_line(&machine, &launcher.config, flags, &policy));
+    Ok(Explanation { answer, project: policy.project.root.clone(), resume: resume.flatten() })
+}
+
+/// For the agent that last ran in this work tree, as it was started then, or else for that of the profile.
+fn resume_line(machine: &Machine, config: &Config, flags: &RunFlags, policy: &Policy) -> Option<String> {
+    let logged = machine.store.read_log().map_err(output::say).unwrap_or_default();
+    let last = logged.entries.iter().rev().find_map(|entry| {
+        let Event::Run(run) = &entry.event else { return None };
+        let name =
+            run.profile.as_ref().filter(|name| flags.profile.as_ref().is_none_or(|asked| asked == *name))?;
+        let is_here = entry.project.as_ref() == Some(policy.project.identity())
+            && entry.folder.within(&policy.project.root);
+        let program = OsString::from(run.command.first().filter(|_| is_here && run.error.is_none())?);
+        let words: Vec<_> = run.flags.iter().map(OsString::from).collect();
+        let line = Profile::select(config, Some(name), &program).ok()?.resume_line(&words, &program)?;
+        let is_elsewhere = entry.folder != machine.facts.working_directory;
+        Some(if is_elsewhere { format!("cd {} && {line}", quoted(&entry.folder)) } else { line })
+    });
+    last.or_else(|| {
+        let name = flags.profile.as_deref()?;
+        let program = OsString::from(Profile::select(config, Some(name), "".as_ref()).ok()?.program()?);
+        Profile::select(config, Some(name), &program).ok()?.resume_line(&flags.words(), &program)
+    })
+}

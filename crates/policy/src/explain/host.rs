@@ -1,0 +1,72 @@
+//! `pinfold why --host`
+
+use super::{Answer, Citation};
+use crate::network::{Destination, HostRule, Mode};
+use crate::text::shown;
+use crate::{Policy, Source};
+
+impl Policy {
+    pub(super) fn explain_host(&self, to: &Destination) -> Answer {
+        let by_mode =
+            self.network_citation().map_or("built in".into(), |by| format!("by {}", self.sources.cite(&by)));
+        let network = &self.network;
+        let refusal = match network.check_name(to) {
+            _ if network.is_open() => {
+                return Answer::new(
+                    "allowed",
+                    format!("{to} can be reached, since the network is open ({by_mode})"),
+                );
+            }
+            Ok(()) => return self.explain_allowed(to),
+            Err(refusal) => refusal,
+        };
+        let mode =
+            if network.mode == Mode::Off { "the network is off" } else { "it is not on the allowlist" };
+        let mut answer = Answer::new("none", format!("{to} cannot be reached, since {mode} ({by_mode})"));
+        answer.advice.extend(self.flag_in_the_way(&refusal.mend.to_string()).map(String::from));
+        answer.offer("reach it", (refusal.mend, None));
+        answer
+    }
+
+    fn explain_allowed(&self, to: &Destination) -> Answer {
+        let sources = &self.sources;
+        let is_listed = self.network.mode == Mode::Allowlist;
+        let covers = |rule: &HostRule| is_listed && rule.covers(to);
+        let by_rule =
+            sources.of_item("allow_hosts", |set| set.allow_hosts.as_deref().unwrap_or_default(), covers);
+        let by_port = sources.of_item(
+            "allow_ports",
+            |set| &set.allow_ports,
+            |port| to.host.is_loopback() && port.0 == to.port,
+        );
+        let grounds = match (by_port, by_rule) {
+            (Some((_, by)), _) => format!("its port is allowed by {by}"),
+            (_, Some((rule, by))) => format!("{rule} is allowed by {by}"),
+            _ => format!(
+                "the agent needs it, by the profile {}",
+                shown(self.agent.as_deref().unwrap_or_default())
+            ),
+        };
+        let mut answer = Answer::new("allowed", format!("{to} can be reached ({grounds})"));
+        let is_named = self.network.hosts.iter().any(|rule| !rule.is_wildcard() && rule.covers(to));
+        if !is_named && !to.host.is_loopback() {
+            answer.advice.push("a wildcard allows it only while it leads to a public address".into());
+        }
+        answer
+    }
+
+    /// What sets the network's mode, if anything does.
+    fn network_citation(&self) -> Option<Citation> {
+        let layer = self.sources.layers.deciding_the_network()?;
+        let is_implied = layer.settings.net.is_none() && layer.settings.allow_hosts.is_some();
+        let key = if is_implied { "allow_hosts" } else { "net" };
+        Some(Citation { source: layer.source.clone(), key, index: None })
+    }
+
+    /// What must go for `flags` to work.
+    pub(super) fn flag_in_the_way(&self, flags: &str) -> Option<&'static str> {
+        let is_by_flag = self.network_citation().is_some_and(|by| by.source == Source::Flag);
+        (self.network.mode == Mode::Off && is_by_flag && flags.contains("--allow-host"))
+            .then_some("--allow-host goes in place of --net off")
+    }
+}

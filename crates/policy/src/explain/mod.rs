@@ -1,0 +1,78 @@
+//! Reads a [`Policy`](crate::Policy) back: what it does with a path, a host or a variable, where that comes from, and
+//! what would change it. `pinfold why` and `--trace` rest on this.
+
+mod attempt;
+mod caution;
+mod host;
+mod path;
+mod remedy;
+mod sight;
+mod sources;
+mod summary;
+mod variable;
+
+use std::ffi::OsString;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::attempt::{Attempt, Judgement};
+pub use self::caution::Caution;
+pub use self::sight::{DEVICES, Sight};
+pub(crate) use self::sources::{Citation, Sources};
+pub use self::summary::Summary;
+use crate::Mend;
+use crate::network::{Destination, Malformed};
+
+/// It crosses the supervisor's socket, as does the answer.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Query {
+    /// Absolute.
+    Path(OsString),
+    Host(String),
+    Variable(OsString),
+}
+
+/// Each text is fit for a terminal.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Answer {
+    pub access: String,
+    pub reason: String,
+    /// The narrowest first.
+    pub offers: Vec<Offer>,
+    /// What else there is to do, or to know.
+    pub advice: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Offer {
+    /// As in "to read it".
+    pub purpose: String,
+    /// Ready to paste.
+    pub flag: String,
+    pub caution: Option<Caution>,
+}
+
+impl Answer {
+    fn new(access: &str, reason: String) -> Self {
+        Self { access: access.into(), reason, ..Self::default() }
+    }
+
+    fn offer(&mut self, purpose: &str, (mend, caution): (Mend, Option<Caution>)) {
+        match mend {
+            Mend::Advice(advice) if self.advice.contains(&advice) => {}
+            Mend::Advice(advice) => self.advice.push(advice),
+            flag => self.offers.push(Offer { purpose: purpose.into(), flag: flag.to_string(), caution }),
+        }
+    }
+}
+
+impl Sight<'_> {
+    /// `environment` is what the command gets.
+    pub fn answer(&self, query: &Query, environment: &crate::Variables) -> Result<Answer, Malformed> {
+        Ok(match query {
+            Query::Path(path) => self.explain_path(path.as_ref()),
+            Query::Host(text) => self.policy.explain_host(&Destination::as_typed(text)?),
+            Query::Variable(name) => self.policy.explain_variable(name, environment),
+        })
+    }
+}
