@@ -164,3 +164,11 @@ fn with_no_listener_it_says_what_it_cannot_see() {
         .says("--trace sees no files or sockets here")
         .never_says("was refused");
 }
+
+#[test]
+fn a_background_job_that_ends_does_not_make_a_shells_test_fail() {
+    on_each_backend(|backend| {
+        let script = "looks=$(seq 20); for job in $(seq 150); do /bin/true & for look in $looks; do [ -d . ] || exit 1; done; done; wait";
+        traced(&World::new().on(backend), script).succeeds();
+    });
+}

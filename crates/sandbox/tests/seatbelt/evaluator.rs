@@ -104,7 +104,11 @@ impl Evaluator {
             assert_eq!(pair[0], "-D");
             pair[1].split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned())).unwrap()
         };
-        let mut text = arguments[1].strip_prefix("(version 1)\n(deny default)\n").unwrap();
+        // A message only goes to the log.
+        let text = regex_lite::Regex::new(r#" \(with message "[a-z0-9-]+"\)"#)
+            .unwrap()
+            .replace_all(&arguments[1], "");
+        let mut text = text.strip_prefix("(version 1)\n(deny default)\n").unwrap();
         let rule = |form| {
             let Form::List(items, _) = form else { panic!("a rule was expected") };
             let (mut words, mut filters) = (Vec::new(), Vec::new());

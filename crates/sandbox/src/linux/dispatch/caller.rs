@@ -26,7 +26,7 @@ pub struct Caller<'a> {
     /// Its call's.
     pub id: u64,
     pub thread: u32,
-    pointer_size: usize,
+    pub pointer_size: usize,
 }
 
 /// Reads on from an address. Strings mostly lie side by side, so it keeps the last piece.

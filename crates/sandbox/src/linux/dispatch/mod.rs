@@ -13,6 +13,7 @@ mod loopback;
 mod pair;
 mod program;
 mod reach;
+mod restarts;
 mod trace;
 
 use std::io;
@@ -151,6 +152,11 @@ impl Dispatcher {
                     _ if is_bind || !self.guards.sockets => Ok(Outcome::Continue),
                     _ => connect::connect(caller, viewpoint, self.init, to.fd, address),
                 }
+            }
+            Call::ChildHandler { action } => {
+                // If that fails, the shell is as it would be without.
+                drop(restarts::spare_dash(caller, action));
+                Ok(Outcome::Continue)
             }
             Call::Signal { target, signal } => reach::signal(caller, self.init, target, signal),
             Call::Reach { target } => reach::one_process(self.init, target),

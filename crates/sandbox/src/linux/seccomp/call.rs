@@ -80,6 +80,10 @@ pub enum Call {
     },
     Bind(Endpoint),
     Connect(Endpoint),
+    /// `sigaction` for SIGCHLD.
+    ChildHandler {
+        action: u64,
+    },
     /// `kill`, whose target may be a group.
     Signal {
         target: i32,

@@ -87,6 +87,7 @@ const ALWAYS: When = |_| true;
 const EXECS: When = |guards| guards.execs;
 const GIT: When = |guards| guards.git;
 const STAND_INS: When = |guards| guards.stand_ins;
+const EACH_LOOK: When = |guards| guards.stand_ins || guards.traces;
 const BLANKS: When = |guards| guards.blanks;
 const HOST: When = |guards| guards.shares_host;
 const WATCHED_HOST: When = |guards| guards.shares_host && guards.listens;
@@ -260,6 +261,7 @@ const ROWS: &[Row] = &[
     watch(SYS_openat, 295, STAND_INS, &[], open_at),
     watch(SYS_newfstatat, 300, STAND_INS, &[], stat_at),
     watch(SYS_statx, 383, STAND_INS, &[], stat_at),
+    watch(SYS_rt_sigaction, 174, EACH_LOOK, &[Is(0, SIGCHLD as u32)], |[_, action, ..]| Call::ChildHandler { action }),
 
     watch(SYS_fchmod, 94, GIT_OR_ATTRIBUTES, &[], |[fd, to, ..]| change(at(fd, 0), 0, mode(to))),
     watch(SYS_fchmodat, 306, GIT_OR_ATTRIBUTES, &[], |[a, path, to, ..]| change(at(a, path), 0, mode(to))),
