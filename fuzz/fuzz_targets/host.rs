@@ -47,7 +47,7 @@ fn assert_covered_by_its_own_rule(to: &Destination) {
     assert!(!format!("*.{to}").parse::<HostRule>().is_ok_and(|below| below.covers(to)));
     let refusal = Network::default().check_name(to).unwrap_err();
     assert!(refusal.to_string().bytes().all(|byte| matches!(byte, b' '..=b'~')));
-    if let Some(named) = refusal.mend.strip_prefix("--allow-host ") {
+    if let Some(named) = refusal.mend.to_string().strip_prefix("--allow-host ") {
         assert!(named.trim_matches('\'').parse::<HostRule>().unwrap().covers(to));
     }
 }

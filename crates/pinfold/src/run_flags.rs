@@ -32,7 +32,7 @@ pub struct RunFlags {
     read_confine: bool,
     /// Pass a variable (NAME), pass several (PREFIX*), or set one (NAME=VALUE)
     #[arg(short, long, value_name = "VARIABLE", value_parser = OsStringValueParser::new().try_map(|text| VariableRule::parse(&text)))]
-    env: Vec<VariableRule>,
+    pub env: Vec<VariableRule>,
     /// Apply a built-in profile, or [profile.NAME] of config.toml [default: the command's name]
     #[arg(long, value_name = "NAME")]
     pub profile: Option<String>,

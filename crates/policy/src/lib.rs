@@ -42,7 +42,7 @@ pub use error::Error;
 pub use grant::{Access, Grant, Grants, Origin, Seed};
 pub use guarantee::{Guarantee, Guarantees, Level, Status};
 pub use host::{Account, Disk, Entry, Facts, Host, Kind, OwnFolders, Search, System, Variables, expand};
-pub use mask::Mask;
+pub use mask::{Mask, is_masked};
 pub use mount_table::{MountEntry, mount_of, parse_mount_table};
 pub use path::{RealPath, digest};
 pub use policy::Policy;

@@ -37,6 +37,11 @@ const TOKEN_STARTS: [&str; 18] = [
 /// Programs that take a password as `-p`.
 const WITH_PASSWORD: [&str; 6] = ["login", "mariadb", "mongosh", "mysql", "mysqldump", "sshpass"];
 
+/// Whether something may be missing from a word that has passed a [`Mask`].
+pub fn is_masked(word: &str) -> bool {
+    word.contains(MASK) || word.ends_with("...") || word.contains('\u{fffd}')
+}
+
 /// Knows the values of the variables, and so hides those wherever they stand.
 #[derive(Clone, Debug, Default)]
 pub struct Mask {
@@ -57,7 +62,7 @@ impl Mask {
             let (name, value) = (name.to_string_lossy(), value.to_string_lossy());
             let is_telling = match value.len() {
                 ..SHORTEST_SECRET => false,
-                ..SHORTEST_VALUE => is_secret_name(&name) && !value.starts_with('/'),
+                SHORTEST_SECRET..SHORTEST_VALUE => is_secret_name(&name) && !value.starts_with('/'),
                 _ => !value.starts_with('/') || is_secret_name(&name) && !name.ends_with("PWD"),
             };
             (is_telling && name != "_" && !is_listed(&name)).then(|| value.into_owned())
@@ -107,33 +112,45 @@ fn is_script_flag(word: &str) -> bool {
 struct Context {
     wants_secret: bool,
     wants_login: bool,
+    wants_variable: bool,
     takes_password: bool,
 }
 
 impl Context {
     /// How many bytes of `word` stay, if the rest is a value to hide.
     fn kept_of(&mut self, word: &str) -> Option<usize> {
+        // `--flag=value` is read as its two words would be.
+        let Some((flag, value)) =
+            word.split_once('=').filter(|(flag, value)| flag.starts_with("--") && !value.is_empty())
+        else {
+            return self.kept_of_plain(word);
+        };
+        self.kept_of_plain(flag);
+        self.kept_of_plain(value).map(|kept| flag.len() + 1 + kept)
+    }
+
+    fn kept_of_plain(&mut self, word: &str) -> Option<usize> {
+        let wants_variable = std::mem::take(&mut self.wants_variable);
         let (wants_secret, wants_login) =
             (std::mem::take(&mut self.wants_secret), std::mem::take(&mut self.wants_login));
         let is_name = |c: char| c.is_ascii_alphanumeric() || "_-./".contains(c);
         let (name, rest) = word.split_at(word.find(|c| !is_name(c)).unwrap_or(word.len()));
-        let is_variable = !name.contains(['-', '.', '/']) && name.starts_with(|c: char| !c.is_ascii_digit());
+        let is_variable = wants_variable
+            || !name.contains(['-', '.', '/']) && name.starts_with(|c: char| !c.is_ascii_digit());
         let is_scheme = ["bearer", "basic"].iter().any(|scheme| word.eq_ignore_ascii_case(scheme));
         let is_secret = || is_secret_name(name) || name.eq_ignore_ascii_case("authorization");
-        self.takes_password |= WITH_PASSWORD.contains(&word);
+        self.takes_password |= WITH_PASSWORD.contains(&word.rsplit('/').next().unwrap_or(word));
         match rest.as_bytes() {
             _ if is_scheme => self.wants_secret = wants_secret || word != "basic",
             _ if wants_secret && !word.starts_with("--") => return Some(0),
-            _ if wants_login && word.contains(':') => return word.find(':').map(|colon| colon + 1),
+            _ if (wants_login || word.starts_with("-u")) && word.contains(':') => {
+                return word.find(':').map(|colon| colon + 1);
+            }
             _ if self.takes_password && word.starts_with("-p") && word.len() > 2 => return Some(2),
             [b'=', _, ..] | [b'+', b'=', _, ..] if is_variable || is_secret() => {
                 return word.find('=').map(|at| at + 1);
             }
-            [b'=', ..] if name.starts_with('-') => {
-                let start = name.len() + 1;
-                self.wants_login = name == "--user";
-                return self.kept_of(&word[start..]).map(|kept| start + kept);
-            }
+            [b'?', query @ ..] if query.contains(&b'=') => return Some(name.len() + 1),
             [b':', _, ..] if is_secret() && !rest.starts_with("://") => return Some(name.len() + 1),
             [b':' | b'='] => self.wants_secret = is_secret() || is_variable && rest == "=",
             [] => {
@@ -141,6 +158,7 @@ impl Context {
                 self.wants_secret = name.contains(['-', '_', '.']) && !name.contains('/') && is_secret()
                     || self.takes_password && name == "-p";
                 self.wants_login = ["-u", "--user", "--proxy-user"].contains(&name);
+                self.wants_variable = ["-e", "--env"].contains(&name);
             }
             _ => {}
         }
@@ -155,7 +173,7 @@ fn without_values(text: &str) -> String {
     // The quote that the last border opened, unless it holds a script.
     let (mut quote, mut last) = (None, "");
     while let Some(first) = rest.chars().next() {
-        if is_border(first) && !(context.wants_secret && "\"'".contains(first) && starts_value(&clean)) {
+        if is_border(first) && !(context.wants_secret && "\"'(".contains(first) && starts_value(&clean)) {
             let opens = "\"'".contains(first) && starts_value(&clean) && !is_script_flag(last);
             quote = if context.wants_secret && first == ' ' { quote } else { opens.then_some(first) };
             context.wants_secret &= !";&|\n".contains(first);
@@ -194,7 +212,7 @@ fn length_of_value(text: &str, quote: Option<char>) -> usize {
     if let Some(quote) = quote {
         return text.find(quote).unwrap_or(text.len());
     }
-    let (mut open, mut is_escaped) = (None, false);
+    let (mut open, mut is_escaped, mut depth) = (None, false, 0_usize);
     let end = text.char_indices().find(|(at, c)| {
         match (open, *c) {
             _ if std::mem::take(&mut is_escaped) => {}
@@ -204,6 +222,8 @@ fn length_of_value(text: &str, quote: Option<char>) -> usize {
             // A quote with no mate closes one that was opened before.
             (None, c @ ('"' | '\'')) if *at > 0 && !text[at + 1..].contains(c) => return true,
             (None, c @ ('"' | '\'')) => open = Some(c),
+            (None, '(') => depth += 1,
+            (None, c) if depth > 0 => depth -= usize::from(c == ')'),
             (None, ',' | '}') if text.starts_with('"') => return true,
             (None, c) => return c.is_whitespace() || ";&|)`".contains(c),
         }
@@ -268,6 +288,11 @@ mod tests {
             ("env \"A=b c\" make", "env \"A=***\" make"),
             ("sh -c 'A=b make'", "sh -c 'A=*** make'"),
             ("A= make", "A= make"),
+            ("A=(b c) D=$(e f) make", "A=*** D=*** make"),
+            (
+                "docker run -e a.b=c; curl -ume:pw h.test/x?sig=a",
+                "docker run -e a.b=***; curl -ume:*** h.test/x?***",
+            ),
             (
                 "x --password hunter2 --token=abc --api-key 'a b' --jobs=4",
                 "x --password *** --token=*** --api-key *** --jobs=4",
@@ -280,7 +305,7 @@ mod tests {
             ("curl -H \"X-Api-Key: a b\" -H Cookie:c=d", "curl -H \"X-Api-Key: ***\" -H Cookie:***"),
             (r#"curl -d '{"password": "a b", "token":"c"}'"#, r#"curl -d '{"password": ***, "token":***}'"#),
             ("git clone https://me:pw@h.test/a?k=v", "git clone https://h.test/a"),
-            ("mysql -phunter2; sshpass -p hunter2 ssh", "mysql -p***; sshpass -p *** ssh"),
+            ("/bin/mysql -phunter2; sshpass -p hunter2 ssh", "/bin/mysql -p***; sshpass -p *** ssh"),
             ("aws configure set aws_secret_access_key abc", "aws configure set aws_secret_access_key ***"),
             ("echo ghp_abcdefghijklmnop sk-ant-api03-abcdef AKIAIOSFODNN7EXAMPLE", "echo *** *** ***"),
             ("echo wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY", "echo ***"),
@@ -308,6 +333,11 @@ mod tests {
             Mask::default().words(&words),
             ["env", "A=***", "x", "--token", "***", "sh", "-c", "A=*** make"]
         );
+    }
+
+    #[test]
+    fn a_huge_word_is_left_out() {
+        assert_eq!(Mask::default().words(&["--=".repeat(60_000).into()]), [" ..."]);
     }
 
     #[test]

@@ -10,7 +10,7 @@ use crate::git::{Scope, WritableNames};
 use crate::network::{Mode, Network};
 use crate::{
     Backend, GitFilter, Grants, Guarantee, Guarantees, Link, Project, RealPath, Refusals, Response, Source,
-    VariableRule, Variables, Watch,
+    Variables, Watch,
 };
 
 #[derive(Clone, Debug)]
@@ -78,11 +78,7 @@ impl Policy {
 
     /// The variables to which a flag, the config or the profile gives a value.
     pub fn set_variables(&self) -> Variables {
-        let set = |(_, rule): (_, &VariableRule)| match rule {
-            VariableRule::Set(name, value) => Some((name.clone(), value.clone())),
-            _ => None,
-        };
-        self.sources.layers.list(|settings| &settings.env).filter_map(set).collect()
+        self.sources.layers.list(|settings| &settings.env).filter_map(|(_, rule)| rule.assignment()).collect()
     }
 
     pub fn exchange(&self) -> Option<&Exchange> {

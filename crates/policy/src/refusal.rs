@@ -1,7 +1,7 @@
 //! The one stream of things that a run was not given.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::Path;
 
 use crate::explain::{Attempt, Caution};
 use crate::git::Objection;
@@ -20,19 +20,19 @@ pub struct Refusal {
 /// It is shown ready to paste.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Mend {
-    Read(PathBuf),
-    Write(PathBuf),
+    Read(Box<Path>),
+    Write(Box<Path>),
     /// Any other run flag, with its value.
-    Flag(String),
+    Flag(Box<str>),
     /// A command, or what else there is to do.
-    Advice(String),
+    Advice(Box<str>),
 }
 
 impl fmt::Display for Mend {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Read(path) => write!(f, "-r {}", quoted(path)),
-            Self::Write(path) => write!(f, "-w {}", quoted(path)),
+            Self::Read(path) => write!(f, "-r {}", quoted(&**path)),
+            Self::Write(path) => write!(f, "-w {}", quoted(&**path)),
             Self::Flag(text) | Self::Advice(text) => f.write_str(text),
         }
     }
@@ -148,11 +148,11 @@ impl Refusal {
 
     /// A refusal that a read grant for the subject mends.
     pub fn unreadable(subject: RealPath, origin: Cause) -> Self {
-        Self { mend: Mend::Read(subject.to_path_buf()), subject: subject.into(), origin }
+        Self { mend: Mend::Read((*subject).into()), subject: subject.into(), origin }
     }
 
     /// A refusal that no run flag mends.
-    pub fn with_advice(subject: impl Into<Subject>, origin: Cause, advice: impl Into<String>) -> Self {
+    pub fn with_advice(subject: impl Into<Subject>, origin: Cause, advice: impl Into<Box<str>>) -> Self {
         Self { subject: subject.into(), origin, mend: Mend::Advice(advice.into()) }
     }
 

@@ -99,6 +99,11 @@ impl VariableRule {
         }
     }
 
+    /// The name and the value, if it gives one.
+    pub fn assignment(&self) -> Option<(OsString, OsString)> {
+        if let Self::Set(name, value) = self { Some((name.clone(), value.clone())) } else { None }
+    }
+
     /// As the user writes it.
     pub fn text(&self) -> OsString {
         match self {

@@ -60,7 +60,7 @@ pub(crate) fn serve(
             checks_execs: plan.checks_execs,
         },
         viewpoint,
-        explainer: Explainer::new(policy, plan),
+        explainer: Explainer::new(policy, plan, None),
         resume: (launch.resume)(),
         log: launch.log.clone(),
         witness,
@@ -102,7 +102,7 @@ impl<V: Viewpoint> Service<V> {
                 serde_json::to_value(decision)?
             }
             Request::Why(query) => {
-                let answer = self.viewpoint.look(|host| self.explainer.answer_inside(&query, host))??;
+                let answer = self.viewpoint.look(|host| self.explainer.answer(&query, Some(host)))??;
                 let (project, resume) = (self.run.project.clone(), self.resume.clone());
                 serde_json::to_value(Explanation { answer, project, resume })?
             }

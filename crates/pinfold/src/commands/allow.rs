@@ -34,10 +34,10 @@ pub fn run(flags: &RunFlags, inherited: Inherited) -> Result<i32, Error> {
     let launcher = Launcher::new(&machine, flags, &[])?;
     let (policy, plan) = launcher.rehearse(inherited)?;
     policy.refusals.lines().for_each(say);
-    let explainer = Explainer::new(&policy, &plan);
+    let explainer = Explainer::new(&policy, &plan, Some(machine.files.clone()));
     for (paths, enough) in [(&settings.read, ["read", "write"]), (&settings.write, ["write"; 2])] {
         for path in paths.iter().map(|path| machine.facts.expand(path, &machine.facts.working_directory)) {
-            let answer = explainer.answer_outside(&Query::Path(path.into()), &machine.files)?;
+            let answer = explainer.answer(&Query::Path(path.into()), None)?;
             if !enough.contains(&answer.access.as_str()) {
                 return Err(Error::Overruled(answer.reason));
             }

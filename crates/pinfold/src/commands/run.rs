@@ -34,8 +34,8 @@ struct Finished {
 
 pub fn run(arguments: Run, inherited: Inherited) -> Result<i32, Error> {
     let machine = super::begin()?;
-    let log =
-        Arc::new(Log::for_run(&machine.store, &machine.facts, &arguments.flags.words(), &arguments.command));
+    let words = [&arguments.flags.words()[..], &arguments.command];
+    let log = Arc::new(Log::for_run(&machine.store, &machine.facts, &arguments.flags.env, words));
     let finished = launch(&machine, &arguments, &log, inherited);
     match &finished {
         _ if arguments.dry_run => {}

@@ -4,8 +4,8 @@ use std::ffi::OsString;
 
 use pinfold_policy::explain::{Offer, Query};
 use pinfold_policy::profile::Profile;
-use pinfold_policy::text::quoted;
-use pinfold_policy::{Config, Policy, VariableRule};
+use pinfold_policy::text::{quoted, shown};
+use pinfold_policy::{Config, Policy, RealPath, VariableRule, is_masked};
 use pinfold_sandbox::inside::{self, Explanation};
 use pinfold_sandbox::{Explainer, Inherited, Machine, working_directory};
 use pinfold_store::log::Event;
@@ -73,29 +73,53 @@ fn ask_outside(flags: &RunFlags, query: &Query, inherited: Inherited) -> Result<
     let machine = super::begin()?;
     let launcher = Launcher::new(&machine, flags, &[])?;
     let (policy, plan) = launcher.rehearse(inherited)?;
-    let answer = Explainer::new(&policy, &plan).answer_outside(query, &machine.files)?;
-    let resume = (!answer.offers.is_empty()).then(|| resume_line(&machine, &launcher.config, flags, &policy));
-    Ok(Explanation { answer, project: policy.project.root.clone(), resume: resume.flatten() })
+    let mut answer = Explainer::new(&policy, &plan, Some(machine.files.clone())).answer(query, None)?;
+    let mut resume = None;
+    if let Some(Start { profile, flags, program, folder }) =
+        (!answer.offers.is_empty()).then(|| last_start(&machine, &launcher.config, flags, &policy)).flatten()
+    {
+        // A line with less than the user gave could drop a restriction.
+        if flags.iter().chain([&program]).any(|word| is_masked(&word.to_string_lossy())) {
+            let arguments = profile.agent.and_then(|agent| agent.resume);
+            answer.advice.extend(arguments.map(|words| {
+                format!("to resume, start the agent as you did, and add: {}", shown(&words.join(" ")))
+            }));
+        } else {
+            let change =
+                (folder != machine.facts.working_directory).then(|| format!("cd {} && ", quoted(&folder)));
+            resume = profile.resume_line(&flags, &program).map(|line| change.unwrap_or_default() + &line);
+        }
+    }
+    Ok(Explanation { answer, project: policy.project.root.clone(), resume })
 }
 
-/// For the agent that last ran in this work tree, as it was started then, or else for that of the profile.
-fn resume_line(machine: &Machine, config: &Config, flags: &RunFlags, policy: &Policy) -> Option<String> {
+/// How an agent is started.
+struct Start {
+    profile: Profile,
+    flags: Vec<OsString>,
+    program: OsString,
+    folder: RealPath,
+}
+
+/// That of the agent which last ran in this work tree, or else that of the profile's.
+fn last_start(machine: &Machine, config: &Config, given: &RunFlags, policy: &Policy) -> Option<Start> {
+    let start = |name: &str, flags, program: OsString, folder: &RealPath| {
+        let profile = Profile::select(config, Some(name), &program).ok().filter(|it| it.starts_the_agent)?;
+        Some(Start { profile, flags, program, folder: folder.clone() })
+    };
     let logged = machine.store.read_log().map_err(output::say).unwrap_or_default();
     let last = logged.entries.iter().rev().find_map(|entry| {
         let Event::Run(run) = &entry.event else { return None };
         let name =
-            run.profile.as_ref().filter(|name| flags.profile.as_ref().is_none_or(|asked| asked == *name))?;
+            run.profile.as_ref().filter(|name| given.profile.as_ref().is_none_or(|asked| asked == *name))?;
         let is_here = entry.project.as_ref() == Some(policy.project.identity())
             && entry.folder.within(&policy.project.root);
-        let program = OsString::from(run.command.first().filter(|_| is_here && run.error.is_none())?);
-        let words: Vec<_> = run.flags.iter().map(OsString::from).collect();
-        let line = Profile::select(config, Some(name), &program).ok()?.resume_line(&words, &program)?;
-        let is_elsewhere = entry.folder != machine.facts.working_directory;
-        Some(if is_elsewhere { format!("cd {} && {line}", quoted(&entry.folder)) } else { line })
+        let program = run.command.first().filter(|_| is_here && run.error.is_none())?;
+        start(name, run.flags.iter().map(OsString::from).collect(), program.into(), &entry.folder)
     });
     last.or_else(|| {
-        let name = flags.profile.as_deref()?;
-        let program = OsString::from(Profile::select(config, Some(name), "".as_ref()).ok()?.program()?);
-        Profile::select(config, Some(name), &program).ok()?.resume_line(&flags.words(), &program)
+        let name = given.profile.as_deref()?;
+        let program = Profile::select(config, Some(name), "".as_ref()).ok()?.program()?.into();
+        start(name, given.words(), program, &machine.facts.working_directory)
     })
 }

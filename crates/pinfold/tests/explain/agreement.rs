@@ -135,8 +135,11 @@ fn check(backend: &'static str, case: &Case) -> Vec<String> {
             "write" => seen.reads == *existed && (seen.reaches_the_real_file || !existed && !can_be_made()),
             _ => seen.reads == *existed && !seen.reaches_the_real_file && (seen.writes || !existed),
         };
-        // Inside, a name that is free in a private folder looks like one that is hidden.
-        let agrees_inside = seen.inside == access || seen.inside == "none" && access == "private" && !existed;
+        // Inside, a name that is free in a private folder looks like one that is hidden, and hidden names lead nowhere.
+        let may_pass_hidden_names = backend == "landlock"
+            && path.iter().any(|name| name == ".." || name.as_encoded_bytes().starts_with(b"link"));
+        let agrees_inside = seen.inside == access
+            || seen.inside == "none" && (access == "private" && !existed || may_pass_hidden_names);
         assert!(agrees && agrees_inside, "{path:?} with {flags:?}: {answer:#} {seen:?}");
     }
 

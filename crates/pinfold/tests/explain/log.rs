@@ -81,6 +81,9 @@ fn it_holds_no_variables_value_and_no_token() {
     ] {
         assert!(!world.pinfold(&["check", "--", &line]).status.success());
     }
+    world
+        .inside_with(&["-e", &format!("a.b={SECRET}-early"), "-r", "absent"], &format!("{SECRET}-early"))
+        .exits(125);
     let log = world.read(LOG);
     assert!(![SECRET, &token[4..], "plain words"].iter().any(|secret| log.contains(secret)), "{log}");
     assert!(

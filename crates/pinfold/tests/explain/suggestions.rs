@@ -99,3 +99,31 @@ fn a_flood_is_counted_and_does_not_crowd_out_the_rest() {
     let log = world.pinfold(&["log", "--json"]).json();
     assert_eq!((log.as_array().unwrap().len(), &log[0]["unlogged"]), (66, &2936.into()));
 }
+
+#[test]
+fn a_link_to_a_dotfiles_checkout_does_not_take_the_mark_off() {
+    let world = World::new();
+    world.write_each(
+        &["~/dotfiles/net", "~/dotfiles/cluster/config", "~/dotfiles/shell", "~/dotfiles/app"],
+        "",
+    );
+    for (name, target) in [(".netrc", "net"), (".kube", "cluster"), (".bashrc", "shell"), ("app.pem", "app")]
+    {
+        world.link(format!("~/{name}"), format!("dotfiles/{target}"));
+    }
+    let script = "cat ~/.netrc ~/dotfiles/cluster/config ~/app.pem; echo >> ~/dotfiles/shell";
+    let outcome = traced(&world, script);
+    assert_eq!(outcome.never_says("to allow that").stderr.matches("not among the flags below").count(), 4);
+}
+
+#[test]
+fn the_projects_parent_is_not_offered_once_it_holds_another_checkout() {
+    let world = World::new();
+    let outcome = traced(&world, "echo > ../new");
+    assert_eq!(
+        outcome.says("opens all that lies beside").traced_flags(),
+        format!("-w {}/code", world.home.display())
+    );
+    world.folder("~/code/team/lib/.git");
+    traced(&world, "echo > ../new").says("could run programs outside").never_says("to allow that");
+}

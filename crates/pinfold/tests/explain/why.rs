@@ -102,6 +102,7 @@ fn hosts_and_variables_get_their_flags_and_no_value_is_shown() {
         .tells(&["none: ", "pinfold allow --allow-host a.test:8080"]);
     why(&world, "--net off --host localhost:5432")
         .tells(&["the flag --net", "pinfold allow --allow-port 5432"]);
+    why(&world, "--net off --host localhost:2375").tells(&["could run programs outside"]);
     why(&world, "--net off --host a.test").tells(&["in place of --net off"]);
     why(&world, "--net off --allow-port 80 --host 127.0.0.1:80").tells(&["allowed: ", "--allow-port"]);
     why(&world, "--variable MY_TOKEN")
@@ -122,6 +123,7 @@ fn bad_questions_name_the_cause() {
     why(&world, "--variable A=b").exits(1).says("one name");
     world.link("loop", "loop");
     why(&world, "loop").tells(&["none: ", "too many links"]);
+    why(&world, "/etc/passwd/x").tells(&["none: ", "no folder"]);
     world.config("[run]\nraed = []");
     why(&world, "a").exits(1).says("line 2");
 }
@@ -135,16 +137,16 @@ fn inside_it_is_about_that_run_and_tells_nothing_of_the_hidden_home() {
         let flags = ["-r", "~/notes", "--allow-host", "a.test"];
         let ask = |world: &World| {
             let script = format!(
-                "for name in .ssh/id_rsa .ssh other/x.pem code/lib; do pinfold why ~/$name; pinfold why {home}/$name; done
+                "for name in .ssh/id_rsa .ssh other/x.pem code/lib link .ssh/../code/app; do pinfold why ~/$name; pinfold why {home}/$name; done
                  pinfold why --variable MINE"
             );
             world.inside_with(&flags, &script).succeeds().stdout.clone()
         };
         let before = ask(&world);
         world.write_each(&["~/.ssh/id_rsa", "~/other/x.pem", "~/code/lib/file"], SECRET);
-        world.set("MINE", SECRET);
+        world.set("MINE", SECRET).link("~/link", "other");
         assert_eq!(ask(&world), before);
-        assert_eq!(before.lines().filter(|line| line.starts_with("none: ")).count(), 9, "{before}");
+        assert_eq!(before.lines().filter(|line| line.starts_with("none: ")).count(), 13, "{before}");
         assert!(before.contains(&format!("pinfold allow -r {home}/.ssh/id_rsa --project {home}/code/app")));
 
         let script = "pinfold why ~/notes/file; pinfold why --host a.test; echo > ~/.own; pinfold why ~/.own";
@@ -170,6 +172,8 @@ fn the_agents_command_to_resume_is_given_inside_and_after_the_run() {
     world.pinfold(&["run", "--hide", "a b", agent.file_name().unwrap().to_str().unwrap()]).tells(&[resume]);
     world.inside("true").succeeds();
     why(&world, "../lib").tells(&[resume]);
+    world.pinfold(&["run", "-e", "A=b", "claude"]).tells(&["pinfold run -e 'A=b' claude --continue"]);
+    assert!(!why(&world, "../lib").tells(&["as you did, and add: --continue"]).stdout.contains("***"));
     world.move_to("~/code/other");
     assert!(!why(&world, "../lib").succeeds().stdout.contains("resume"));
 }

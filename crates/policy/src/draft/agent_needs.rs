@@ -230,7 +230,7 @@ impl Draft<'_> {
         let inside = &self.policy.environment;
         for name in needed.into_iter().filter(|name| !SET_BY_SHELLS.contains(&name.as_str())) {
             if self.facts.variable(&name).is_some() && !inside.contains_key(OsStr::new(&name)) {
-                let mend = Mend::Flag(format!("-e {}", quoted(&name)));
+                let mend = Mend::Flag(format!("-e {}", quoted(&name)).into());
                 self.policy.refusals.push(Refusal {
                     subject: Subject::Variable(name),
                     origin: Cause::NamedByAgent,

@@ -285,8 +285,14 @@ impl Draft<'_> {
 
         let is_missing_inside = |link: &Link| {
             let grant = grants.governing(&link.path);
-            matches!(grant.access, Access::None | Access::Private(Seed::Kept | Seed::Scratch | Seed::Devices))
-                && !grant.origin.carves_out()
+            let is_empty = match &grant.access {
+                Access::Private(Seed::Cache) => !policy.backend.can_layer(),
+                access => matches!(
+                    access,
+                    Access::None | Access::Private(Seed::Kept | Seed::Scratch | Seed::Devices)
+                ),
+            };
+            is_empty && !grant.origin.carves_out()
         };
         policy.links.retain(is_missing_inside);
         policy.links.sort();

@@ -101,16 +101,12 @@ impl Sight<'_> {
             .clone()
             .unwrap_or_else(|| if writes { needed.clone() } else { self.package_around(needed) });
         let (mend, caution) = self.remedy(way, &target, writes || end.real == Some(Kind::Device));
-        let credential = self.policy.caution(&end.path, false).filter(|it| *it == Caution::Credential);
+        let credential = self.caution(&end.path, false).filter(|it| *it == Caution::Credential);
         let caution = credential.or(caution).or(cache.filter(|_| !writes).map(|_| Caution::Cache));
         let hidden = if let Some(Detour::Link(link, _)) = &way.detour { link } else { &end.path };
         let origin =
             Cause::Denied { attempt, origin: self.policy.grants.governing(hidden).origin.clone(), caution };
         Refusal { subject: end.path.clone().into(), origin, mend }
-    }
-
-    fn is_real(&self, path: &RealPath) -> bool {
-        self.real.is_some_and(|real| matches!(real.entry(path), Ok(Some(_))))
     }
 
     /// The call works, but on a private file where the user has a real one, such as a tool's own first settings.

@@ -6,21 +6,23 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::Sight;
 use crate::draft::is_control_socket;
+use crate::network::{Bar, Destination, HostName, Range};
 use crate::profile::Pattern;
 use crate::secrets::{WELL_KNOWN_SECRETS, is_secret_name};
-use crate::{Access, Grant, Origin, Policy, RealPath};
+use crate::{Access, Cause, Disk, Grant, Kind, Origin, Policy, RealPath, Refusal, Seed, Subject};
 
 /// Beside [`WELL_KNOWN_SECRETS`], in home.
 const LOGINS: &str = "\
-    .cargo/credentials .cargo/credentials.toml .claude .claude.json .codex .config/chromium .config/doctl \
-    .config/glab-cli .config/google-chrome .config/hub .config/op .config/rclone .config/sops .gemini \
-    .gradle/gradle.properties .kaggle .local/share/keyrings .local/share/opencode .m2/settings.xml .mozilla .oci \
-    .pki .terraform.d .thunderbird";
+    .Xauthority .cargo/credentials .cargo/credentials.toml .claude .claude.json .codex .config/chromium .config/doctl \
+    .config/github-copilot .config/glab-cli .config/google-chrome .config/hub .config/op .config/rclone .config/sops \
+    .gemini .gradle/gradle.properties .kaggle .local/share/keyrings .local/share/opencode .m2/settings.xml .mozilla \
+    .oci .pki .terraform.d .thunderbird";
 /// Anywhere.
 const LOGIN_NAMES: &str = "\
     .boto .env .env.* .envrc .my.cnf .netrc .npmrc .pgpass .pypirc .s3cfg .terraformrc .yarnrc.yml .*_history *.env \
-    *.jks *.kdbx *.p12 *.pem *.pfx id_dsa* id_ecdsa* id_ed25519* id_rsa* kubeconfig";
+    *_history *.jks *.kdbx *.p12 *.pem *.pfx id_dsa* id_ecdsa* id_ed25519* id_rsa* kubeconfig";
 /// In home. A shell, git, an editor or the desktop runs what these say.
 const OBEYED: &str = "\
     .bash_aliases .bash_login .bash_logout .bash_profile .bashrc .bashrc.d .cargo .config/autostart \
@@ -28,8 +30,12 @@ const OBEYED: &str = "\
     .cshrc .emacs .emacs.d .gitconfig .local/bin .local/share/applications .oh-my-zsh .profile .tmux.conf .vim \
     .vimrc .vscode .xprofile .zlogin .zprofile .zshenv .zshrc Library/LaunchAgents bin";
 const SYSTEM: [&str; 8] = ["/bin", "/boot", "/etc", "/lib", "/lib64", "/private/etc", "/sbin", "/usr"];
+/// Those of ssh, Docker, an X server, Jupyter, a browser's debugger and Node's.
+const CONTROL_PORTS: [u16; 8] = [22, 2375, 2376, 6000, 6010, 8888, 9222, 9229];
+const MOST_NEIGHBOURS: usize = 500;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// The gravest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Caution {
     Credential,
@@ -52,26 +58,65 @@ impl fmt::Display for Caution {
     }
 }
 
-impl Policy {
+/// The places that call for caution, by their names and by where those lead: many people keep links there.
+#[derive(Clone, Debug, Default)]
+pub struct Landmarks {
+    logins: Vec<RealPath>,
+    obeyed: Vec<RealPath>,
+    /// Those near the project. A grant of a folder above one leaves its hooks open.
+    checkouts: Vec<RealPath>,
+}
+
+impl Landmarks {
+    /// Without `real`, they tell nothing of what exists.
+    pub fn new(policy: &Policy, real: Option<&dyn Disk>) -> Self {
+        let sight = Sight { policy, redirected: None, real, run: None, landmarks: &Self::default() };
+        let places = |names: &mut dyn Iterator<Item = &str>| {
+            let spelt = names.map(|name| policy.home.child(name));
+            spelt.flat_map(|path| [sight.follow(&path, true).end.path, path]).collect()
+        };
+        let by_name =
+            LOGIN_NAMES.split_whitespace().filter(|name| name.starts_with('.') && !name.contains('*'));
+        let inner = |folder: &RealPath| {
+            let entries = real.and_then(|real| real.list(folder).ok()).unwrap_or_default().into_iter();
+            let folders = entries.filter(|(_, kind)| *kind == Kind::Folder).take(MOST_NEIGHBOURS);
+            folders.map(|(name, _)| folder.child(name)).collect::<Vec<_>>()
+        };
+        let root = &policy.project.root;
+        let above = root.lineage().skip(1).take_while(|folder| !sight.is_too_wide(folder));
+        let beside: Vec<_> = above.flat_map(|folder| inner(&folder)).filter(|it| !root.within(it)).collect();
+        let near = beside.iter().cloned().chain(beside.iter().flat_map(inner)).take(MOST_NEIGHBOURS);
+        Self {
+            logins: places(
+                &mut WELL_KNOWN_SECRETS.into_iter().chain(LOGINS.split_whitespace()).chain(by_name),
+            ),
+            obeyed: places(&mut OBEYED.split_whitespace()),
+            checkouts: near.filter(|folder| sight.is_real(&folder.child(".git"))).collect(),
+        }
+    }
+}
+
+impl Sight<'_> {
     /// For a grant of `path`.
     pub(super) fn caution(&self, path: &RealPath, writes: bool) -> Option<Caution> {
-        let touches = |place: &str| {
-            let place = self.home.child(place);
-            path.within(&place) || place.within(path)
-        };
+        let (policy, Landmarks { logins, obeyed, checkouts }) = (self.policy, self.landmarks);
+        let touches = |place: &RealPath| path.within(place) || place.within(path);
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         // The names above home, or above the project, say nothing about the file.
         let mut own_names =
-            path.lineage().take_while(|it| !self.home.within(it) && !self.project.root.within(it));
-        let Grant { origin, access, .. } = self.grants.governing(path);
+            path.lineage().take_while(|it| !policy.home.within(it) && !policy.project.root.within(it));
+        let Grant { origin, access, .. } = policy.grants.governing(path);
+        let is_filtered = matches!((origin, access), (Origin::Tool(_), Access::Private(Seed::Text(_))));
         let is_login = matches!(origin, Origin::ToolSecret(_))
-            || WELL_KNOWN_SECRETS.into_iter().chain(LOGINS.split_whitespace()).any(touches)
+            || is_filtered
+            || logins.iter().any(touches)
             || LOGIN_NAMES.split_whitespace().any(|pattern| Pattern::covers(pattern, &name))
             || own_names.any(|it| it.file_name().is_some_and(|name| is_secret_name(&name.to_string_lossy())));
         let is_obeyed = || {
-            matches!(origin, Origin::Program | Origin::Tool(_) | Origin::GitSettings | Origin::GitHooks)
-                || matches!(origin, Origin::AgentSettings | Origin::AgentState)
-                || OBEYED.split_whitespace().any(touches)
+            use Origin::{AgentSettings, AgentState, GitHooks, GitSettings, Program, Tool};
+            matches!(origin, Program | Tool(_) | GitSettings | GitHooks | AgentSettings | AgentState)
+                || obeyed.iter().any(touches)
+                || checkouts.iter().any(|checkout| checkout != path && checkout.within(path))
                 || SYSTEM.iter().any(|folder| path.starts_with(folder))
                 || path.iter().any(|name| name == ".git")
                 || is_control_socket(path)
@@ -81,7 +126,28 @@ impl Policy {
                 Some(Caution::Credential)
             }
             () if writes && is_obeyed() => Some(Caution::RunsOutside),
-            () => self.project.root.within(path).then_some(Caution::Wide),
+            () => policy.project.root.within(path).then_some(Caution::Wide),
+        }
+    }
+}
+
+impl Refusal {
+    /// For its mend.
+    pub(crate) fn caution(&self) -> Option<Caution> {
+        let (range, port) = match (&self.origin, &self.subject) {
+            (Cause::Denied { caution, .. }, _) => return *caution,
+            (Cause::Network(Bar::Address(_, range)), Subject::Host(to)) => (*range, to.port),
+            (Cause::Network(_), Subject::Host(to)) if to.host.is_loopback() => (Range::Loopback, to.port),
+            (Cause::Network(_), Subject::Host(Destination { host: HostName::Address(address), port })) => {
+                (Range::of(*address), *port)
+            }
+            _ => return None,
+        };
+        match range {
+            // Clouds hand out logins there.
+            Range::LinkLocal => Some(Caution::Credential),
+            Range::Loopback if CONTROL_PORTS.contains(&port) => Some(Caution::RunsOutside),
+            _ => None,
         }
     }
 }

@@ -24,7 +24,8 @@ impl Policy {
             if network.mode == Mode::Off { "the network is off" } else { "it is not on the allowlist" };
         let mut answer = Answer::new("none", format!("{to} cannot be reached, since {mode} ({by_mode})"));
         answer.advice.extend(self.flag_in_the_way(&refusal.mend.to_string()).map(String::from));
-        answer.offer("reach it", (refusal.mend, None));
+        let caution = refusal.caution();
+        answer.offer("reach it", (refusal.mend, caution));
         answer
     }
 

@@ -16,7 +16,7 @@ use std::ffi::OsString;
 use serde::{Deserialize, Serialize};
 
 pub use self::attempt::{Attempt, Judgement};
-pub use self::caution::Caution;
+pub use self::caution::{Caution, Landmarks};
 pub use self::sight::{DEVICES, Sight};
 pub(crate) use self::sources::{Citation, Sources};
 pub use self::summary::Summary;
@@ -59,8 +59,8 @@ impl Answer {
 
     fn offer(&mut self, purpose: &str, (mend, caution): (Mend, Option<Caution>)) {
         match mend {
-            Mend::Advice(advice) if self.advice.contains(&advice) => {}
-            Mend::Advice(advice) => self.advice.push(advice),
+            Mend::Advice(advice) if self.advice.iter().any(|given| *given == *advice) => {}
+            Mend::Advice(advice) => self.advice.push(advice.into()),
             flag => self.offers.push(Offer { purpose: purpose.into(), flag: flag.to_string(), caution }),
         }
     }

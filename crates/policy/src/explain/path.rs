@@ -66,7 +66,7 @@ impl Sight<'_> {
             Standing::Write | Standing::Device => ("write", "can be read and written"),
             Standing::Layered => ("private", "can be read, and changes to it are private"),
             Standing::Copy => ("private", "is a read-only copy, without any login"),
-            Standing::Own => ("private", "is the run's own"),
+            Standing::Own => ("private", "is the run's own, and so are any links in it"),
             Standing::Replaced if is_private_top => ("private", "has a private folder in its place"),
             Standing::Replaced if end.real.is_some() => ("none", "is hidden; a file of that name is private"),
             Standing::Replaced if self.real.is_some() => ("private", "does not exist; a new one is private"),

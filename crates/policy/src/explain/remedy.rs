@@ -1,6 +1,6 @@
 //! The narrowest flag that opens a path, or what to do where none should.
 
-use std::path::PathBuf;
+use std::path::Path;
 
 use super::Caution;
 use super::sight::{Detour, Sight, Standing, Way};
@@ -10,21 +10,27 @@ impl Sight<'_> {
     /// `target` is the way's end, or a folder above it.
     pub(super) fn remedy(&self, way: &Way, target: &RealPath, writes: bool) -> (Mend, Option<Caution>) {
         let policy = self.policy;
-        let caution = policy.caution(target, writes);
+        let spelt = spelling(way, target);
+        let cautions = [target, &RealPath::assume(&spelt)].map(|path| self.caution(path, writes));
+        let caution = cautions.into_iter().flatten().min();
         match self.obstacle(way, target, writes) {
-            Some(advice) => (Mend::Advice(advice), policy.caution(&way.end.path, false)),
+            Some(advice) => (
+                Mend::Advice(advice.into()),
+                self.caution(&way.end.path, false)
+                    .filter(|_| target == &way.end.path && !self.is_too_wide(target)),
+            ),
             None if policy.ssh_agent_socket.as_deref() == Some(target) => {
                 (Mend::Flag("--ssh-agent".into()), Some(Caution::Credential))
             }
-            None if writes => (Mend::Write(spelling(way, target)), caution),
-            None => (Mend::Read(spelling(way, target)), caution),
+            None if writes => (Mend::Write(spelt), caution),
+            None => (Mend::Read(spelt), caution),
         }
     }
 
     /// The user's own restrictions are theirs to lift, and no flag is offered that would undo one.
     fn obstacle(&self, way: &Way, target: &RealPath, writes: bool) -> Option<String> {
         let (policy, sources, end) = (self.policy, &self.policy.sources, &way.end.path);
-        let grant = policy.grants.governing(end);
+        let grant = policy.grants.governing(way.barred.as_ref().unwrap_or(end));
         let lift = |by: String| Some(format!("to change that, take out {by}"));
         let protection = sources.paths.iter().rfind(|(path, by)| by.key == "protect" && end.within(path));
         match &grant.origin {
@@ -68,8 +74,8 @@ impl Sight<'_> {
     }
 }
 
-fn spelling(way: &Way, target: &RealPath) -> PathBuf {
-    let Some(Detour::Link(link, spelt)) = &way.detour else { return target.to_path_buf() };
+fn spelling(way: &Way, target: &RealPath) -> Box<Path> {
+    let Some(Detour::Link(link, spelt)) = &way.detour else { return (**target).into() };
     let steps_up = way.end.path.below(target).map_or(0, |names| names.iter().count());
-    spelt.ancestors().nth(steps_up).filter(|spelt| spelt.starts_with(link)).unwrap_or(target).to_owned()
+    spelt.ancestors().nth(steps_up).filter(|spelt| spelt.starts_with(link)).unwrap_or(target).into()
 }

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 
+use super::Landmarks;
 use crate::resolve::MOST_LINKS;
 use crate::{Access, Backend, Disk, Grant, Grants, Kind, Policy, RealPath, Redirected, Seed};
 
@@ -21,6 +22,7 @@ pub struct Sight<'a> {
     pub real: Option<&'a dyn Disk>,
     /// What a run that is going sees. Without it, the private folders are taken to hold only what the policy puts there.
     pub run: Option<&'a dyn Disk>,
+    pub landmarks: &'a Landmarks,
 }
 
 /// What an [`Access`] comes to on the policy's backend.
@@ -55,7 +57,7 @@ pub(super) struct Spot {
 pub(super) enum Detour {
     /// With the path as it is spelt from the link on. A grant of that brings the link along.
     Link(RealPath, PathBuf),
-    /// `..` leads out of it.
+    /// It is no folder, or `..` leads out of it.
     Folder(RealPath),
     Loop,
 }
@@ -65,6 +67,8 @@ pub(super) struct Way {
     /// The folder that holds the end, or would.
     pub folder: Spot,
     pub detour: Option<Detour>,
+    /// A link on the way that no grant brings along, since it lies in what is hidden on purpose.
+    pub barred: Option<RealPath>,
     /// The end was named by its real path, on a backend that keeps its private folders elsewhere.
     pub is_literal: bool,
 }
@@ -95,10 +99,10 @@ impl Sight<'_> {
             inside: Some(Kind::Folder),
         };
         let is_literal = self.redirected.is_some();
-        let mut way = Way { end: top.clone(), folder: top.clone(), detour: None, is_literal };
+        let mut way = Way { end: top.clone(), folder: top.clone(), detour: None, barred: None, is_literal };
         while let Some(name) = rest.pop_front() {
             let goes_up = name == "..";
-            if goes_up && way.end.inside != Some(Kind::Folder) {
+            if way.end.inside.map_or(goes_up, |kind| kind != Kind::Folder) {
                 way.detour.get_or_insert_with(|| Detour::Folder(way.end.path.clone()));
             }
             let mut next = self.look(way.end.path.child(name), way.is_literal);
@@ -121,6 +125,9 @@ impl Sight<'_> {
                 let spelling = rest.iter().fold(next.path.to_path_buf(), |path, name| path.join(name));
                 way.detour = Some(Detour::Link(next.path.clone(), spelling));
             }
+            if next.inside.is_none() && self.policy.grants.governing(&next.path).origin.carves_out() {
+                way.barred.get_or_insert_with(|| next.path.clone());
+            }
             if text.is_absolute() {
                 (way.end, way.folder) = (top.clone(), top.clone());
             } else if !way.is_literal {
@@ -137,6 +144,10 @@ impl Sight<'_> {
         let Some(name) = name else { return way };
         let end = Spot { standing: way.end.standing, inside: way.end.inside, ..self.look(name, false) };
         Way { end, is_literal: false, ..way }
+    }
+
+    pub(super) fn is_real(&self, path: &RealPath) -> bool {
+        self.real.is_some_and(|real| matches!(real.entry(path), Ok(Some(_))))
     }
 
     fn link_text(&self, link: &Spot) -> Option<PathBuf> {
@@ -186,8 +197,9 @@ impl Sight<'_> {
             Standing::Own => Some(Kind::Folder),
             Standing::Read | Standing::Write | Standing::Device => as_outside(),
             _ if self.redirected.is_some() && !is_literal => None,
-            // It closes files, and hides no name.
-            _ if self.policy.backend == Backend::Landlock => as_outside(),
+            // It closes files, and hides no name. An answer to the command must hide them all the same.
+            _ if self.policy.backend == Backend::Landlock && self.real.is_some() => real,
+            _ if self.policy.backend == Backend::Landlock => self.placed_at(&path, is_literal),
             _ if self.run.is_some() => kind(self.run),
             Standing::Layered => real,
             Standing::Copy => Some(Kind::File),

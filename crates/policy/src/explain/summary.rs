@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::variable::is_credential;
 use super::{Attempt, Caution};
+use crate::network::Bar;
 use crate::text::shown;
 use crate::{Cause, Mend, Policy, Refusal, Refusals, Topic, Variables};
 
@@ -25,10 +26,6 @@ struct Entry<'a> {
     count: usize,
     mend: &'a Mend,
     caution: Option<Caution>,
-}
-
-fn caution_of(refusal: &Refusal) -> Option<Caution> {
-    if let Cause::Denied { caution, .. } = refusal.origin { caution } else { None }
 }
 
 fn path_of(mend: &Mend) -> Option<&Path> {
@@ -62,11 +59,11 @@ fn entries(refusals: &Refusals) -> Vec<Entry<'_>> {
     // A grant of what lies in a folder shows the folder too.
     let listed: Vec<_> = refusals.iter().filter(|refusal| !leads_deeper(refusal)).collect();
     let would_open_a_login = |mend: &Mend| {
-        listed.iter().any(|it| caution_of(it) == Some(Caution::Credential) && covers(mend, &it.mend))
+        listed.iter().any(|it| it.caution() == Some(Caution::Credential) && covers(mend, &it.mend))
     };
     let cautions: Vec<_> = listed
         .iter()
-        .map(|it| if would_open_a_login(&it.mend) { Some(Caution::Credential) } else { caution_of(it) })
+        .map(|it| if would_open_a_login(&it.mend) { Some(Caution::Credential) } else { it.caution() })
         .collect();
     let mut entries: Vec<Entry<'_>> = Vec::new();
     for (refusal, own) in listed.iter().zip(&cautions) {
@@ -77,10 +74,8 @@ fn entries(refusals: &Refusals) -> Vec<Entry<'_>> {
             }
         }
         let is_alike = |entry: &&mut Entry<'_>| {
-            entry.first.topic() == refusal.topic() && entry.mend == mend && !matches!(mend, Mend::Advice(_))
-                || entry.first.subject == refusal.subject
-                    && entry.first.topic() == refusal.topic()
-                    && entry.mend == mend
+            (entry.first.topic(), entry.mend) == (refusal.topic(), mend)
+                && (!matches!(mend, Mend::Advice(_)) || entry.first.subject == refusal.subject)
         };
         match entries.iter_mut().find(is_alike) {
             Some(entry) => entry.count += usize::from(entry.first.subject != refusal.subject),
@@ -96,8 +91,11 @@ impl Entry<'_> {
         let more = if *count > 1 { format!(" and {} more", count - 1) } else { String::new() };
         let origin = match &first.origin {
             Cause::Denied { origin, .. } => format!(" ({origin})"),
-            Cause::Network(crate::network::Bar::Unlisted) => String::new(),
-            _ => return first.to_string().trim_start_matches("refused ").to_owned(),
+            Cause::Network(Bar::Unlisted) => String::new(),
+            Cause::Network(Bar::Address(address, range)) => {
+                format!(" (it leads to the {range} address {address})")
+            }
+            _ => return first.to_string(),
         };
         let warning = match caution {
             None => String::new(),

@@ -47,12 +47,14 @@ impl Policy {
                 let mut answer =
                     Answer::new("none", format!("{subject} is dropped (built in: it is not on the list)"));
                 let flag = if name == "SSH_AUTH_SOCK" {
-                    "--ssh-agent".into()
+                    "--ssh-agent".to_owned()
                 } else {
                     format!("-e {}", quoted(name))
                 };
-                answer
-                    .offer("pass it", (Mend::Flag(flag), is_credential(name).then_some(Caution::Credential)));
+                answer.offer(
+                    "pass it",
+                    (Mend::Flag(flag.into()), is_credential(name).then_some(Caution::Credential)),
+                );
                 answer
             }
         }

@@ -108,7 +108,7 @@ impl Refusal {
             Some((flag, rest)) => format!("{flag} '[{rest}'"),
             None => mend,
         };
-        Self { subject: crate::Subject::Host(to), origin: Cause::Network(bar), mend: Mend::Flag(mend) }
+        Self { subject: crate::Subject::Host(to), origin: Cause::Network(bar), mend: Mend::Flag(mend.into()) }
     }
 }
 

@@ -21,14 +21,14 @@ pub(super) fn read_denials(
     elapsed: Duration,
     witness: &Witness,
 ) -> io::Result<()> {
-    let (explainer, real) = (Explainer::new(launch.policy, launch.plan), Files::new(launch.store));
+    let explainer = Explainer::new(launch.policy, launch.plan, Some(Files::new(launch.store)));
     std::thread::sleep(DELAY);
     let mut log = Command::new(LOG);
     log.args(denials::arguments(id, elapsed)).env_clear().current_dir("/");
     let mut log = log.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
     for line in log.stdout.take().into_iter().flat_map(|output| BufReader::new(output).split(b'\n')) {
         if let Some((path, attempt)) = denials::parse(&line?, id) {
-            witness.observe(&explainer.sight(Some(&real), None), &path, attempt, false);
+            witness.observe(&explainer.sight(None), &path, attempt, false);
         }
     }
     let status = log.wait()?;

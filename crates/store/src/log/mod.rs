@@ -10,7 +10,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use pinfold_gate::{Call, Decision, Question, Verdict};
-use pinfold_policy::{Facts, Mask, Policy, RealPath, Refusal};
+use pinfold_policy::{Facts, Mask, Policy, RealPath, Refusal, VariableRule};
 
 pub use self::entry::{Entry, Event, RunEvent};
 pub use self::file::Logged;
@@ -56,9 +56,16 @@ impl Log {
         Self { store: store.clone(), home, folder, started: now(), state }
     }
 
-    pub fn for_run(store: &Store, facts: &Facts, flags: &[OsString], command: &[OsString]) -> Self {
+    /// `rules` are those among the `flags`.
+    pub fn for_run(
+        store: &Store,
+        facts: &Facts,
+        rules: &[VariableRule],
+        [flags, command]: [&[OsString]; 2],
+    ) -> Self {
         let log = Self::new(store, facts);
         let mut state = log.state();
+        state.mask.add(&rules.iter().filter_map(VariableRule::assignment).collect());
         let [flags, command] = [flags, command].map(|words| state.mask.words(words));
         let event = RunEvent { flags, command, ..RunEvent::default() };
         state.run = Some((format!("{}-{}", log.started, facts.process_id), event));

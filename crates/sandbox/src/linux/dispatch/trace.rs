@@ -27,7 +27,6 @@ const DNS_PORT: u16 = 53;
 
 pub struct Tracer {
     explainer: Explainer,
-    real: Files,
     network: Network,
     /// The supervisor makes each connect, and so sees those to the host's loopback by itself.
     shares_network: bool,
@@ -38,8 +37,7 @@ pub struct Tracer {
 impl Tracer {
     pub fn new(launch: &Launch<'_>, guards: Guards, init: Pid, witness: Witness) -> Self {
         Self {
-            explainer: Explainer::new(launch.policy, launch.plan),
-            real: Files::new(launch.store),
+            explainer: Explainer::new(launch.policy, launch.plan, Some(Files::new(launch.store))),
             network: launch.policy.network.clone(),
             shares_network: guards.shares_network(),
             init,
@@ -74,12 +72,7 @@ impl Tracer {
     ) -> io::Result<()> {
         if !is_plainly_open(path, attempt, viewpoint) && *path != *viewpoint.control_socket {
             let run = viewpoint.files()?;
-            self.witness.observe(
-                &self.explainer.sight(Some(&self.real), Some(&run)),
-                path,
-                attempt,
-                follows_last,
-            );
+            self.witness.observe(&self.explainer.sight(Some(&run)), path, attempt, follows_last);
         }
         Ok(())
     }
