@@ -163,7 +163,7 @@ impl Refusal {
             (Cause::NotOwned | Cause::OwnFiles, _) => Topic::Write,
             (Cause::Git(_), _) => Topic::Git,
             (Cause::Rule(_) | Cause::Unchecked | Cause::Gate(_), _) => Topic::Command,
-            (_, Subject::Host(_)) => Topic::Host,
+            (Cause::Direct, _) | (_, Subject::Host(_)) => Topic::Host,
             (_, Subject::Variable(_)) => Topic::Variable,
             _ => Topic::Read,
         }

@@ -28,7 +28,7 @@ impl Explainer {
     }
 
     /// `run` is what the command sees, if one is running.
-    pub(crate) fn sight<'a>(&'a self, run: Option<&'a dyn Disk>) -> Sight<'a> {
+    pub fn sight<'a>(&'a self, run: Option<&'a dyn Disk>) -> Sight<'a> {
         let (redirected, real) = (self.redirected.as_ref(), self.real.as_ref().map(|real| real as _));
         Sight { policy: &self.policy, redirected, real, run, landmarks: &self.landmarks }
     }

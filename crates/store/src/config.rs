@@ -89,11 +89,21 @@ impl Store {
         self.config_document()?;
         create_private_folder(&self.config)?;
         let _lock = file::lock_file(&self.config_file())?;
-        let mut document = self.config_document()?;
+        let (mut document, old) = (self.config_document()?, self.load_config()?.text);
+        // With no key below them, comments would count as the file's end.
+        let heading = if document.is_empty() {
+            std::mem::take(&mut document).to_string().trim_end().to_owned()
+        } else {
+            String::new()
+        };
         if !change(&mut document) {
             return Ok(());
         }
-        let text = document.to_string();
+        let mut text =
+            if heading.is_empty() { document.to_string() } else { format!("{heading}\n{document}") };
+        if old.contains("\r\n") {
+            text = text.replace("\r\n", "\n").replace('\n', "\r\n");
+        }
         understand(&text).map_err(|(_, problem)| Error::BadValue { key: key.into(), problem })?;
         file::save(&self.config_file(), text.as_bytes())
     }

@@ -21,6 +21,9 @@ impl Store {
             let net = flags.net.or(is_listing.then_some(Mode::Allowlist));
             for (key, value) in values.into_iter().chain(net.map(|mode| ("net", mode.to_string().into()))) {
                 let merged = match (saved(document, project, key), value) {
+                    (Some(Value::Array(old)), Value::Array(new)) if key == "env" => {
+                        with_variables(old, new).map(Value::Array)
+                    }
                     (Some(Value::Array(old)), Value::Array(new)) => {
                         extended(old.clone(), new).map(Value::Array)
                     }
@@ -77,6 +80,20 @@ fn values(flags: &Settings) -> Result<Vec<(&'static str, Value)>, Error> {
 
 fn is_same(a: &Value, b: &Value) -> bool {
     (a.as_str(), a.as_integer(), a.as_bool()) == (b.as_str(), b.as_integer(), b.as_bool())
+}
+
+/// A variable's new entry takes the place of its last one.
+fn with_variables(old: &Array, more: Array) -> Option<Array> {
+    let name = |item: &Value| item.as_str()?.split('=').next().map(String::from);
+    let mut list = old.clone();
+    for item in &more {
+        let same = list.iter().enumerate().filter(|(_, other)| name(other) == name(item)).last();
+        if let Some((index, _)) = same.filter(|(_, other)| !is_same(other, item)) {
+            list.replace(index, item.clone());
+        }
+    }
+    let is_changed = list.to_string() != old.to_string();
+    extended(list.clone(), more).or(is_changed.then_some(list))
 }
 
 /// `None` if it has them all. In a list with an item on each line, each comment stays beside its own.

@@ -35,12 +35,15 @@ pub fn run(flags: &RunFlags, inherited: Inherited) -> Result<i32, Error> {
     let (policy, plan) = launcher.rehearse(inherited)?;
     policy.refusals.lines().for_each(say);
     let explainer = Explainer::new(&policy, &plan, Some(machine.files.clone()));
-    for (paths, enough) in [(&settings.read, ["read", "write"]), (&settings.write, ["write"; 2])] {
+    let mut cautions = Vec::new();
+    for (paths, writes) in [(&settings.read, false), (&settings.write, true)] {
         for path in paths.iter().map(|path| machine.facts.expand(path, &machine.facts.working_directory)) {
-            let answer = explainer.answer(&Query::Path(path.into()), None)?;
-            if !enough.contains(&answer.access.as_str()) {
+            let answer = explainer.answer(&Query::Path(path.clone().into()), None)?;
+            if answer.access != "write" && (writes || answer.access != "read") {
                 return Err(Error::Overruled(answer.reason));
             }
+            let caution = explainer.sight(None).caution_for(&path, writes);
+            cautions.extend(caution.map(|caution| format!("take care with {} [{caution}]", shown(&path))));
         }
     }
 
@@ -55,6 +58,7 @@ pub fn run(flags: &RunFlags, inherited: Inherited) -> Result<i32, Error> {
         "{state} under {table} in {}; it holds from the next run on\n",
         shown(&machine.store.config_file())
     ))?;
+    cautions.iter().for_each(say);
     if implies_allowlist && policy.network_without_flags() == Mode::Open {
         say("this project's network is now an allowlist, so its runs reach no other host");
     }

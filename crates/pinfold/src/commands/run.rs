@@ -7,7 +7,7 @@ use std::sync::Arc;
 use pinfold_policy::explain::Summary;
 use pinfold_policy::text::shown;
 use pinfold_policy::{Backend, Guarantee, Level, Policy, Refusals};
-use pinfold_sandbox::{Ending, Inherited, Launch, Machine, Plan, Report};
+use pinfold_sandbox::{Ending, Explainer, Inherited, Launch, Machine, Plan, Report};
 use pinfold_store::Log;
 
 use super::launcher::Launcher;
@@ -52,8 +52,12 @@ pub fn run(arguments: Run, inherited: Inherited) -> Result<i32, Error> {
         } else if refusals.iter().len() == 0 {
             say("no file, socket, host or command was refused");
         }
-        let Summary { lines, flags } =
-            Summary::new(&policy, &refusals, [&machine.facts.variables, plan.environment(&policy)]);
+        let explainer = Explainer::new(&policy, &plan, Some(machine.files.clone()));
+        let Summary { lines, flags } = Summary::new(
+            &explainer.sight(None),
+            &refusals,
+            [&machine.facts.variables, plan.environment(&policy)],
+        );
         lines.iter().for_each(say);
         if !flags.is_empty() {
             let project = arguments.flags.project.folder.as_ref().map(|_| &policy.project.root);

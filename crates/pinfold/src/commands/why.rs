@@ -37,20 +37,18 @@ pub fn run(arguments: &Why, inherited: Inherited) -> Result<i32, Error> {
         return output::print_json(&fields).map(|()| 0);
     }
     let mut lines = vec![format!("{}: {}", answer.access, answer.reason)];
-    lines.extend(answer.advice.iter().map(|advice| format!("  {advice}")));
     if is_inside && !answer.offers.is_empty() {
         lines.push(
             "  only the user can change that, in a terminal outside the sandbox, and for the next run".into(),
         );
     }
     let labelled = |label: &str, text: &str| format!("  {:13} {text}", format!("{label}:"));
-    let mut said = None;
     for Offer { purpose, flag, caution } in &answer.offers {
-        let new = caution.filter(|caution| said.replace(*caution) != Some(*caution));
-        lines.extend(new.map(|caution| labelled("take care", &caution.to_string())));
+        lines.extend(caution.map(|caution| labelled("take care", &caution.to_string())));
         lines.push(labelled(&format!("to {purpose}"), flag));
         lines.push(labelled("to save that", &allow::line(flag, project)));
     }
+    lines.extend(answer.advice.iter().map(|advice| format!("  {advice}")));
     lines.extend(resume.map(|resume| labelled("then resume", resume)));
     output::print(lines.join("\n") + "\n").map(|()| 0)
 }
@@ -69,15 +67,20 @@ fn query(arguments: &Why) -> Result<Query, Error> {
     })
 }
 
-fn ask_outside(flags: &RunFlags, query: &Query, inherited: Inherited) -> Result<Explanation, Error> {
+fn ask_outside(given: &RunFlags, query: &Query, inherited: Inherited) -> Result<Explanation, Error> {
     let machine = super::begin()?;
-    let launcher = Launcher::new(&machine, flags, &[])?;
+    let launcher = Launcher::new(&machine, given, &[])?;
     let (policy, plan) = launcher.rehearse(inherited)?;
     let mut answer = Explainer::new(&policy, &plan, Some(machine.files.clone())).answer(query, None)?;
     let mut resume = None;
     if let Some(Start { profile, flags, program, folder }) =
-        (!answer.offers.is_empty()).then(|| last_start(&machine, &launcher.config, flags, &policy)).flatten()
+        (!answer.offers.is_empty()).then(|| last_start(&machine, &launcher.config, given, &policy)).flatten()
     {
+        if !flags.is_empty() && *given == RunFlags::default() {
+            answer
+                .advice
+                .push("the agent's last run had flags; give them here too, to ask about that run".into());
+        }
         // A line with less than the user gave could drop a restriction.
         if flags.iter().chain([&program]).any(|word| is_masked(&word.to_string_lossy())) {
             let arguments = profile.agent.and_then(|agent| agent.resume);

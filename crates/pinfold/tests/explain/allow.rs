@@ -102,3 +102,15 @@ fn saves_at_the_same_time_lose_nothing() {
     world.outside("for n in 1 2 3 4 5 6; do pinfold allow -e NAME$n & done; wait").succeeds();
     assert_eq!(world.read(CONFIG).matches("NAME").count(), 6);
 }
+
+#[test]
+fn a_file_keeps_its_line_ends_and_its_heading_and_a_variable_has_one_value() {
+    let world = World::new();
+    world.config("# Mine.\r\n");
+    for line in ["-e A=1", "-e A=2", "-e A=1"] {
+        allow(&world, line).succeeds();
+    }
+    assert_eq!(world.read(CONFIG), "# Mine.\r\n[project.\"~/code/app\"]\r\nenv = [\"A=1\"]\r\n");
+    world.write("~/.ssh/id_rsa", "");
+    allow(&world, "-r ~/.ssh").succeeds().says("[a credential]");
+}

@@ -127,3 +127,34 @@ fn the_projects_parent_is_not_offered_once_it_holds_another_checkout() {
     world.folder("~/code/team/lib/.git");
     traced(&world, "echo > ../new").says("could run programs outside").never_says("to allow that");
 }
+
+#[test]
+fn what_belongs_together_takes_one_paste() {
+    let world = World::new().on("landlock");
+    let home = world.home.display();
+    (0..80).for_each(|number| drop(world.write(format!("~/data/{number}"), "")));
+    assert_eq!(
+        world.is_mended_by_the_trace("for n in $(seq 0 79); do cat ~/data/$n; done"),
+        format!("-r {home}/data")
+    );
+    world.write_each(&["../auth-service/package.json", "../tokenizer/token.js", "../include/a.h"], "");
+    let flags =
+        world.is_mended_by_the_trace("cat ../auth-service/package.json ../tokenizer/token.js ../include/a.h");
+    assert_eq!(
+        flags,
+        format!("-r {home}/code/auth-service -r {home}/code/tokenizer/token.js -r {home}/code/include")
+    );
+}
+
+#[test]
+fn a_write_that_stays_private_is_offered_and_one_to_a_copy_is_not() {
+    let world = World::with_repository();
+    world.folder("~/out");
+    assert_eq!(
+        traced(&world, "mkdir -p ~/out && echo > ~/out/new").traced_flags(),
+        format!("-w {}/out", world.home.display())
+    );
+    traced(&world, "git config --global user.name z")
+        .says("change the file outside")
+        .never_says("to allow that");
+}

@@ -22,6 +22,9 @@ fn the_trace_lists_a_connection_that_goes_past_the_proxy() {
         run.is_denied()
             .says_once(&[&format!("direct connection to {address}:80")])
             .never_says("pinfold allow");
+        net.inside("--net off --trace", "curl -fsS http://refused.test")
+            .is_denied()
+            .says("to resolve a name");
     });
 }
 

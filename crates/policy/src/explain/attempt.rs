@@ -7,23 +7,6 @@ use super::sight::{Detour, Sight, Standing, Way};
 use crate::exchange::Exchange;
 use crate::{Access, Backend, Cause, Kind, RealPath, Refusal, Seed};
 
-/// A tool that reads one of these goes on to read the package around it.
-const MANIFESTS: [&str; 11] = [
-    "CMakeLists.txt",
-    "Cargo.toml",
-    "build.gradle",
-    "build.gradle.kts",
-    "composer.json",
-    "deno.json",
-    "go.mod",
-    "package.json",
-    "pom.xml",
-    "pyproject.toml",
-    "setup.py",
-];
-
-const CACHES: [&str; 2] = [".cache", "Library/Caches"];
-
 /// What a call would do with a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Attempt {
@@ -68,7 +51,8 @@ impl Sight<'_> {
         let way = self.by_real_name(self.follow(path, follows_last));
         let (end, writes) = (&way.end, attempt.writes());
         let is_private = way.detour.is_none() && end.standing == Standing::Replaced;
-        let misses_real_file = is_private && self.misses_real_file(&way, attempt);
+        let misses_real_file =
+            is_private && (self.misses_real_file(&way, attempt) || self.misses_real_folder(&way, attempt));
         if is_private && attempt.makes() && way.folder.inside.is_some() && !misses_real_file {
             return Judgement::Private(end.path.clone(), end.real == Some(Kind::Folder));
         }
@@ -97,12 +81,12 @@ impl Sight<'_> {
             if way.end.real == Some(Kind::Socket) && !attempt.writes() { Attempt::Connect } else { attempt };
         let (end, writes) = (&way.end, attempt.writes());
         let cache = self.cache_around(needed).filter(|_| end.standing == Standing::Replaced);
-        let target = cache
-            .clone()
-            .unwrap_or_else(|| if writes { needed.clone() } else { self.package_around(needed) });
+        let target =
+            cache.unwrap_or_else(|| if writes { needed.clone() } else { self.package_around(needed) });
         let (mend, caution) = self.remedy(way, &target, writes || end.real == Some(Kind::Device));
         let credential = self.caution(&end.path, false).filter(|it| *it == Caution::Credential);
-        let caution = credential.or(caution).or(cache.filter(|_| !writes).map(|_| Caution::Cache));
+        let is_bytecode = end.path.iter().any(|name| name == "__pycache__");
+        let caution = credential.or(caution).or(is_bytecode.then_some(Caution::Cache));
         let hidden = if let Some(Detour::Link(link, _)) = &way.detour { link } else { &end.path };
         let origin =
             Cause::Denied { attempt, origin: self.policy.grants.governing(hidden).origin.clone(), caution };
@@ -123,6 +107,18 @@ impl Sight<'_> {
             && !self.policy.exchange().is_some_and(is_copied)
     }
 
+    /// The call works, but in a private folder where the user keeps work of their own.
+    fn misses_real_folder(&self, way: &Way, attempt: Attempt) -> bool {
+        let (policy, path) = (self.policy, &way.end.path);
+        let is_the_users =
+            |folder: RealPath| folder != policy.home && folder.within(&policy.home) && self.is_real(&folder);
+        attempt.makes()
+            && way.end.real.is_none()
+            && !policy.places.is_dotfile(path)
+            && policy.grants.governing(path).path == policy.home
+            && path.folder().is_some_and(is_the_users)
+    }
+
     /// The command is given something in its place, which serves as well: a copy, or a cache that it can fill.
     fn has_substitute(&self, way: &Way, writes: bool) -> bool {
         match self.policy.grants.governing(&way.end.path).access {
@@ -130,27 +126,6 @@ impl Sight<'_> {
             Access::Private(Seed::Text(_)) => !writes && self.policy.backend == Backend::Landlock,
             _ => false,
         }
-    }
-
-    /// One program's folder among the user's caches.
-    fn cache_around(&self, path: &RealPath) -> Option<RealPath> {
-        let bases = CACHES.map(|names| self.policy.home.child(names));
-        path.lineage().find(|own| own.folder().is_some_and(|above| bases.contains(&above)))
-    }
-
-    /// For a manifest, the outermost folder with one of its kind, since a workspace's members need its root.
-    fn package_around(&self, file: &RealPath) -> RealPath {
-        let name = file.file_name().filter(|name| MANIFESTS.iter().any(|known| name == known));
-        let Some(name) = name else { return file.clone() };
-        let is_apart =
-            |folder: &RealPath| !self.is_too_wide(folder) && !self.policy.project.root.within(folder);
-        let has_manifest = |folder: &RealPath| self.is_real(&folder.child(name));
-        file.lineage()
-            .skip(1)
-            .take_while(is_apart)
-            .filter(has_manifest)
-            .last()
-            .unwrap_or_else(|| file.clone())
     }
 }
 

@@ -3,6 +3,7 @@
 //! It goes by names, and so misses things. It only ever adds a warning.
 
 use std::fmt;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +11,7 @@ use super::Sight;
 use crate::draft::is_control_socket;
 use crate::network::{Bar, Destination, HostName, Range};
 use crate::profile::Pattern;
-use crate::secrets::{WELL_KNOWN_SECRETS, is_secret_name};
+use crate::secrets::WELL_KNOWN_SECRETS;
 use crate::{Access, Cause, Disk, Grant, Kind, Origin, Policy, RealPath, Refusal, Seed, Subject};
 
 /// Beside [`WELL_KNOWN_SECRETS`], in home.
@@ -23,6 +24,9 @@ const LOGINS: &str = "\
 const LOGIN_NAMES: &str = "\
     .boto .env .env.* .envrc .my.cnf .netrc .npmrc .pgpass .pypirc .s3cfg .terraformrc .yarnrc.yml .*_history *.env \
     *_history *.jks *.kdbx *.p12 *.pem *.pfx id_dsa* id_ecdsa* id_ed25519* id_rsa* kubeconfig";
+/// As a whole word of a name.
+const LOGIN_WORDS: &str = "apikey auth cookie credential key passwd password private secret token";
+const SOURCE_ENDINGS: [&str; 10] = ["c", "go", "h", "java", "js", "mjs", "py", "rb", "rs", "ts"];
 /// In home. A shell, git, an editor or the desktop runs what these say.
 const OBEYED: &str = "\
     .bash_aliases .bash_login .bash_logout .bash_profile .bashrc .bashrc.d .cargo .config/autostart \
@@ -43,7 +47,7 @@ pub enum Caution {
     RunsOutside,
     /// It holds the project.
     Wide,
-    /// The command has a private one, and a grant for reading would keep it from filling that.
+    /// A grant for reading would also keep the command from filling a private one.
     Cache,
 }
 
@@ -53,9 +57,17 @@ impl fmt::Display for Caution {
             Self::Credential => "a credential",
             Self::RunsOutside => "could run programs outside the sandbox",
             Self::Wide => "opens all that lies beside the project",
-            Self::Cache => "a cache, which the command can fill by itself",
+            Self::Cache => "a cache, which the command can do without",
         })
     }
+}
+
+fn sounds_secret(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    let is_telling =
+        |word: &str| LOGIN_WORDS.split(' ').any(|known| known == word.strip_suffix('s').unwrap_or(word));
+    name.split(|c: char| !c.is_ascii_alphabetic()).any(is_telling)
+        && !name.rsplit_once('.').is_some_and(|(_, ending)| SOURCE_ENDINGS.contains(&ending))
 }
 
 /// The places that call for caution, by their names and by where those lead: many people keep links there.
@@ -97,21 +109,28 @@ impl Landmarks {
 }
 
 impl Sight<'_> {
-    /// For a grant of `path`.
+    /// For a grant of `path`, which is absolute and may be spelt in any way.
+    pub fn caution_for(&self, path: &Path, writes: bool) -> Option<Caution> {
+        let names = [self.follow(path, true).end.path, RealPath::assume(path)];
+        names.iter().filter_map(|name| self.caution(name, writes)).min()
+    }
+
     pub(super) fn caution(&self, path: &RealPath, writes: bool) -> Option<Caution> {
         let (policy, Landmarks { logins, obeyed, checkouts }) = (self.policy, self.landmarks);
         let touches = |place: &RealPath| path.within(place) || place.within(path);
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        // The names above home, or above the project, say nothing about the file.
-        let mut own_names =
-            path.lineage().take_while(|it| !policy.home.within(it) && !policy.project.root.within(it));
+        // A package's name says nothing about its files, nor do those above it, home or the project.
+        let is_own_name = |it: &RealPath| {
+            !policy.home.within(it) && !policy.project.root.within(it) && !self.is_package(it)
+        };
+        let mut own_names = path.lineage().take_while(is_own_name);
         let Grant { origin, access, .. } = policy.grants.governing(path);
         let is_filtered = matches!((origin, access), (Origin::Tool(_), Access::Private(Seed::Text(_))));
         let is_login = matches!(origin, Origin::ToolSecret(_))
             || is_filtered
             || logins.iter().any(touches)
             || LOGIN_NAMES.split_whitespace().any(|pattern| Pattern::covers(pattern, &name))
-            || own_names.any(|it| it.file_name().is_some_and(|name| is_secret_name(&name.to_string_lossy())));
+            || own_names.any(|it| it.file_name().is_some_and(|name| sounds_secret(&name.to_string_lossy())));
         let is_obeyed = || {
             use Origin::{AgentSettings, AgentState, GitHooks, GitSettings, Program, Tool};
             matches!(origin, Program | Tool(_) | GitSettings | GitHooks | AgentSettings | AgentState)
@@ -126,7 +145,8 @@ impl Sight<'_> {
                 Some(Caution::Credential)
             }
             () if writes && is_obeyed() => Some(Caution::RunsOutside),
-            () => policy.project.root.within(path).then_some(Caution::Wide),
+            () if policy.project.root.within(path) => Some(Caution::Wide),
+            () => (!writes && self.cache_around(path).is_some()).then_some(Caution::Cache),
         }
     }
 }

@@ -10,6 +10,7 @@ mod sight;
 mod sources;
 mod summary;
 mod variable;
+mod wholes;
 
 use std::ffi::OsString;
 

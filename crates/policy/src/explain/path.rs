@@ -68,7 +68,9 @@ impl Sight<'_> {
             Standing::Copy => ("private", "is a read-only copy, without any login"),
             Standing::Own => ("private", "is the run's own, and so are any links in it"),
             Standing::Replaced if is_private_top => ("private", "has a private folder in its place"),
-            Standing::Replaced if end.real.is_some() => ("none", "is hidden; a file of that name is private"),
+            Standing::Replaced if end.real.is_some() => {
+                ("none", "is hidden, and a write to that name would stay private")
+            }
             Standing::Replaced if self.real.is_some() => ("private", "does not exist; a new one is private"),
             Standing::Replaced if end.inside.is_some() => ("private", "is private; any real one is hidden"),
             Standing::Replaced if way.is_literal => ("private", "lies in a private folder"),
@@ -129,7 +131,7 @@ impl Sight<'_> {
         let is_shown = way.detour.is_none();
         let (can_read, can_write) = match end.standing {
             Standing::Own | Standing::Device => return,
-            _ if is_stand_in => return,
+            _ if is_stand_in || end.path.starts_with("/dev") && self.is_known_absent(end) => return,
             Standing::Write => (is_shown, is_shown),
             Standing::Read | Standing::Layered => (is_shown, false),
             _ => (false, false),
@@ -147,7 +149,8 @@ impl Sight<'_> {
             answer.offer(purpose, self.remedy(way, &nearest, true));
         }
         if self.real.is_none() && !can_read && !answer.offers.is_empty() {
-            let advice = "a flag must name what exists: for a new file its folder, and a socket takes -w";
+            let advice =
+                "if it is a socket, the flag is -w; if it is yet to be made, the flag must name its folder";
             answer.offer("", (Mend::Advice(advice.into()), None));
         }
     }

@@ -11,8 +11,7 @@ impl Sight<'_> {
     pub(super) fn remedy(&self, way: &Way, target: &RealPath, writes: bool) -> (Mend, Option<Caution>) {
         let policy = self.policy;
         let spelt = spelling(way, target);
-        let cautions = [target, &RealPath::assume(&spelt)].map(|path| self.caution(path, writes));
-        let caution = cautions.into_iter().flatten().min();
+        let caution = self.caution_for(&spelt, writes);
         match self.obstacle(way, target, writes) {
             Some(advice) => (
                 Mend::Advice(advice.into()),
@@ -34,6 +33,9 @@ impl Sight<'_> {
         let lift = |by: String| Some(format!("to change that, take out {by}"));
         let protection = sources.paths.iter().rfind(|(path, by)| by.key == "protect" && end.within(path));
         match &grant.origin {
+            _ if writes && way.end.standing == Standing::Copy && target != end => {
+                Some("the command has a read-only copy; change the file outside the sandbox".into())
+            }
             _ if policy.own_folders.iter().any(|own| end.within(own)) => {
                 Some("it belongs to pinfold; use pinfold's own commands, outside".into())
             }
@@ -49,9 +51,11 @@ impl Sight<'_> {
             _ if target == end => {
                 Some(format!("a grant of {target} would open too much; name what in it is needed"))
             }
+            _ if way.end.real.is_some() => {
+                Some(format!("a grant of {target} would open too much; change the file outside"))
+            }
             _ => Some(format!(
-                "a grant of {target} would open too much; create the file outside and grant that, or use a folder \
-                 of its own"
+                "a grant of {target} would open too much; create it outside, and grant only that"
             )),
         }
     }

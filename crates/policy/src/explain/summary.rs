@@ -1,16 +1,19 @@
 //! What `--trace` says at exit.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::Path;
 
 use super::variable::is_credential;
-use super::{Attempt, Caution};
+use super::{Attempt, Caution, Sight};
 use crate::network::Bar;
 use crate::text::shown;
-use crate::{Cause, Mend, Policy, Refusal, Refusals, Topic, Variables};
+use crate::{Cause, Mend, Origin, RealPath, Refusal, Refusals, Topic, Variables};
 
 /// In each group. A flag is offered only for what has a line.
 const MOST_LINES: usize = 30;
+/// Of one folder, that get a flag each.
+const MOST_FILES: usize = 12;
 /// Each shell sets these anew.
 const SHELLS_OWN: [&str; 3] = ["OLDPWD", "SHLVL", "_"];
 
@@ -49,7 +52,28 @@ fn is_offered(mend: &Mend, caution: Option<Caution>) -> bool {
     )
 }
 
-fn entries(refusals: &Refusals) -> Vec<Entry<'_>> {
+/// Many files of one folder get one flag, unless that calls for caution.
+fn by_folders(sight: &Sight<'_>, refusals: &Refusals) -> Vec<Refusal> {
+    let mut groups = BTreeMap::<_, Vec<usize>>::new();
+    for (index, refusal) in refusals.iter().enumerate().filter(|(_, it)| it.caution().is_none()) {
+        let folder = path_of(&refusal.mend).and_then(Path::parent);
+        groups.entry((folder, matches!(refusal.mend, Mend::Write(_)))).or_default().push(index);
+    }
+    let mut widened: Vec<_> = refusals.iter().cloned().collect();
+    for ((folder, writes), indices) in groups {
+        let flags: BTreeSet<_> = indices.iter().map(|index| widened[*index].mend.to_string()).collect();
+        let Some(way) = folder.filter(|_| flags.len() > MOST_FILES).map(|folder| sight.follow(folder, true))
+        else {
+            continue;
+        };
+        if let (mend @ (Mend::Read(_) | Mend::Write(_)), None) = sight.remedy(&way, &way.end.path, writes) {
+            indices.iter().for_each(|index| widened[*index].mend = mend.clone());
+        }
+    }
+    widened
+}
+
+fn entries(refusals: &[Refusal]) -> Vec<Entry<'_>> {
     let leads_deeper = |refusal: &Refusal| {
         let is_look = matches!(refusal.origin, Cause::Denied { attempt: Attempt::Look, .. });
         let folder = path_of(&refusal.mend).filter(|_| is_look);
@@ -90,6 +114,8 @@ impl Entry<'_> {
         let Self { first, count, mend, caution } = self;
         let more = if *count > 1 { format!(" and {} more", count - 1) } else { String::new() };
         let origin = match &first.origin {
+            Cause::Denied { origin: origin @ Origin::Granted(_), .. } => format!(" (read-only, as {origin})"),
+            Cause::Denied { origin: Origin::ProjectParent, .. } => " (beside the project)".into(),
             Cause::Denied { origin, .. } => format!(" ({origin})"),
             Cause::Network(Bar::Unlisted) => String::new(),
             Cause::Network(Bar::Address(address, range)) => {
@@ -104,14 +130,23 @@ impl Entry<'_> {
             }
             Some(caution) => format!(" [{caution}; not among the flags below]"),
         };
-        format!("{}{more}{origin}{warning}: {mend}", first.subject)
+        let makes = matches!(first.origin, Cause::Denied { attempt: Attempt::Create | Attempt::Save, .. });
+        let is_for_folder = path_of(mend).is_some_and(|path| first.subject != RealPath::assume(path).into());
+        let narrower = match caution {
+            Some(Caution::Wide | Caution::RunsOutside) if makes && is_for_folder => {
+                "create it outside and grant only that, or else "
+            }
+            _ => "",
+        };
+        format!("{}{more}{origin}{warning}: {narrower}{mend}", first.subject)
     }
 }
 
 impl Summary {
     /// `outside` has the user's variables, and `inside` the command's.
-    pub fn new(policy: &Policy, refusals: &Refusals, [outside, inside]: [&Variables; 2]) -> Self {
-        let (mut entries, mut lines, mut flags) = (entries(refusals), Vec::new(), Vec::new());
+    pub fn new(sight: &Sight<'_>, refusals: &Refusals, [outside, inside]: [&Variables; 2]) -> Self {
+        let widened = by_folders(sight, refusals);
+        let (mut entries, mut lines, mut flags) = (entries(&widened), Vec::new(), Vec::new());
         entries.sort_by_key(|entry| (entry.first.topic(), entry.caution == Some(Caution::Cache)));
         let mut unlisted = refusals.dropped;
         for group in entries.chunk_by(|a, b| a.first.topic() == b.first.topic()) {
@@ -138,7 +173,7 @@ impl Summary {
             lines.extend((!names.is_empty()).then(|| format!("  {label}{}", names.join(" "))));
         }
         let flags = flags.join(" ");
-        lines.extend(policy.flag_in_the_way(&flags).map(String::from));
+        lines.extend(sight.policy.flag_in_the_way(&flags).map(String::from));
         Self { lines, flags }
     }
 }

@@ -24,6 +24,7 @@ use crate::witness::Witness;
 use crate::{Explainer, Launch};
 
 const DNS_PORT: u16 = 53;
+const FOR_A_NAME: &str = "if that was to resolve a name, `--net allowlist --trace` tells which, unless the program ignores the proxy";
 
 pub struct Tracer {
     explainer: Explainer,
@@ -58,6 +59,13 @@ impl Tracer {
                 touched(opening(at, u64::from_ne_bytes(flags)))
             }
             Traced::Exec(at) => self.exec(absolute(at, caller)?, caller, viewpoint),
+            Traced::Datagrams => {
+                if self.shares_network {
+                    let subject = Subject::Other("a server over UDP".into());
+                    self.witness.note(&Refusal::with_advice(subject, Cause::Direct, FOR_A_NAME));
+                }
+                Ok(())
+            }
             Traced::Connect(to) => self.socket(to, Attempt::Connect, caller, viewpoint),
             Traced::Bind(to) => self.socket(to, Attempt::Create, caller, viewpoint),
         }
@@ -128,9 +136,7 @@ impl Tracer {
             _ if server.port() == 0 => {}
             None => {
                 let advice = match server.port() {
-                    DNS_PORT => {
-                        "it is a name server; only --net allowlist --trace tells which hosts are wanted"
-                    }
+                    DNS_PORT => FOR_A_NAME,
                     _ => "only --net open allows that, and --allow-host serves programs that use the proxy",
                 };
                 self.witness.note(&Refusal::with_advice(

@@ -22,6 +22,8 @@ pub enum Traced {
     Exec(At),
     Connect(Endpoint),
     Bind(Endpoint),
+    /// `socket`, for UDP.
+    Datagrams,
 }
 
 fn touch(at: At, attempt: Attempt, follows_last: bool) -> Touch {
@@ -94,6 +96,7 @@ pub const ROWS: &[Row] = &[
     trace(SYS_fchmodat, 306, &[], |[a, path, ..]| target(at(a, path), Write, 0)),
     trace(SYS_utimensat, 320, &[], |[a, path, _, flags, ..]| target(at(a, path), Write, flags)),
     trace(SYS_connect, 362, &[], |arguments| Traced::Connect(endpoint(arguments))),
+    trace(SYS_socket, 359, &[Test::Is(0, AF_INET as u32), Test::Masked(1, 0xf, SOCK_DGRAM as u32)], |_| Traced::Datagrams),
     trace(SYS_bind, 361, &[], |arguments| Traced::Bind(endpoint(arguments))),
 ];
 
