@@ -6,7 +6,7 @@ use std::process::Stdio;
 
 use crate::fixture::Fixture;
 use crate::timing::{compare, from_scratch};
-use crate::{BUILD, BUILD_PAIRS, memory};
+use crate::{BUILD, memory};
 
 const C_FILES: usize = 40;
 /// It stops only at the calls that `--trace` looks at, as a person who wanted speed would have it.
@@ -26,22 +26,17 @@ pub fn measure(fixture: &Fixture) {
     fs::write(fixture.project.join("Makefile"), rules).unwrap();
 
     let builds = [
-        ("cargo build", &BUILD[..], &fixture.sources, "target"),
-        ("make", &["make", "-j2"], &fixture.project, "out"),
+        ("cargo build", &BUILD[..], &fixture.sources, "target", 4),
+        ("make", &["make", "-j2"], &fixture.project, "out", 12),
     ];
-    for (name, words, folder, made) in builds {
+    for (name, words, folder, made, pairs) in builds {
         for (over, mut baseline) in [
-            ("no --trace", fixture.pinfold(words)),
+            ("unconfined", fixture.command(words)),
             ("strace -f", fixture.command(&[&CHOOSY_STRACE[..4], words].concat())),
             ("strace -f --seccomp-bpf", fixture.command(&[&CHOOSY_STRACE, words].concat())),
         ] {
             let contenders = [&mut fixture.pinfold_with(&["--trace"], words), &mut baseline];
-            compare(
-                &format!("traced {name}, over {over}"),
-                BUILD_PAIRS,
-                contenders,
-                from_scratch(folder, made),
-            );
+            compare(&format!("traced {name}, over {over}"), pairs, contenders, from_scratch(folder, made));
         }
     }
 
