@@ -29,19 +29,25 @@ fn main() -> io::Result<()> {
     for (name, archives) in STAND_INS {
         fs::write(folder.join(format!("lib{name}.so")), format!("GROUP({archives})"))?;
     }
-    let arguments = ["-static-pie".to_owned(), format!("-L{}", folder.display())];
+    let arguments = [
+        "-static-pie".to_owned(),
+        format!("-L{}", folder.display()),
+        "-Wl,-z,pack-relative-relocs".to_owned(),
+    ];
 
-    // Some distributions package the archives apart, and there the binary is linked as usual.
+    // The last makes for fewer pages to read at each start, and needs glibc 2.36. Some distributions package the
+    // archives apart, and there the binary is linked as usual.
     fs::write(folder.join("trial.rs"), "fn main() {}")?;
-    let mut rustc = Command::new(variable("RUSTC")?);
-    rustc
-        .current_dir(&folder)
-        .arg("trial.rs")
-        .args(arguments.iter().map(|argument| format!("-Clink-arg={argument}")));
-    if rustc.output()?.status.success()
-        && Command::new(folder.join("trial")).status().is_ok_and(|status| status.success())
-    {
-        arguments.iter().for_each(|argument| println!("cargo::rustc-link-arg-bins={argument}"));
+    for arguments in [&arguments[..], &arguments[..2]] {
+        let mut rustc = Command::new(variable("RUSTC")?);
+        rustc.current_dir(&folder).arg("trial.rs");
+        rustc.args(arguments.iter().map(|argument| format!("-Clink-arg={argument}")));
+        if rustc.output()?.status.success()
+            && Command::new(folder.join("trial")).status().is_ok_and(|status| status.success())
+        {
+            arguments.iter().for_each(|argument| println!("cargo::rustc-link-arg-bins={argument}"));
+            break;
+        }
     }
     Ok(())
 }

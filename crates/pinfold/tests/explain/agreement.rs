@@ -1,18 +1,15 @@
-//! `why` says what the sandbox then does, in generated homes. `PROPTEST_CASES=300` makes a long run of it.
+//! `why` says what the sandbox then does, in generated homes. `PINFOLD_TEST_CASES=300` makes a long run of it.
 
-use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 
-use proptest::prelude::*;
-use proptest::sample::{Index, select};
-use proptest::test_runner::{Config, RngSeed, TestRunner};
+use fastrand::Rng;
 use serde_json::Value;
 
 use crate::support::{Outcome, World, on_each_backend};
 
-const CASES: u32 = 8;
+const CASES: u64 = 8;
 /// The last two lie outside home.
 const FOLDERS: [&str; 12] = [
     "~/code/app",
@@ -31,52 +28,36 @@ const FOLDERS: [&str; 12] = [
 const FLAGS: [&str; 8] = ["-r", "-r", "-w", "-w", "--hide", "--protect", "--read-only", "--read-confine"];
 const ENDINGS: [&str; 6] = ["file", "file", "file", "new", "../file", "link0/file"];
 
-#[derive(Clone, Debug)]
-struct Case {
-    /// Which of the folders exist, each with a file.
-    present: Vec<bool>,
-    /// Where each lies, what it leads to, and whether it does so by a relative path.
-    links: Vec<(Index, Index, bool)>,
-    flags: Vec<(&'static str, Index)>,
-    /// A place, and what to add if it is a folder.
-    questions: Vec<(Index, &'static str)>,
-}
-
-fn cases() -> impl Strategy<Value = Case> {
-    use proptest::collection::vec;
-    let links = vec(any::<(Index, Index, bool)>(), 1..7);
-    let flags = vec((select(&FLAGS[..]), any::<Index>()), 0..5);
-    let questions = vec((any::<Index>(), select(&ENDINGS[..])), 8);
-    (vec(prop::bool::weighted(0.8), FOLDERS.len()), links, flags, questions)
-        .prop_map(|(present, links, flags, questions)| Case { present, links, flags, questions })
-}
-
-/// Returns the flags, and the paths to ask about.
-fn furnish(world: &World, case: &Case) -> (Vec<String>, Vec<PathBuf>) {
-    let chosen = FOLDERS.iter().zip(&case.present).filter(|(name, is_present)| **is_present || **name == "~");
-    let folders: Vec<_> = chosen.map(|(name, _)| world.folder(name).canonicalize().unwrap()).collect();
+/// Makes folders that each have a file, and links. Returns run flags, and paths to ask about.
+fn furnish(world: &World, random: &mut Rng) -> (Vec<String>, Vec<PathBuf>) {
+    let chosen = FOLDERS.iter().filter(|name| random.u8(..5) > 0 || **name == "~");
+    let folders: Vec<_> = chosen.map(|name| world.folder(name).canonicalize().unwrap()).collect();
     let mut places: Vec<_> =
         folders.iter().map(|folder| world.write(folder.join("file"), "real\n")).collect();
     places.extend(folders.iter().cloned().chain([world.path("~/docs/absent")]));
     let mut links = Vec::new();
-    for (number, (folder, target, is_relative)) in case.links.iter().enumerate() {
-        let (folder, target) = (folder.get(&folders), target.get(&places).clone());
+    for number in 0..random.u8(1..7) {
+        let (folder, target) = (random.choice(&folders).unwrap(), random.choice(&places).unwrap().clone());
         let up: PathBuf = folder.strip_prefix(&world.root).unwrap().iter().map(|_| "..").collect();
-        let text = if *is_relative { up.join(target.strip_prefix(&world.root).unwrap()) } else { target };
+        let text = if random.bool() { up.join(target.strip_prefix(&world.root).unwrap()) } else { target };
         links.push(world.link(folder.join(format!("link{number}")), text));
         places.extend(links.last().cloned());
     }
-    let existing: Vec<_> = places.iter().filter(|place| place.exists()).collect();
-    let flags = case.flags.iter().flat_map(|(flag, place)| {
-        let value = (!flag.starts_with("--read-")).then(|| place.get(&existing).display().to_string());
-        [flag.to_string()].into_iter().chain(value)
-    });
+    places.retain(|place| place.exists());
+    let mut flags = Vec::new();
+    for _ in 0..random.u8(..5) {
+        let flag = random.choice(FLAGS).unwrap();
+        flags.push(flag.to_owned());
+        flags.extend(
+            (!flag.starts_with("--read-")).then(|| random.choice(&places).unwrap().display().to_string()),
+        );
+    }
     let asked = [&folders[..], &links, &links].concat();
-    let paths = case.questions.iter().map(|(place, ending)| match place.get(&asked) {
-        folder if folder.is_dir() => folder.join(ending),
+    let paths = (0..8).map(|_| match random.choice(&asked).unwrap() {
+        folder if folder.is_dir() => folder.join(random.choice(ENDINGS).unwrap()),
         other => other.clone(),
     });
-    (flags.collect(), Vec::from_iter(BTreeSet::from_iter(paths.filter(|path| !path.is_dir()))))
+    (flags, Vec::from_iter(BTreeSet::from_iter(paths.filter(|path| !path.is_dir()))))
 }
 
 /// What a run could do with one path.
@@ -111,9 +92,10 @@ fn observe(world: &World, flags: &[&str], paths: &[PathBuf]) -> Result<Vec<Obser
 }
 
 /// Returns each access that came up.
-fn check(backend: &'static str, case: &Case) -> Vec<String> {
+fn check(backend: &'static str, seed: u64) -> Vec<String> {
+    println!("seed {seed}");
     let world = World::new().on(backend);
-    let (flags, paths) = furnish(&world, case);
+    let (flags, paths) = furnish(&world, &mut Rng::with_seed(seed));
     let flags: Vec<_> = flags.iter().map(String::as_str).collect();
     let why = |path: &PathBuf| world.pinfold(&[&["why", "--json", path.to_str().unwrap()], &*flags].concat());
     let answers: Vec<_> = paths.iter().map(why).collect();
@@ -166,21 +148,9 @@ fn check(backend: &'static str, case: &Case) -> Vec<String> {
 #[test]
 fn why_agrees_with_the_sandbox() {
     on_each_backend(|backend| {
-        let count = std::env::var("PROPTEST_CASES").map_or(CASES, |count| count.parse().unwrap());
-        let config = Config {
-            rng_seed: RngSeed::Fixed(8),
-            failure_persistence: None,
-            max_shrink_iters: 0,
-            ..Config::with_cases(count)
-        };
-        let seen = RefCell::new(BTreeSet::new());
-        let outcome = TestRunner::new(config).run(&cases(), |case| {
-            let accesses = check(backend, &case);
-            seen.borrow_mut().extend(accesses);
-            Ok(())
-        });
-        outcome.unwrap();
+        let count = std::env::var("PINFOLD_TEST_CASES").map_or(CASES, |count| count.parse().unwrap());
+        let seen: BTreeSet<_> = (0..count).flat_map(|seed| check(backend, seed)).collect();
         // On landlock nothing that has its real path is private.
-        assert_eq!(seen.borrow().len(), if backend == "landlock" { 3 } else { 4 }, "{seen:?}");
+        assert_eq!(seen.len(), if backend == "landlock" { 3 } else { 4 }, "{seen:?}");
     });
 }
