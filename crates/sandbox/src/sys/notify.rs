@@ -25,11 +25,17 @@ pub struct Listener(OwnedFd);
 
 impl Listener {
     pub fn new(fd: OwnedFd) -> Self {
+        let listener = Self(fd);
+        listener.share_processor(true);
+        listener
+    }
+
+    /// Whether each side hands its processor straight to the other. Before Linux 6.6 none does, and calls take longer.
+    pub fn share_processor(&self, shares: bool) {
         const SYNC_WAKE_UP: usize = 1;
-        // This hands the processor straight to the other side. Before Linux 6.6 it fails, and calls take longer.
+        let flags = if shares { SYNC_WAKE_UP } else { 0 };
         // SAFETY: this request takes a number, and no pointer.
-        unsafe { libc::ioctl(fd.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SET_FLAGS, SYNC_WAKE_UP) };
-        Self(fd)
+        unsafe { libc::ioctl(self.0.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SET_FLAGS, flags) };
     }
 
     /// Waits for a call.

@@ -5,6 +5,7 @@ mod blanks;
 mod broker;
 mod caller;
 mod connect;
+mod crowd;
 mod devices;
 mod exec;
 mod held;
@@ -27,6 +28,7 @@ use rustix::process::Pid;
 
 use self::broker::Broker;
 use self::caller::Caller;
+use self::crowd::Crowd;
 use self::devices::Devices;
 use self::exec::ExecCheck;
 use self::loopback::Loopback;
@@ -99,7 +101,11 @@ pub(crate) fn serve(
         drop_capabilities()?;
         let Some(((), listener)) = line.receive_with()? else { return Ok(()) };
         let listener = Arc::new(Listener::new(listener));
+        let mut crowd = guards.traces.then(Crowd::default);
         while let Some(waiting) = next(&listener)? {
+            if let Some(is_alone) = crowd.as_mut().and_then(|crowd| crowd.change_at(waiting.pid)) {
+                listener.share_processor(is_alone);
+            }
             let Identified { call, traced, pointer_size } = guards.identify(&waiting.data);
             let caller = Caller::new(&listener, waiting.id, waiting.pid, pointer_size);
             // The kernel has yet to act, so the files are as the call will find them.

@@ -1,6 +1,8 @@
 //! `--trace`: looks at a call, and notes it if the policy is about to make it fail. It has no say in the outcome.
 
-use std::ffi::OsStr;
+use std::cell::RefCell;
+use std::collections::HashSet;
+use std::ffi::{OsStr, OsString};
 use std::io;
 use std::net::SocketAddr;
 use std::os::unix::ffi::OsStrExt;
@@ -8,7 +10,7 @@ use std::path::{Component, Path, PathBuf};
 
 use pinfold_policy::explain::Attempt;
 use pinfold_policy::network::{Bar, Destination, HostName, Network};
-use pinfold_policy::{Access, Cause, RealPath, Refusal, Seed, Subject};
+use pinfold_policy::{Access, Cause, Grant, RealPath, Refusal, Seed, Subject};
 use rustix::fs::{self, AtFlags, CWD, Mode, OFlags, ResolveFlags};
 use rustix::io::Errno;
 use rustix::process::{Pid, getpid};
@@ -24,6 +26,8 @@ use crate::witness::Witness;
 use crate::{Explainer, Launch};
 
 const DNS_PORT: u16 = 53;
+const MOST_REMEMBERED: usize = 4096;
+const LONGEST_REMEMBERED: usize = 256;
 const FOR_A_NAME: &str = "if that was to resolve a name, `--net allowlist --trace` tells which, unless the program ignores the proxy";
 
 pub struct Tracer {
@@ -33,6 +37,8 @@ pub struct Tracer {
     shares_network: bool,
     init: Pid,
     witness: Witness,
+    /// Paths that are plainly open for reading, and that the command cannot change. A compiler asks for few others.
+    readable: RefCell<HashSet<OsString>>,
 }
 
 impl Tracer {
@@ -43,6 +49,7 @@ impl Tracer {
             shares_network: guards.shares_network(),
             init,
             witness,
+            readable: RefCell::default(),
         }
     }
 
@@ -78,7 +85,19 @@ impl Tracer {
         follows_last: bool,
         viewpoint: &Viewpoint,
     ) -> io::Result<()> {
-        if !is_plainly_open(path, attempt, viewpoint) && *path != *viewpoint.control_socket {
+        let readable = &mut *self.readable.borrow_mut();
+        if !attempt.writes() && readable.contains(path.as_os_str()) {
+            return Ok(());
+        }
+        let grant = viewpoint.grants.governing(&RealPath::assume(path));
+        if is_plainly_open(path, attempt, grant) {
+            if readable.len() == MOST_REMEMBERED {
+                readable.clear();
+            }
+            if grant.access == Access::Read && path.as_os_str().len() <= LONGEST_REMEMBERED {
+                readable.insert(path.into());
+            }
+        } else if *path != *viewpoint.control_socket {
             let run = viewpoint.files()?;
             self.witness.observe(&self.explainer.sight(Some(&run)), path, attempt, follows_last);
         }
@@ -162,8 +181,8 @@ fn absolute(at: At, caller: &Caller<'_>) -> io::Result<PathBuf> {
 
 /// Most calls are for what is granted, by a path with no link in it. One system call tells, where following the path
 /// takes one for each name.
-fn is_plainly_open(path: &Path, attempt: Attempt, viewpoint: &Viewpoint) -> bool {
-    let is_open = match viewpoint.grants.governing(&RealPath::assume(path)) {
+fn is_plainly_open(path: &Path, attempt: Attempt, grant: &Grant) -> bool {
+    let is_open = match grant {
         grant if grant.is_stand_in() => false,
         grant if grant.access == Access::Private(Seed::Processes) => true,
         grant if attempt.writes() => grant.access == Access::Write,
