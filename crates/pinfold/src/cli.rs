@@ -199,19 +199,24 @@ pub struct Check {
 }
 
 impl Check {
-    /// `None` for anything but switches, `--` and one line.
+    /// `None` for what is wrong or spelt in an unusual way.
     fn plain(words: &[OsString]) -> Option<Self> {
-        let [switches @ .., dashes, line] = words else { return None };
-        let mut check = Self { line: vec![line.clone()], ..Self::default() };
-        for switch in switches {
-            *match switch.to_str()? {
-                "--yes" => &mut check.yes,
-                "--plan" => &mut check.plan,
-                "--json" => &mut check.json,
+        let (mut check, mut words) = (Self::default(), words.iter());
+        let value = |word: &OsString| word.to_str().filter(|word| !word.starts_with('-')).map(String::from);
+        while let Some(word) = words.next() {
+            match word.to_str()? {
+                "--yes" => check.yes = true,
+                "--plan" => check.plan = true,
+                "--json" => check.json = true,
+                "--tool" if check.tool.is_none() => check.tool = Some(value(words.next()?)?),
+                "--args" if check.args.is_none() => check.args = Some(value(words.next()?)?),
+                "--" => check.line.extend(words.by_ref().cloned()),
                 _ => return None,
-            } = true;
+            }
         }
-        (dashes == "--").then_some(check)
+        let is_whole =
+            matches!((&check.tool, &check.args, &*check.line), (Some(_), _, []) | (None, None, [_]));
+        is_whole.then_some(check)
     }
 }
 
@@ -345,20 +350,18 @@ mod tests {
 
     #[test]
     fn the_short_cut_reads_a_check_as_the_parser_does() {
-        let check = |command| match command {
-            Ok(Command::Check(check)) => Some(check),
-            _ => None,
-        };
-        let choices = ["--", "--yes", "--plan", "--json", "--tool", "ls", ""];
-        for number in 0..choices.len().pow(4) {
-            let tail = (0..4).map(|place| choices[number / choices.len().pow(place) % choices.len()]);
-            let words: Vec<_> = ["pinfold", "check"]
-                .into_iter()
-                .chain(tail.take(1 + number % 4))
-                .map(OsString::from)
-                .collect();
-            let parsed = Cli::try_parse_from(&words).map(|cli| cli.command);
-            assert_eq!(check(Cli::parse_words(words.clone())), check(parsed), "{words:?}");
+        let choices = ["--", "--yes", "--plan", "--json", "--tool", "--args", "ls", ""];
+        let (mut tails, mut calls_with_arguments) = (vec![Vec::new()], 0);
+        while let Some(tail) = tails.pop() {
+            if let Some(check) = Check::plain(&tail) {
+                let parsed = Cli::try_parse_from([&["pinfold".into(), "check".into()], &*tail].concat());
+                assert!(matches!(parsed, Ok(Cli { command: Command::Check(it) }) if it == check), "{tail:?}");
+                calls_with_arguments += usize::from(check.args.is_some());
+            }
+            if tail.len() < 6 {
+                tails.extend(choices.map(|word| [&*tail, &[word.into()]].concat()));
+            }
         }
+        assert!(calls_with_arguments > 0);
     }
 }
