@@ -129,7 +129,7 @@ fn files_that_are_no_scripts_are_named_wherever_the_agent_is_told_of_them() {
     world.write("~/.aider.conf.yml", format!("read: {}\n", rules.display()));
     let servers = json!({ "mcpServers": { "a": { "env": { "A": "${TOKEN}" } } } });
     world.set("TOKEN", SECRET).write("~/servers.json", servers.to_string());
-    world.script("claude", "cat \"$4\" > /dev/null");
+    world.script("claude", r#"for last; do :; done; cat "$last" > /dev/null"#);
     let flag = |path: std::path::PathBuf| format!("-r {}", path.display());
     let servers = world.path("~/servers.json");
     let outcome = world.pinfold(&["run", "./claude", "--mcp-config", servers.to_str().unwrap()]);
