@@ -23,6 +23,17 @@ fn a_hidden_path_gets_the_flag_and_the_line_that_saves_it() {
 }
 
 #[test]
+fn no_flag_is_offered_for_a_way_back_out_of_a_hidden_folder() {
+    let world = World::new().on("native");
+    world.write_each(&["~/docs/file", "~/docs/deep/file"], "text");
+    world.link("~/notes/link", "../docs/deep");
+    why(&world, "~/notes/link/file").tells(&["-r ", "/notes/link/file"]);
+    let answer = why(&world, "--json ~/notes/link/../file").succeeds().json();
+    assert!(answer["reason"].as_str().unwrap().contains("/docs/deep, which is no folder"), "{answer:#}");
+    assert_eq!(answer["offers"], serde_json::json!([]));
+}
+
+#[test]
 fn the_source_is_a_flag_the_profile_or_a_line_of_the_config() {
     let world = World::new();
     world.write_each(&["~/a/file", "~/b/file", "~/c/file", "keys", "~/.claude/skills/file"], "");

@@ -87,7 +87,8 @@ fn names(path: &Path) -> impl DoubleEndedIterator<Item = OsString> {
 impl Sight<'_> {
     /// `path` is absolute.
     pub(super) fn follow(&self, path: &Path, follows_last: bool) -> Way {
-        let (mut rest, mut links) = (VecDeque::from_iter(names(path)), 0);
+        let (mut rest, mut links) = (VecDeque::from_iter(names(path)), Vec::new());
+        let mut unseen_folders = Vec::new();
         let top = Spot {
             path: RealPath::root(),
             standing: self.standing(
@@ -104,6 +105,7 @@ impl Sight<'_> {
             let goes_up = name == "..";
             if way.end.inside.map_or(goes_up, |kind| kind != Kind::Folder) {
                 way.detour.get_or_insert_with(|| Detour::Folder(way.end.path.clone()));
+                unseen_folders.push(way.end.path.clone());
             }
             let mut next = self.look(way.end.path.child(name), way.is_literal);
             // What a stand-in lacks, the command was looking for in the folder that it stands for.
@@ -118,8 +120,8 @@ impl Sight<'_> {
                 way.folder = if goes_up { self.look(way.end.path.child(".."), way.is_literal) } else { last };
                 continue;
             };
-            links += 1;
-            if links > MOST_LINKS {
+            links.push(next.path.clone());
+            if links.len() > MOST_LINKS {
                 return Way { end: next, detour: Some(Detour::Loop), ..way };
             } else if next.inside.is_none() && way.detour.is_none() {
                 let spelling = rest.iter().fold(next.path.to_path_buf(), |path, name| path.join(name));
@@ -134,6 +136,13 @@ impl Sight<'_> {
                 way.end = self.look(next.path.child(".."), false);
             }
             names(&text).rev().for_each(|name| rest.push_front(name));
+        }
+        // A grant brings along only the folders above its links and its end.
+        let is_brought = |folder: &RealPath| links.iter().chain([&way.end.path]).any(|it| it.within(folder));
+        if matches!(way.detour, Some(Detour::Link(..)))
+            && let Some(folder) = unseen_folders.into_iter().find(|folder| !is_brought(folder))
+        {
+            way.detour = Some(Detour::Folder(folder));
         }
         way
     }
