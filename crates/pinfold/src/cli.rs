@@ -10,6 +10,7 @@ use pinfold_gate::Agent;
 use pinfold_store::log::Event;
 
 use crate::commands::log::parse_time;
+use crate::commands::task;
 use crate::run_flags::{ProjectFlag, RunFlags};
 
 /// Runs a coding agent, or any command, so that it can work on your project and on nothing else
@@ -72,6 +73,9 @@ pub enum Command {
     /// Read or change config.toml
     #[command(subcommand)]
     Config(Config),
+    /// Give a command a branch and a worktree of its own, and take its commits to a pull request
+    #[command(subcommand)]
+    Task(task::Action),
     /// Print a completion script for a shell
     Completions(Completions),
 }
@@ -342,8 +346,15 @@ mod tests {
             let value = if flag.get_action().takes_values() { "value" } else { "" };
             let short = flag.get_short().map(|letter| format!("-{letter}"));
             for name in flag.get_long().map(|name| format!("--{name}")).into_iter().chain(short) {
-                let line = pinfold_gate::shell::parse(&format!("pinfold run {name} {value} inner"));
-                assert_eq!(line.commands.last().unwrap().words[0].text(), Some("inner"), "{name}");
+                for start in ["run", "task start a --base b", "task resume \"$a\""] {
+                    let line =
+                        pinfold_gate::shell::parse(&format!("pinfold {start} {name} {value} -- inner"));
+                    assert_eq!(
+                        line.commands.last().unwrap().words[0].text(),
+                        Some("inner"),
+                        "{start} {name}"
+                    );
+                }
             }
         }
     }

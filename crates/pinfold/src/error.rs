@@ -14,6 +14,12 @@ pub enum Error {
     Store(#[from] pinfold_store::Error),
     #[error(transparent)]
     Sandbox(#[from] pinfold_sandbox::Error),
+    #[error(transparent)]
+    Task(#[from] crate::commands::task::Fault),
+    #[error(transparent)]
+    BadName(#[from] pinfold_policy::task::BadName),
+    #[error(transparent)]
+    Unfit(#[from] pinfold_policy::task::Unfit),
     #[error("{0}; nothing was changed")]
     BadRule(#[from] pinfold_gate::BadRule),
     #[error("`{0}` is not saved, and nothing was changed; `pinfold rules list` shows what is")]
@@ -76,6 +82,15 @@ pub enum Error {
 }
 
 impl Error {
+    /// Whether a launch that ends so is sure not to have started its command.
+    pub fn is_before_any_command(&self) -> bool {
+        match self {
+            Self::AfterFallback(error, _) => error.is_before_any_command(),
+            Self::Sandbox(error) => error.is_before_any_command(),
+            _ => matches!(self, Self::Policy(_) | Self::NotStrict(_)),
+        }
+    }
+
     pub fn after(self, passed_over: &[(Backend, pinfold_sandbox::Error)]) -> Self {
         let causes = passed_over.iter().map(|(backend, why)| format!("\n  {backend} was passed over: {why}"));
         if passed_over.is_empty() { self } else { Self::AfterFallback(self.into(), causes.collect()) }

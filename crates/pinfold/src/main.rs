@@ -38,6 +38,9 @@ fn start() -> i32 {
             return tunnel_streams(&word(2), &word(3)).map_err(output::say).map_or(FAILED, |()| 0);
         }
         Some("run") => Some(RUN_FAILED),
+        Some("task") if words.get(2).is_some_and(|word| word == "start" || word == "resume") => {
+            Some(RUN_FAILED)
+        }
         Some("audit") => Some(AUDIT_FAILED),
         Some("check") => Some(DENIED),
         Some("hook") if !words.get(2).is_some_and(|word| word == "install" || word == "uninstall") => {
@@ -47,6 +50,9 @@ fn start() -> i32 {
     };
     let dispatch = || {
         let inherited = Inherited::take_over().map_err(Error::Start)?;
+        if words.get(1).is_some_and(|word| word == commands::task::STATUS_ERRAND) {
+            return commands::task::errand(&words[2..], inherited);
+        }
         let command = match Cli::parse_words(words) {
             Ok(command) => command,
             Err(usage) if usage.use_stderr() => {
@@ -68,6 +74,7 @@ fn start() -> i32 {
             Command::Rules(action) => commands::rules::run(&action),
             Command::Hook(arguments) => commands::hook::run(&arguments),
             Command::Config(action) => commands::config::run(&action),
+            Command::Task(action) => commands::task::run(action, inherited),
             Command::Completions(arguments) => commands::completions::run(&arguments),
         }
     };

@@ -4,9 +4,9 @@ use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
 use clap::builder::{OsStringValueParser, PossibleValue, PossibleValuesParser, TypedValueParser};
-use clap::{Args, ValueHint};
+use clap::{Args, FromArgMatches, ValueHint};
 use pinfold_policy::network::{HostRule, Mode, Port};
-use pinfold_policy::{BackendChoice, Settings, VariableRule};
+use pinfold_policy::{BackendChoice, Facts, RealPath, Settings, VariableRule};
 
 #[derive(Args, Debug, Default, PartialEq)]
 pub struct RunFlags {
@@ -69,6 +69,41 @@ fn network_mode() -> impl TypedValueParser<Value = Mode> {
 }
 
 impl RunFlags {
+    /// The reverse of [`Self::words`]. Of two values for one flag, the later counts.
+    pub fn parse(words: &[OsString]) -> Result<Self, clap::Error> {
+        if words.is_empty() {
+            return Ok(Self::default());
+        }
+        let parser = clap::Command::new("run").no_binary_name(true).args_override_self(true);
+        Self::from_arg_matches(&Self::augment_args(parser).try_get_matches_from(words)?)
+    }
+
+    /// The same flags for a later run, wherever that starts, and whatever its project.
+    pub fn anchored(mut self, facts: &Facts) -> Self {
+        let lists = [&mut self.read, &mut self.write, &mut self.hide, &mut self.protect];
+        for path in lists.into_iter().flatten().filter(|path| !path.as_os_str().is_empty()) {
+            *path = facts.expand(path, &facts.working_directory);
+        }
+        Self { project: ProjectFlag::default(), ..self }
+    }
+
+    /// Makes `worktree` the project. What is hidden or protected in one of the user's `checkouts` is so there too.
+    pub fn move_to(&mut self, worktree: &RealPath, checkouts: [&RealPath; 2]) {
+        self.project.folder = Some(worktree.to_path_buf());
+        let with_twins = |path: PathBuf| {
+            let spelt = RealPath::assume(&path);
+            let twins = checkouts.iter().filter_map(|checkout| Some(worktree.join(spelt.below(checkout)?)));
+            let mut all: Vec<_> = [path.clone()].into_iter().chain(twins).collect();
+            all.retain(|path| path.exists());
+            all.dedup();
+            // The policy says what is missing.
+            if all.is_empty() { vec![path] } else { all }
+        };
+        for list in [&mut self.hide, &mut self.protect] {
+            *list = list.drain(..).flat_map(with_twins).collect();
+        }
+    }
+
     pub fn settings(&self) -> Settings {
         Settings {
             read: self.read.clone(),
@@ -143,15 +178,12 @@ pub struct ProjectFlag {
 
 #[cfg(test)]
 mod tests {
-    use clap::FromArgMatches;
-
     use super::*;
 
     #[test]
     fn every_flag_comes_back_from_its_words() {
         let parser = RunFlags::augment_args(clap::Command::new("run").no_binary_name(true));
-        let parse =
-            |words: &[OsString]| RunFlags::from_arg_matches(&parser.clone().get_matches_from(words)).unwrap();
+        let parse = |words: &[OsString]| RunFlags::parse(words).unwrap();
         for flag in parser.get_arguments() {
             let name = flag.get_long().unwrap();
             let value = match name {

@@ -4,6 +4,7 @@
 //! [`Host`], and knows nothing of mounts or system calls.
 #![forbid(unsafe_code)]
 
+mod audit;
 mod backend;
 pub mod document;
 mod draft;
@@ -31,11 +32,13 @@ mod secrets;
 mod settings;
 mod ssh_config;
 pub mod start_up;
+pub mod task;
 pub mod text;
 mod tools;
 mod trust;
 mod watch;
 
+pub use audit::{Flagged, audit};
 pub use backend::{Backend, BackendChoice, GitFilter};
 pub use draft::{DATA_VOLUME, Request, decide};
 pub use error::Error;

@@ -9,13 +9,13 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::text::shown;
+use crate::text::{Word, shown};
 
 /// An absolute path with no `.`, `..` or doubled slash, and no symlink above its last name.
 ///
 /// A folder sorts before everything in it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(into = "Stored", from = "Stored")]
+#[serde(into = "Word", from = "Word")]
 pub struct RealPath(OsString);
 
 impl RealPath {
@@ -120,26 +120,15 @@ impl fmt::Display for RealPath {
     }
 }
 
-/// JSON has no way to spell a name that is not UTF-8, so such a name is stored as its bytes.
-#[derive(Serialize, Deserialize)]
-#[serde(untagged)]
-enum Stored {
-    Text(String),
-    Bytes(Vec<u8>),
-}
-
-impl From<RealPath> for Stored {
+impl From<RealPath> for Word {
     fn from(path: RealPath) -> Self {
-        path.0.into_string().map_or_else(|raw| Self::Bytes(raw.into_vec()), Self::Text)
+        path.0.into()
     }
 }
 
-impl From<Stored> for RealPath {
-    fn from(stored: Stored) -> Self {
-        match stored {
-            Stored::Text(text) => Self::assume(text),
-            Stored::Bytes(bytes) => Self::assume(OsString::from_vec(bytes)),
-        }
+impl From<Word> for RealPath {
+    fn from(stored: Word) -> Self {
+        Self::assume(OsString::from(stored))
     }
 }
 

@@ -49,14 +49,33 @@ impl Policy {
         let found = resolver.resolve(path).ok().filter(Resolved::is_program)?;
         let writable = self.grants.iter().filter(|grant| grant.access == Access::Write);
         let writable: Vec<_> = writable.map(|grant| grant.path.clone()).collect();
-        // A run can make no file that is another user's.
-        let own_file = found.entry.is_some_and(|entry| entry.owned).then(|| found.path.clone());
-        let suspect = resolver.suspect_on_the_way(&found, own_file.as_slice(), &writable);
-        matches!(suspect, Ok(None)).then_some(found.path)
+        resolver.is_users_own(&found, &writable).then_some(found.path)
     }
 }
 
 impl Resolver<'_> {
+    fn is_users_own(&self, found: &Resolved, writable: &[RealPath]) -> bool {
+        // A run can make no file that is another user's.
+        let own_file = found.entry.is_some_and(|entry| entry.owned).then(|| found.path.clone());
+        matches!(self.suspect_on_the_way(found, own_file.as_slice(), writable), Ok(None))
+    }
+
+    /// Whether no run so far could have chosen what `path` leads to.
+    pub fn is_trusted_program(&self, path: &Path) -> bool {
+        self.resolve(path).is_ok_and(|found| found.is_program() && self.is_users_own(&found, &[]))
+    }
+
+    /// Whether a program outside may have `folder` in its `PATH`: no run so far could have put anything there.
+    pub fn is_trusted_folder(&self, folder: &Path) -> bool {
+        let Some(Ok(found)) = folder.is_absolute().then(|| self.resolve(folder)) else { return false };
+        let was_writable = found.path.lineage().any(|tree| !matches!(self.history(&tree), Ok(None)));
+        let is_untouched =
+            |(name, _): &(_, _)| matches!(self.suspect(&found.path.child(name), &[]), Ok(None));
+        self.is_users_own(&Resolved { entry: None, ..found.clone() }, &[])
+            && (!was_writable
+                || self.host.list(&found.path).is_ok_and(|names| names.iter().all(is_untouched)))
+    }
+
     /// `writable` is what the coming run may write. Nothing there is trusted until the user says so, however
     /// old: it may have come with a clone.
     pub(crate) fn suspect(

@@ -119,6 +119,7 @@ fn policy(files: &Files, flags: &Settings) -> Result<Policy, Error> {
     };
     let config = &Config::default();
     let request = Request {
+        task: None,
         flags,
         project: None,
         profile: &Default::default(),

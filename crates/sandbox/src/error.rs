@@ -141,6 +141,14 @@ impl Stage {
 }
 
 impl Error {
+    /// Whether a launch that ends so is sure not to have started its command.
+    pub fn is_before_any_command(&self) -> bool {
+        match self {
+            Self::SetUp(failure) => failure.stage != Stage::Supervise,
+            _ => !matches!(self, Self::InitKilled | Self::Outlived | Self::Store(_)),
+        }
+    }
+
     /// Whether the run could start without FUSE. Nothing has run, and the process has one thread.
     pub fn is_for_lack_of_fuse(&self) -> bool {
         matches!(self, Self::SetUp(failure) if failure.stage == Stage::Filter && !failure.is_for_descriptors())

@@ -16,6 +16,7 @@ use rustix::process::{getegid, geteuid};
 use crate::Error;
 use crate::sys::map::map_index;
 
+#[derive(Clone)]
 pub struct Machine {
     pub facts: Facts,
     pub store: Store,

@@ -29,6 +29,12 @@ pub enum Error {
     BadImport { path: PathBuf, line: Option<usize>, problem: String },
     #[error("{} is in format {version}, which only a newer pinfold reads; upgrade pinfold", shown(.path))]
     NewerFormat { path: PathBuf, version: u32 },
+    #[error(
+        "the record of the task {name} is damaged ({}: {}); mend it, or save the work on its branch and in its worktree \
+         and run `pinfold task remove --force {name}`",
+        shown(.path), shown(.problem)
+    )]
+    DamagedTask { path: PathBuf, name: pinfold_policy::task::Name, problem: String },
     #[error("{} is no key of config.toml: {}; keys look like run.read_only", quoted(.key), shown(.problem))]
     BadKey { key: String, problem: String },
     #[error("cannot set {}: {}; nothing was changed", quoted(.key), shown(.problem))]

@@ -65,6 +65,15 @@ pub(crate) fn save(path: &Path, bytes: &[u8]) -> Result<(), Error> {
     Staged::new(path, bytes)?.commit()
 }
 
+pub fn remove_if_there(path: &Path) -> io::Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if !matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+            Err(error)
+        }
+        _ => Ok(()),
+    }
+}
+
 /// The regular file that `path` leads to, or else the name itself: a link to a device is replaced, and not the device.
 pub(crate) fn target_of(path: &Path) -> (PathBuf, Option<Metadata>) {
     let regular = fs::metadata(path).ok().filter(Metadata::is_file);
@@ -89,10 +98,7 @@ impl Staged {
                 target.parent().zip(target.file_name()).ok_or(io::ErrorKind::IsADirectory)?;
             // The name is always the same, so that the next save clears what a kill left.
             let name = OsString::from_iter([".".as_ref(), name, ".pinfold-new".as_ref()]);
-            match fs::remove_file(folder.join(&name)) {
-                Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
-                _ => {}
-            }
+            remove_if_there(&folder.join(&name))?;
             let mut temporary = tempfile::Builder::new().prefix(&name).rand_bytes(0).tempfile_in(folder)?;
             temporary.as_file_mut().write_all(bytes)?;
             if let Some(old) = old {

@@ -39,6 +39,12 @@ impl Store {
         })
     }
 
+    /// For a tree that has been deleted.
+    pub fn forget_writable(&self, path: &RealPath) -> Result<(), Error> {
+        let file = self.history_file(path);
+        file::remove_if_there(&file).map_err(Error::io("remove", &file))
+    }
+
     /// Takes what lies in `path` now for the user's own.
     pub fn vouch_for(&self, path: &RealPath) -> Result<(), Error> {
         let record = self.begin_record()?;

@@ -24,6 +24,7 @@ mod project;
 mod project_flags;
 mod records;
 mod rules;
+mod tasks;
 mod versioned;
 
 use std::ffi::OsStr;
@@ -33,7 +34,7 @@ use std::path::{Path, PathBuf};
 
 pub use error::Error;
 pub use exchange::{ChangedSetting, News, Occasion, Unshared};
-pub use file::{open_regular, read_regular};
+pub use file::{open_regular, read_regular, remove_if_there};
 pub use folder::Folder;
 pub use hooks::{hook_caveats, install_hook, uninstall_hook};
 pub use journal::{Journal, Note};
@@ -45,13 +46,15 @@ pub use placeholders::{Placeholder, Shape};
 pub use project::{ProjectLock, ProjectState, SetAside};
 pub use records::{Identity, OpenRecord, Original, Record, Watched};
 pub use rules::{Repair, read_import};
+pub use tasks::{Claim, Stage, Task, TaskFile};
 
-/// Where pinfold keeps its config and its state.
+/// Where pinfold keeps its config, its state, and tasks' worktrees.
 #[derive(Clone, Debug)]
 pub struct Store {
     config: PathBuf,
     state: PathBuf,
-    /// Where they would be with no XDG variable set.
+    data: PathBuf,
+    /// Where the first two would be with no XDG variable set.
     defaults: [PathBuf; 2],
 }
 
@@ -66,6 +69,7 @@ impl Store {
         Self {
             config: choose("XDG_CONFIG_HOME", &defaults[0]),
             state: choose("XDG_STATE_HOME", &defaults[1]),
+            data: choose("XDG_DATA_HOME", &home.join(".local/share/pinfold")),
             defaults,
         }
     }

@@ -3,9 +3,11 @@
 use std::ffi::{OsStr, OsString};
 use std::sync::{Arc, Mutex};
 
+use pinfold_policy::git::OwnBranch;
+use pinfold_policy::network::Network;
 use pinfold_policy::profile::Profile;
 use pinfold_policy::{Config, Policy, Request, decide};
-use pinfold_sandbox::{AUTOMATIC, Abilities, Inherited, Launch, Machine, Plan};
+use pinfold_sandbox::{AUTOMATIC, Abilities, Ending, Inherited, Launch, Machine, Plan};
 use pinfold_store::{LiveRules, Log};
 
 use crate::error::Error;
@@ -15,11 +17,14 @@ pub struct Launcher<'a> {
     machine: &'a Machine,
     flags: &'a RunFlags,
     pub config: Config,
-    profile: Profile,
+    pub profile: Profile,
     /// With what the profile adds.
     command: Vec<OsString>,
     rules: Arc<Mutex<LiveRules>>,
     denies_programs: bool,
+    task: Option<&'a OwnBranch>,
+    /// The run is pinfold's own, and may only read.
+    is_look: bool,
 }
 
 impl<'a> Launcher<'a> {
@@ -40,7 +45,13 @@ impl<'a> Launcher<'a> {
             command,
             rules: Arc::new(Mutex::new(rules)),
             denies_programs,
+            task: None,
+            is_look: false,
         })
+    }
+
+    pub fn for_task(self, task: Option<&'a OwnBranch>) -> Self {
+        Self { task, ..self }
     }
 
     /// Calls `launch` for one backend after another, until the host refuses nothing. What it is given starts no command.
@@ -52,22 +63,33 @@ impl<'a> Launcher<'a> {
     ) -> Result<(Policy, Plan, T), Error> {
         let Self { machine, flags, profile, command, rules, .. } = self;
         let (facts, store, abilities) = (&machine.facts, &machine.store, Abilities::new(&machine.facts));
+        let mut settings = flags.settings();
+        if self.is_look {
+            (settings.read_only, settings.trace) = (Some(true), Some(false));
+        }
         let mut request = Request {
-            flags: &flags.settings(),
+            flags: &settings,
+            task: self.task,
             project: flags.project.folder.as_deref(),
             profile,
             command,
             config: &self.config,
-            denies_programs: self.denies_programs,
+            denies_programs: self.denies_programs && !self.is_look,
             automatic: AUTOMATIC[0],
             git_filter: &|backend| abilities.git_filter(backend),
         };
-        let resume = &|| profile.resume_line(&flags.words(), command.first()?);
+        let resume = &|| match self.task {
+            Some(task) => Some(super::task::resume_line(&task.name)),
+            None => profile.resume_line(&flags.words(), command.first()?),
+        };
         let mut passed_over = Vec::new();
         loop {
             request.automatic = AUTOMATIC[passed_over.len()];
-            let policy = decide(&request, facts, &machine.files)
+            let mut policy = decide(&request, facts, &machine.files)
                 .map_err(|error| Error::from(error).after(&passed_over))?;
+            if self.is_look {
+                policy.network = Network::off();
+            }
             let has_next = !policy.is_backend_chosen && passed_over.len() + 1 < AUTOMATIC.len();
             let launched = Plan::new(&policy, machine, &abilities).map_err(Error::from).and_then(|plan| {
                 let (policy, command, preamble) = (&policy, None, "");
@@ -94,6 +116,15 @@ impl<'a> Launcher<'a> {
                 Err(error) => return Err(error.after(&passed_over)),
             }
         }
+    }
+
+    /// Runs another command with what this one could read, and with no network. It is not logged.
+    pub fn look(self, command: &[OsString], inherited: Inherited) -> Result<Ending, Error> {
+        let log = Arc::new(Log::new(&self.machine.store, &self.machine.facts));
+        let launch = |launch: Launch<'_>| {
+            Ok(pinfold_sandbox::run(&Launch { command: Some(command), ..launch })?.ending?)
+        };
+        Ok(Self { is_look: true, ..self }.on_some_backend(&log, inherited, launch)?.2)
     }
 
     /// What a run would get. Only trying the set-up tells which backend that would be.

@@ -14,6 +14,7 @@ mod plan;
 pub mod review;
 pub mod rules;
 pub mod run;
+pub mod task;
 pub mod why;
 
 use std::path::{Path, PathBuf};

@@ -5,6 +5,7 @@ use std::io::{self, IsTerminal};
 use std::sync::Arc;
 
 use pinfold_policy::explain::Summary;
+use pinfold_policy::git::OwnBranch;
 use pinfold_policy::text::shown;
 use pinfold_policy::{Backend, Guarantee, Level, Policy, Refusals};
 use pinfold_sandbox::{Ending, Explainer, Inherited, Launch, Machine, Plan, Report};
@@ -32,11 +33,38 @@ struct Finished {
     untraced: Option<String>,
 }
 
+/// How a run's command ended, once all about it has been said.
+pub struct Ended {
+    /// As a shell sees it.
+    pub status: i32,
+    pub ending: Ending,
+}
+
+impl Ended {
+    /// Dies of the command's signal, or returns its status.
+    pub fn pass_on(self) -> i32 {
+        if let Ending::Killed { .. } = self.ending {
+            // If pinfold cannot die of the signal, as when it is a container's process 1, it says so as a shell would.
+            drop(self.ending.imitate());
+        }
+        self.status
+    }
+}
+
 pub fn run(arguments: Run, inherited: Inherited) -> Result<i32, Error> {
-    let machine = super::begin()?;
+    let machine = std::mem::ManuallyDrop::new(super::begin()?);
+    Ok(carry_out(&machine, &arguments, None, inherited)?.pass_on())
+}
+
+pub fn carry_out(
+    machine: &Machine,
+    arguments: &Run,
+    task: Option<&OwnBranch>,
+    inherited: Inherited,
+) -> Result<Ended, Error> {
     let words = [&arguments.flags.words()[..], &arguments.command];
     let log = Arc::new(Log::for_run(&machine.store, &machine.facts, &arguments.flags.env, words));
-    let finished = launch(&machine, &arguments, &log, inherited);
+    let finished = launch(machine, arguments, task, &log, inherited);
     match &finished {
         _ if arguments.dry_run => {}
         Ok(finished) => log.run_ended(finished.status, None),
@@ -67,22 +95,19 @@ pub fn run(arguments: Run, inherited: Inherited) -> Result<i32, Error> {
     } else if status != 0 && !STOPPING_SIGNALS.contains(&(status - 128)) && io::stderr().is_terminal() {
         say("if the sandbox was in the way, `pinfold run --trace` lists what it refused");
     }
-    if let Ending::Killed { .. } = ending {
-        // If pinfold cannot die of the signal, as when it is a container's process 1, it says so as a shell would.
-        drop(ending.imitate());
-    }
     // The process ends next, and freeing these would only add to the time of each launch.
-    std::mem::forget((policy, plan, machine));
-    Ok(status)
+    std::mem::forget((policy, plan));
+    Ok(Ended { status, ending })
 }
 
 fn launch(
     machine: &Machine,
     arguments: &Run,
+    task: Option<&OwnBranch>,
     log: &Arc<Log>,
     inherited: Inherited,
 ) -> Result<Finished, Error> {
-    let launcher = Launcher::new(machine, &arguments.flags, &arguments.command)?;
+    let launcher = Launcher::new(machine, &arguments.flags, &arguments.command)?.for_task(task);
     let (policy, plan, (ending, refused, untraced)) = launcher.on_some_backend(log, inherited, |launch| {
         let Launch { policy, plan, .. } = launch;
         log.describe_run(policy);

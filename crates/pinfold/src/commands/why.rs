@@ -13,6 +13,7 @@ use serde_json::json;
 
 use super::allow;
 use super::launcher::Launcher;
+use super::task;
 use crate::cli::Why;
 use crate::error::Error;
 use crate::output;
@@ -82,7 +83,9 @@ fn ask_outside(given: &RunFlags, query: &Query, inherited: Inherited) -> Result<
                 .push("the agent's last run had flags; give them here too, to ask about that run".into());
         }
         // A line with less than the user gave could drop a restriction.
-        if flags.iter().chain([&program]).any(|word| is_masked(&word.to_string_lossy())) {
+        if let Some(name) = task::name_at(&folder, &machine) {
+            resume = Some(task::resume_line(name.as_str()));
+        } else if flags.iter().chain([&program]).any(|word| is_masked(&word.to_string_lossy())) {
             let arguments = profile.agent.and_then(|agent| agent.resume);
             answer.advice.extend(arguments.map(|words| {
                 format!("to resume, start the agent as you did, and add: {}", shown(&words.join(" ")))

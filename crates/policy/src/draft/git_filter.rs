@@ -47,6 +47,7 @@ impl Draft<'_> {
                 pointers,
                 has_main: *has_main,
                 is_unsigned: false,
+                task: None,
             });
         }
     }

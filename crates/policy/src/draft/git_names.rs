@@ -17,6 +17,11 @@ impl Draft<'_> {
         bounds.filtered.clear();
         for scope in self.policy.git_scopes.clone() {
             let git_dirs = self.open_git_dirs(&scope);
+            for (task, folder) in scope.task.iter().flat_map(|task| [(task, "refs"), (task, "logs/refs")]) {
+                let file = task.git_dir.child(folder).child("heads").child(&task.name);
+                let file = file.below(&scope.known_as).map(|names| scope.folder.child(names));
+                self.policy.git_names.extend(file.map(WritableNames::file));
+            }
             if scope.folder != scope.git_dir {
                 let name = scope.known_as.file_name().unwrap_or_default().to_string_lossy();
                 let whole = WritableNames::of(&scope.git_dir, git_dirs[0].1);
@@ -28,7 +33,7 @@ impl Draft<'_> {
                 self.policy.git_names.push(WritableNames::of(&git_dir, share));
                 let closed = CLOSED.iter().map(|name| git_dir.child(name));
                 bounds.closed.extend(closed.filter(|path| !self.writable.contains(path)));
-                if share != Share::Common {
+                if matches!(share, Share::Whole | Share::AdminDir) {
                     let response = Response::Restore(Control::Head);
                     self.policy.watches.push(Watch { path: git_dir.child("HEAD"), response });
                 }
@@ -43,8 +48,12 @@ impl Draft<'_> {
 
     /// The scope's own git dir, and then those in it whose work trees the run can write.
     fn open_git_dirs(&self, scope: &Scope) -> Vec<(RealPath, Share)> {
-        let mut open =
-            vec![(scope.git_dir.clone(), if scope.has_main { Share::Whole } else { Share::Common })];
+        let share = match &scope.task {
+            Some(task) if task.git_dir == scope.git_dir => Share::Task,
+            _ if scope.has_main => Share::Whole,
+            _ => Share::Common,
+        };
+        let mut open = vec![(scope.git_dir.clone(), share)];
         // A run can aim a `.git` file at any git dir, so the pointer alone proves nothing.
         let is_ours = |admin_dir: &&RealPath| {
             let tree = back_pointer(self.resolver.host, admin_dir).ok().and_then(|pointer| pointer.folder());
@@ -54,7 +63,7 @@ impl Draft<'_> {
         open.extend(admin_dirs.map(|admin_dir| (admin_dir.clone(), Share::AdminDir)));
         for (_, git_dir) in &scope.pointers {
             let holds_it = |(outer, share): &(RealPath, Share)| {
-                *share != Share::Common && git_dir.within(&outer.child("modules"))
+                matches!(share, Share::Whole | Share::AdminDir) && git_dir.within(&outer.child("modules"))
             };
             if open.iter().any(holds_it) {
                 open.push((git_dir.clone(), Share::Whole));

@@ -24,6 +24,7 @@ mod ssh;
 mod ssh_agent;
 mod start_up_watch;
 mod system;
+mod task;
 mod toolchains;
 mod user;
 mod weak_grants;
@@ -38,6 +39,7 @@ pub(crate) use weak_grants::is_control_socket;
 use self::agent_needs::Needs;
 use self::agent_state::AgentState;
 use crate::explain::Sources;
+use crate::git::OwnBranch;
 use crate::git::syntax::Setting;
 use crate::layers::Layers;
 use crate::profile::Profile;
@@ -54,6 +56,8 @@ pub struct Request<'a> {
     pub profile: &'a Profile,
     pub command: &'a [OsString],
     pub config: &'a Config,
+    /// With one, the run is a task's.
+    pub task: Option<&'a OwnBranch>,
     /// Whether any saved deny rule names a program.
     pub denies_programs: bool,
     /// What `auto` stands for in this try.
@@ -190,6 +194,9 @@ pub fn decide(request: &Request<'_>, facts: &Facts, host: &dyn Host) -> Result<P
     draft.apply_protections(&layers)?;
     draft.guard_own_folders(&own);
     draft.record_open_controls();
+    if let Some(task) = request.task {
+        draft.narrow_to_branch(task);
+    }
     draft.watch_checkouts();
     draft.fit_to_backend()?;
     draft.choose_working_directory()?;
@@ -219,6 +226,9 @@ pub fn decide(request: &Request<'_>, facts: &Facts, host: &dyn Host) -> Result<P
     draft.name_ssh_config_to_git();
     draft.switch_signing_off();
     draft.spare_read_only_config();
+    if request.task.is_some() {
+        draft.keep_objects_loose();
+    }
     draft.policy.sources.layers = layers;
     Ok(draft.finish())
 }

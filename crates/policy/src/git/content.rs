@@ -29,7 +29,7 @@ fn names_holder(text: &[u8], admin_dir: &RealPath) -> bool {
     paths.is_some_and(|(named, holder)| named == Path::new("../..") || *named == *holder)
 }
 
-fn symbolic_target(text: &[u8]) -> Option<&[u8]> {
+pub(super) fn symbolic_target(text: &[u8]) -> Option<&[u8]> {
     text.strip_prefix(b"ref:").map(<[u8]>::trim_ascii)
 }
 
@@ -46,8 +46,12 @@ pub(crate) fn is_head(text: &[u8]) -> bool {
     // Git reads only the start of the file to decide, and skips fewer kinds of space than Rust does.
     match line.strip_prefix(b"ref: ").or_else(|| line.strip_prefix(b"ref:")) {
         Some(name) => is_ref_name(name),
-        None => [40, 64].contains(&line.len()) && line.iter().all(u8::is_ascii_hexdigit),
+        None => is_object_name(line),
     }
+}
+
+pub(super) fn is_object_name(text: &[u8]) -> bool {
+    [40, 64].contains(&text.len()) && text.iter().all(u8::is_ascii_hexdigit)
 }
 
 /// Git updates a symbolic ref by writing the file that it names, even if that is `commondir`. And it hands

@@ -9,6 +9,7 @@ pub mod index;
 mod keys;
 pub(crate) mod layout;
 pub(crate) mod names;
+mod object;
 mod objection;
 pub(crate) mod patterns;
 pub mod rebase;
@@ -23,4 +24,6 @@ pub use objection::Objection;
 pub use patterns::WritableNames;
 pub use recorded::Control;
 pub use survey::{Bounds, Survey, audit, orders_in};
-pub use write::{GitOp, Guard, SIGNING_FILE, Scope, StandIn, Verdict, permitted_mode, pointer_name};
+pub use write::{
+    GitOp, Guard, OwnBranch, SIGNING_FILE, Scope, StandIn, Verdict, permitted_mode, pointer_name,
+};

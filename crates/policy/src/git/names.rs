@@ -20,6 +20,8 @@ pub enum Content {
     BackPointer,
     /// A submodule's `.git`, which may be written with what it says already.
     Pointer,
+    /// One of a task's. It may be added if it is what its name says, and after that only be marked as in use.
+    Object,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -142,14 +144,19 @@ fn object(names: &[&[u8]]) -> Name {
         [b"pack", _] | [b"pack", b"multi-pack-index.d", _] | [b"info", b"commit-graphs", _] => Name::Object,
         [b"info", file] if starts(file, &["packs", "commit-graph", "tmp_graph_"]) => Name::File,
         [b"info", b"alternates" | b"http-alternates"] => Name::Alternates,
-        [quarantine] if starts(quarantine, &["tmp_objdir-"]) => Name::Folder,
-        [quarantine, inner @ ..] if starts(quarantine, &["tmp_objdir-"]) => object(inner),
+        [quarantine] if is_quarantine(quarantine) => Name::Folder,
+        [quarantine, inner @ ..] if is_quarantine(quarantine) => object(inner),
         [b"maintenance" | b"schedule" | b"loose-object-idx"] => Name::File,
         [file] if starts(file, &["tmp_", "bulk_fsync_", "bitmap-ref-tips"]) || is_scratch(file, "obj") => {
             Name::Object
         }
         _ => Name::Unknown,
     }
+}
+
+/// A folder in `objects` where git keeps new objects until all of them are written.
+pub(super) fn is_quarantine(name: &[u8]) -> bool {
+    name.starts_with(b"tmp_objdir-")
 }
 
 fn starts(name: &[u8], prefixes: &[&str]) -> bool {
@@ -166,7 +173,7 @@ fn is_capitals(name: &[u8]) -> bool {
     name.contains(&b'_') && name.iter().all(|byte| byte.is_ascii_uppercase() || *byte == b'_')
 }
 
-fn is_scratch(name: &[u8], prefix: &str) -> bool {
+pub(super) fn is_scratch(name: &[u8], prefix: &str) -> bool {
     let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-".contains(byte);
     name.strip_prefix(prefix.as_bytes()).is_some_and(|rest| rest.len() >= 4 && rest.iter().all(is_plain))
 }

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::text::shown;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Objection {
     /// Git has no use for the name, or for this kind of file under it.
@@ -25,6 +27,18 @@ pub enum Objection {
     NestedGitDir,
     /// `--hide` or `--protect` covers it, or the config includes it.
     Protected,
+    /// A task may move only the branch `own`.
+    OtherRef {
+        own: String,
+    },
+    /// The task's branch would be gone, or name no commit.
+    OwnBranch,
+    /// It is in the object store, to which a task may only add.
+    Object,
+    /// A pack or an index of objects, which a task may not even add.
+    Pack,
+    /// It holds for all worktrees, and a task has no need of it.
+    Shared,
     /// What is wrong with the new contents.
     Content(String),
     /// A key, with no login in it, and what is wrong with changing it.
@@ -39,6 +53,10 @@ impl Objection {
         match self {
             Self::Setting { .. } => "change it outside the sandbox, or set it for one command with `git -c`",
             Self::Hook | Self::HookLeftOut => "install it outside the sandbox",
+            Self::OtherRef { .. } => {
+                "commit to that branch, in place of a stash too; fetch, tag and push outside"
+            }
+            Self::OwnBranch => "`pinfold task remove` does that, outside",
             Self::InPlace => "use git to change it",
             Self::OtherWorktree => "do it outside the sandbox, or grant that worktree with -w",
             Self::FixedWorktree => "move or remove it outside",
@@ -66,6 +84,15 @@ impl fmt::Display for Objection {
             Self::HardLinked => "it is a hard link, perhaps to a file of another repository",
             Self::NestedGitDir => "it would put one submodule's git dir inside another's",
             Self::Protected => "it is protected",
+            Self::OtherRef { own } => {
+                return write!(f, "a task may move only its own branch, {}", shown(own));
+            }
+            Self::OwnBranch => "the task's branch has to stay, and to name a commit",
+            Self::Object => "a task can add objects, and change or delete none",
+            Self::Pack => {
+                "a pack or an index could give an object other contents, so a task adds only loose objects"
+            }
+            Self::Shared => "it belongs to the whole repository, and not to the task",
             Self::Content(why) => why,
             Self::Setting { key, why } => return write!(f, "`{key}` {why}"),
         })

@@ -21,6 +21,8 @@ pub(crate) enum Share {
     Whole,
     /// The run has only linked worktrees.
     Common,
+    /// The run is a task.
+    Task,
     AdminDir,
 }
 
@@ -36,6 +38,16 @@ const COMMON: [&str; 13] = [
     "/objects/info/((packs|commit-graph|tmp_graph_)[^/]*|commit-graphs/[^/]+)",
     "/objects/((tmp_|bulk_fsync_|bitmap-ref-tips)[^/]*|(maintenance|schedule|loose-object-idx)([.]lock)?)",
     "/refs/.+",
+    "/reftable(/.+)?",
+    "/rr-cache(/.+)?",
+];
+
+/// A task's own branch comes on top.
+const TASK: [&str; 6] = [
+    "/(packed-refs[.]lock|opencode)",
+    "/info/(exclude|lefthook[.]checksum)([.]lock)?",
+    "/lfs(/.+)?",
+    "/objects/((tmp_objdir-[^/]*/)?[0-9a-f][0-9a-f](/[0-9a-f]+|/tmp_[^/]*)?|tmp_objdir-[^/]*/pack|(tmp_|bulk_fsync_)[^/]*)",
     "/reftable(/.+)?",
     "/rr-cache(/.+)?",
 ];
@@ -61,9 +73,15 @@ impl WritableNames {
         let (patterns, exceptions) = match share {
             Share::Whole => ([&COMMON[..], &WORKTREE].concat(), Vec::new()),
             Share::Common => (COMMON.to_vec(), WORKTREE_REFS.to_vec()),
+            Share::Task => (TASK.to_vec(), Vec::new()),
             Share::AdminDir => ([&WORKTREE[..], &WORKTREE_REFS, &ADMIN_FOLDERS].concat(), Vec::new()),
         };
         Self { folder: git_dir.clone(), patterns, exceptions }
+    }
+
+    /// One file, and its lock.
+    pub(crate) fn file(path: RealPath) -> Self {
+        Self { folder: path, patterns: vec!["([.]lock)?"], exceptions: Vec::new() }
     }
 
     /// The part for the folder `name` of the git dir, which is a link to `place`.

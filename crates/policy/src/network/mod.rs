@@ -61,6 +61,10 @@ pub enum Bar {
 }
 
 impl Network {
+    pub fn off() -> Self {
+        Self { mode: Mode::Off, ..Self::default() }
+    }
+
     pub fn is_open(&self) -> bool {
         self.mode == Mode::Open
     }

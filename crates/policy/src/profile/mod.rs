@@ -84,9 +84,14 @@ impl Profile {
         }
     }
 
+    /// What makes the agent go on where it left off.
+    pub fn resume_arguments(&self) -> Option<&[String]> {
+        self.agent.as_ref().filter(|_| self.starts_the_agent)?.resume.as_deref()
+    }
+
     /// The shell line that starts the agent again where it left off, with these run flags.
     pub fn resume_line(&self, flags: &[OsString], program: &OsStr) -> Option<String> {
-        let arguments = self.agent.as_ref().filter(|_| self.starts_the_agent)?.resume.as_ref()?;
+        let arguments = self.resume_arguments()?;
         let words =
             flags.iter().map(OsString::as_os_str).chain([program]).chain(arguments.iter().map(OsStr::new));
         Some(words.fold("pinfold run".into(), |line, word| format!("{line} {}", quoted(word))))

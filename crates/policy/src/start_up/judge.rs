@@ -23,6 +23,20 @@ pub fn changes(before: &Snapshot, reach: &Reach, resolver: &Resolver<'_>) -> Vec
 
 /// All that would execute something, in every folder below `root`.
 pub fn audit(root: &RealPath, resolver: &Resolver<'_>) -> Vec<Report> {
+    let judge = |(seen, format): (Seen, Option<Format>)| match (&seen.body, &seen.target) {
+        (Body::Elsewhere, Some(target)) => Some(Report::link(&seen.path, target)),
+        _ => change(None, &Seen { target: None, ..seen }, format),
+    };
+    search(&whole_tree(root, resolver), resolver).into_values().filter_map(judge).collect()
+}
+
+/// The same, for what would not have in the files as they were `before`.
+pub fn audit_since(before: &Resolver<'_>, root: &RealPath, now: &Resolver<'_>) -> Vec<Report> {
+    let reach = whole_tree(root, now);
+    changes(&Snapshot::take(&reach, before), &reach, now)
+}
+
+fn whole_tree(root: &RealPath, resolver: &Resolver<'_>) -> Reach {
     let names = Patterns::all().next_names().unwrap_or_default();
     let (mut folders, mut pending) = (vec![root.clone()], vec![root.clone()]);
     while let Some(folder) = pending.pop() {
@@ -41,12 +55,7 @@ pub fn audit(root: &RealPath, resolver: &Resolver<'_>) -> Vec<Report> {
             }
         }
     }
-    let reach = Reach { folders, writable: vec![root.clone()], closed: Vec::new() };
-    let judge = |(seen, format): (Seen, Option<Format>)| match (&seen.body, &seen.target) {
-        (Body::Elsewhere, Some(target)) => Some(Report::link(&seen.path, target)),
-        _ => change(None, &Seen { target: None, ..seen }, format),
-    };
-    search(&reach, resolver).into_values().filter_map(judge).collect()
+    Reach { folders, writable: vec![root.clone()], closed: Vec::new() }
 }
 
 fn format_of(path: &RealPath, reach: &Reach) -> Option<Format> {

@@ -15,6 +15,6 @@ mod table;
 mod trigger;
 mod yaml;
 
-pub use judge::{audit, changes};
+pub use judge::{audit, audit_since, changes};
 pub use report::{Notice, Report, notices};
 pub use snapshot::{Reach, Snapshot};

@@ -120,6 +120,7 @@ impl Mac {
             },
         };
         let request = Request {
+            task: None,
             flags,
             project: None,
             profile: &Default::default(),

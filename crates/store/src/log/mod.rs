@@ -39,7 +39,8 @@ struct State {
     failure: Option<Error>,
 }
 
-fn now() -> i64 {
+/// In milliseconds since 1970.
+pub fn now() -> i64 {
     SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as i64)
 }
 

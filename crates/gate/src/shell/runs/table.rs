@@ -66,6 +66,9 @@ pub enum Alone {
     StartsShell,
 }
 
+/// In a subcommand, for a name that more options can follow.
+pub const ANY_WORD: &str = "*";
+
 const WRAPPER: Entry = Entry {
     kind: Kind::Wrapper,
     subcommand: &[],
@@ -91,6 +94,13 @@ const RUNNER: Entry = Entry { kind: Kind::Runner, ..WRAPPER };
 const RUN: Entry = Entry { subcommand: &["run"], ..RUNNER };
 const EXEC: Entry = Entry { subcommand: &["exec"], ..RUNNER };
 
+const PINFOLD: Entry = Entry {
+    subcommand: &["run"],
+    valued: "-r -w -e --read --write --hide --protect --project --env --profile --net --backend --allow-host \
+        --allow-port --publish --base",
+    inert: "-h --dry-run",
+    ..PROGRAM
+};
 const NPX: Entry = Entry {
     valued: "-p -w --package --workspace --prefix --registry --cache --loglevel --userconfig --node-options",
     code: "-c --call",
@@ -250,13 +260,7 @@ pub fn entries(program: &str) -> &'static [Entry] {
         "sshpass" => &[Entry { valued: "-f -d -p -P", ..PROGRAM }],
         "busybox" | "toybox" | "valgrind" | "prlimit" | "unbuffer" | "chronic" | "eatmydata" | "ccache"
         | "sccache" | "noglob" | "nocorrect" | "dbus-run-session" | "torsocks" => &[PROGRAM],
-        "pinfold" => &[Entry {
-            subcommand: &["run"],
-            valued: "-r -w -e --read --write --hide --protect --project --env --profile --net --backend \
-                --allow-host --allow-port --publish",
-            inert: "-h --dry-run",
-            ..PROGRAM
-        }],
+        "pinfold" => &[PINFOLD, Entry { subcommand: &["task", "start resume", ANY_WORD], ..PINFOLD }],
 
         "npx" | "pnpx" | "bunx" => &[NPX],
         "npm" => &[Entry { subcommand: &["exec x"], ..NPX }],

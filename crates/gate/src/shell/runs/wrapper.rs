@@ -25,7 +25,10 @@ fn apply(entry: &Entry, arguments: &[Word]) -> Option<Runs> {
     }
     let (mut options, mut rest) = syntax.read(arguments);
     for spellings in entry.subcommand {
-        rest.split_off_first()?.text().filter(|word| lists(spellings, word))?;
+        let is_it = |word: &&Word| {
+            *spellings == table::ANY_WORD || word.text().is_some_and(|word| lists(spellings, word))
+        };
+        rest.split_off_first().filter(is_it)?;
         let (more, after) = syntax.read(rest);
         options.extend(more);
         rest = after;

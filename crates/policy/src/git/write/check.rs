@@ -10,7 +10,7 @@ use super::place::{Place, Role};
 use crate::git::config_change::{self, Context};
 use crate::git::layout::{pointer_text, spelled_from};
 use crate::git::syntax::Setting;
-use crate::git::{Content, Objection, config, content, index};
+use crate::git::{Content, Objection, config, content, index, object};
 use crate::{Disk, Kind, RealPath};
 
 impl<D: Disk> Guard<D> {
@@ -21,8 +21,10 @@ impl<D: Disk> Guard<D> {
         let unreadable = |error: io::Error| Objection::Content(format!("the config cannot be read: {error}"));
         match kind {
             Content::Head | Content::Ref | Content::Conflicts | Content::CommonDir => {
-                content::fault(kind, text, &place.git_dir).map_or(Ok(()), |why| require(false, why))
+                content::fault(kind, text, &place.git_dir).map_or(Ok(()), |why| require(false, why))?;
+                if kind == Content::Ref { self.check_tasks_ref(&place, text) } else { Ok(()) }
             }
+            Content::Object => self.check_object(path, text),
             Content::BackPointer => {
                 let pointer = pointer_text(text).ok().and_then(|path| spelled_from(&place.git_dir, path));
                 let is_ours = pointer.is_some_and(|pointer| self.is_our_pointer(&pointer));
@@ -45,6 +47,15 @@ impl<D: Disk> Guard<D> {
                 self.check_config(path, &place, kind, &new).map_err(unreadable)?
             }
         }
+    }
+
+    /// As [`Self::check`], for a file of any size.
+    pub fn check_object(&self, path: &Path, file: impl io::Read) -> Result<(), Objection> {
+        let name = self.place(path).names[1..].concat();
+        let is_true = object::is_named(&name, file);
+        is_true
+            .then_some(())
+            .ok_or_else(|| Objection::Content("it is not the object that its name says".into()))
     }
 
     fn check_config(
@@ -101,7 +112,7 @@ impl<D: Disk> Guard<D> {
             related: &related,
             may_move_work_tree: &may_move_work_tree,
         };
-        Ok(config_change::check(&old, new, &context))
+        Ok(config_change::check(&old, new, &context).and_then(|()| self.check_tasks_config(place, &old, new)))
     }
 
     /// Whether another git dir lies below `folder`. With a config here, its files would count as free ones.

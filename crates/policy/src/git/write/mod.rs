@@ -5,6 +5,7 @@ mod by_name;
 mod check;
 mod place;
 mod stand_in;
+mod task;
 #[cfg(test)]
 mod tests;
 
@@ -16,6 +17,7 @@ use std::path::Path;
 use self::by_name::{belongs_in_admin_dir, by_name, unborn};
 use self::place::{Place, Role};
 pub use self::stand_in::{SIGNING_FILE, StandIn, pointer_name};
+pub use self::task::OwnBranch;
 use super::names::{self, Content, Name};
 use super::{Objection, content};
 use crate::{Access, Disk, Grants, Kind, RealPath};
@@ -39,6 +41,7 @@ pub struct Scope {
     pub has_main: bool,
     /// The signing key is hidden.
     pub is_unsigned: bool,
+    pub task: Option<OwnBranch>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,7 +96,7 @@ pub struct Guard<D> {
     scope: Scope,
     grants: Grants,
     disk: D,
-    /// The git dirs that the run has made, or is removing.
+    /// The git dirs that the run has made, or is removing, and the quarantines for objects that it has made.
     made: BTreeSet<RealPath>,
     /// The scope's git dir lies below another's `modules`.
     is_submodule: bool,
@@ -116,11 +119,17 @@ impl<D: Disk> Guard<D> {
     /// `path` starts from the scope's folder, here as everywhere.
     pub fn decide(&self, path: &Path, op: GitOp<'_>) -> Verdict {
         let place = self.place(path);
-        let name = names::classify(&place.names);
-        let is_shared = place.role == Role::Common && names::is_shared(&place.names);
         match op {
             GitOp::Rewrite { .. } if self.pointer(path).is_some() => Verdict::Check(Content::Pointer),
             _ if *self.access(path) != Access::Write => Verdict::Refuse(Objection::Protected),
+            _ => self.narrowed(&place, op).unwrap_or_else(|| self.for_any_run(place, op)),
+        }
+    }
+
+    fn for_any_run(&self, place: Place<'_>, op: GitOp<'_>) -> Verdict {
+        let name = names::classify(&place.names);
+        let is_shared = place.role == Role::Common && names::is_shared(&place.names);
+        match op {
             _ if place.role == Role::Unborn => unborn(&place.names, op),
             // Git tries one name after another for a new worktree, and the others exist.
             GitOp::MakeFolder if place.role == Role::Admin && place.names.is_empty() => Verdict::Allow,
@@ -159,8 +168,13 @@ impl<D: Disk> Guard<D> {
         let real = self.scope.known_as.child(path);
         match op {
             GitOp::RemoveFolder => drop(self.made.remove(&real)),
-            GitOp::MakeFolder if matches!(self.place(path).role, Role::Admin | Role::Unborn) => {
-                self.made.insert(real);
+            GitOp::MakeFolder => {
+                let place = self.place(path);
+                let is_quarantine =
+                    matches!(place.names[..], [b"objects", name] if names::is_quarantine(name));
+                if place.role != Role::Common || is_quarantine {
+                    self.made.insert(real);
+                }
             }
             // Nothing else shows whose the admin dir is, and the rest of it is still to be removed.
             GitOp::Remove if file == Some(b"gitdir") => self.made.extend(real.folder()),

@@ -29,6 +29,15 @@ pub(super) struct Place<'n> {
     pub names: Vec<&'n [u8]>,
 }
 
+impl Place<'_> {
+    /// Where the first `count` of its names lead.
+    pub fn path_of(&self, count: usize) -> RealPath {
+        self.names[..count]
+            .iter()
+            .fold(self.git_dir.clone(), |path, name| path.child(OsStr::from_bytes(name)))
+    }
+}
+
 impl<D: Disk> Guard<D> {
     pub(super) fn place<'n>(&'n self, path: &'n Path) -> Place<'n> {
         let Scope { git_dir, known_as, has_main, .. } = &self.scope;
@@ -41,29 +50,24 @@ impl<D: Disk> Guard<D> {
             is_submodule: self.is_submodule,
             names,
         };
-        let down = |place: &Place<'_>, count: usize| {
-            place.names[..count]
-                .iter()
-                .fold(place.git_dir.clone(), |path, name| path.child(OsStr::from_bytes(name)))
-        };
         loop {
             let count = match place.names[..] {
                 [b"worktrees", _, ..] if place.role == Role::Common => {
-                    place.git_dir = down(&place, 2);
+                    place.git_dir = place.path_of(2);
                     (place.role, place.is_foreign) = (Role::Admin, !self.owns(&place.git_dir));
                     2
                 }
                 // A submodule's name may hold slashes, so only its config shows where the name ends.
                 [b"modules", _, ..] if !place.is_foreign => {
                     let has_config = |count: &usize| {
-                        self.kind_at(&down(&place, *count).child("config"))
+                        self.kind_at(&place.path_of(*count).child("config"))
                             .is_some_and(|kind| kind != Kind::Folder)
                     };
                     let Some(count) = (2..=place.names.len()).find(has_config) else {
                         place.role = Role::Unborn;
                         return place;
                     };
-                    place.git_dir = down(&place, count);
+                    place.git_dir = place.path_of(count);
                     (place.common, place.role, place.is_submodule) =
                         (place.git_dir.clone(), Role::Common, true);
                     count

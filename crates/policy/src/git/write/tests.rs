@@ -116,6 +116,7 @@ fn guard() -> Guard<Memory> {
             pointers: Vec::new(),
             has_main: true,
             is_unsigned: false,
+            task: None,
         },
         grants,
         disk,

@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Seek, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -16,7 +16,7 @@ use pinfold_policy::git::{
 };
 use pinfold_policy::{RealPath, Refusal};
 use pinfold_store::{Identity, Journal, Note};
-use rustix::fs::{self, Access, AtFlags, Mode, OFlags, RenameFlags, ResolveFlags, Timestamps};
+use rustix::fs::{self, Access, AtFlags, Mode, OFlags, RenameFlags, ResolveFlags, Timespec, Timestamps};
 use rustix::io::Errno;
 
 use crate::linux::places::{in_memory, name_of};
@@ -115,7 +115,10 @@ impl Executor {
     }
 
     fn refusal(&self, path: &Path, objection: Objection) -> Refusal {
-        Refusal::of_git(self.folder.child(path), objection)
+        // One refusal does for all the objects that a command goes through.
+        let store = path.ancestors().find(|above| above.ends_with("objects") || above.as_os_str().is_empty());
+        let subject = store.filter(|_| matches!(objection, Objection::Object | Objection::Pack));
+        Refusal::of_git(self.folder.child(subject.unwrap_or(path)), objection)
     }
 
     fn refuse<T>(&self, path: &Path, objection: Objection) -> Result<T> {
@@ -198,8 +201,9 @@ impl Executor {
     }
 
     pub fn hard_link(&mut self, from: &Path, to: &Path) -> Result<()> {
-        // libgit2 tries this first, and then renames the lock.
-        if self.locks.contains_key(from) && !is_temporary(from) {
+        // Git tries this first for an object, as libgit2 does for a lock, and then renames the file.
+        let is_checked = || self.guard.decide(to, GitOp::Replace) == Verdict::Check(Content::Object);
+        if self.locks.contains_key(from) && !is_temporary(from) || is_checked() {
             return Err(Errno::PERM.into());
         }
         let (place, _) = self.judge_existing(from, GitOp::HardLink)?;
@@ -320,14 +324,38 @@ impl Executor {
         // The git dir may have become another's since the file was opened.
         let _ = self.judge(path, GitOp::Replace)?;
         self.check(path, kind, text)?;
+        self.put(path, mode, |_, file| {
+            file.write_all(text)?;
+            Ok(time.map_or(Ok(()), |time| file.set_modified(time))?)
+        })
+    }
+
+    /// Moves a new file to `path`, if `fill` succeeds on it.
+    fn put(
+        &mut self,
+        path: &Path,
+        mode: u32,
+        fill: impl FnOnce(&Self, &mut File) -> Result<()>,
+    ) -> Result<()> {
         let temporary = path.with_file_name(format!(".pinfold-{}.lock", std::process::id()));
-        let mut file = self.take_lock(&temporary, OFlags::WRONLY, permitted_mode(path, false, mode))?;
-        let stored = file
-            .write_all(text)
-            .and_then(|()| time.map_or(Ok(()), |time| file.set_modified(time)))
-            .map_err(Fault::from)
-            .and_then(|()| self.move_file(&temporary, path, RenameFlags::empty()));
+        let mut file = self.take_lock(&temporary, OFlags::RDWR, permitted_mode(path, false, mode))?;
+        let stored =
+            fill(self, &mut file).and_then(|()| self.move_file(&temporary, path, RenameFlags::empty()));
         if stored.is_err() { self.unlink(&temporary).and(stored) } else { stored }
+    }
+
+    fn check_object(&self, path: &Path, file: &File) -> Result<()> {
+        self.guard.check_object(path, file).or_else(|objection| self.refuse(path, objection))
+    }
+
+    /// For an object that the command can still write through what it has open.
+    fn copy_object(&mut self, place: &File, to: &Path) -> Result<()> {
+        self.put(to, 0o444, |executor, copy| {
+            // It may be growing.
+            io::copy(&mut reopen(place, OFlags::RDONLY)?.take(place.metadata()?.len()), copy)?;
+            copy.rewind()?;
+            executor.check_object(to, copy)
+        })
     }
 
     /// `seal` must end all writing through what has the file open. It is called if the file is to steer git. With none,
@@ -353,16 +381,25 @@ impl Executor {
         // No other run can have this run's lock open, as it could any other file.
         let is_sealed = source == Verdict::Lock && metadata.nlink() == 1;
         match self.judge(to, GitOp::Replace)? {
+            // The one that is there stays. Two gits may well write the same object at once.
+            Verdict::Check(Content::Object) if self.place(to).is_ok() => {
+                self.check_object(to, &reopen(&place, OFlags::RDONLY)?)?;
+                self.unlink(from)?;
+            }
             Verdict::Check(kind) if is_sealed && seal.is_some() => {
                 seal.into_iter().for_each(|seal| seal());
                 match kind {
                     Content::Index => self.check(to, kind, &map_index(&reopen(&place, OFlags::RDONLY)?)?)?,
+                    Content::Object => self.check_object(to, &reopen(&place, OFlags::RDONLY)?)?,
                     _ => self.check(to, kind, &self.read(to, &place, kind)?)?,
                 }
                 self.move_file(from, to, flags)?;
             }
             Verdict::Check(_) if flags.contains(RenameFlags::NOREPLACE) && self.place(to).is_ok() => {
                 return Err(Errno::EXIST.into());
+            }
+            Verdict::Check(Content::Object) => {
+                self.copy_object(&place, to).and_then(|()| self.unlink(from))?
             }
             Verdict::Check(kind) => {
                 // Git trusts an index's entries only as far as they are older than the index.
@@ -399,9 +436,14 @@ impl Executor {
     pub fn touch(&mut self, path: &Path, mode: Option<u32>, times: Option<&Timestamps>) -> Result<()> {
         let metadata = self.place(path)?.metadata()?;
         let is_folder = metadata.is_dir();
-        let (place, _) = self.judge_existing(path, GitOp::Touch { is_folder })?;
+        let (place, verdict) = self.judge_existing(path, GitOp::Touch { is_folder })?;
         if place.metadata()?.is_symlink() {
             return self.refuse(path, Objection::Link);
+        } else if verdict == Verdict::Check(Content::Object) {
+            // Git marks an object that it uses again. With an earlier time, `git gc` might prune it.
+            let now = Timespec { tv_sec: 0, tv_nsec: fs::UTIME_NOW };
+            let times = Timestamps { last_access: now, last_modification: now };
+            return Ok(fs::utimensat(fs::CWD, name_of(&place), &times, AtFlags::empty())?);
         }
         if let Some(wanted) = mode.map(|mode| mode & 0o7777).filter(|mode| *mode != metadata.mode() & 0o7777)
         {

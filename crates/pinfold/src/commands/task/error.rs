@@ -1,0 +1,79 @@
+//! What ends a task's command early.
+
+use std::io;
+
+use pinfold_policy::RealPath;
+use pinfold_policy::task::Name;
+use pinfold_policy::text::{quoted, shown};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Fault {
+    #[error("there is no task {0} here; `pinfold task list` shows what there is")]
+    NoSuchTask(Name),
+    #[error("several repositories have a task {0}; run this in the one that you mean")]
+    Ambiguous(Name),
+    #[error(
+        "there is a task {0} already; choose another name, go on with `pinfold task resume {0}`, or delete it with \
+         `pinfold task remove {0}`"
+    )]
+    Exists(Name),
+    #[error("the name {name} is taken, as {} exists already; choose another", shown(.by))]
+    Taken { name: Name, by: String },
+    #[error("the task {0} is running; try again when it has ended")]
+    Busy(Name),
+    #[error("the task {0} is half removed; finish that with `pinfold task remove {0}`")]
+    HalfRemoved(Name),
+    #[error("{0} is in the way, and no task's record names it; move it away, or choose another name")]
+    InTheWay(RealPath),
+    #[error("cannot fetch from {}; to start without a fetch, name a commit with --base, as in --base HEAD", shown(.0))]
+    NoFetch(String),
+    #[error("cannot tell which branch of {} is its default; name one with --base", shown(.0))]
+    NoDefault(String),
+    #[error(
+        "the repository has several remotes, and none is origin; name a branch with --base REMOTE/BRANCH"
+    )]
+    SeveralRemotes,
+    #[error("{} names no commit; make one first, or name another with --base", quoted(.0))]
+    NoBase(String),
+    #[error(
+        "the branch {0} is gone, or names no commit; put it back with git, or run `pinfold task remove --force {0}`"
+    )]
+    NoBranch(Name),
+    #[error(
+        "there is no {0} in PATH, but where a run could have written it; install it, or if that one is yours, run \
+         `pinfold review --trust` on its folder"
+    )]
+    NoProgram(&'static str),
+    #[error("cannot start {program} in {folder}: {source}; check that both are still there")]
+    NotStarted { program: String, folder: RealPath, source: io::Error },
+    #[error("`git {action}` failed: {said}")]
+    Git { action: String, said: String },
+    #[error("cannot audit the commit {commit}: {source}")]
+    Unaudited { commit: String, source: io::Error },
+    #[error("cannot tell what is uncommitted in {tree}: {said}")]
+    NoStatus { tree: RealPath, said: String },
+    #[error("the flags in the task's record are not understood: {0}; mend the record, or remove the task")]
+    BadFlags(String),
+    #[error(
+        "nothing was pushed, since the task {name} {why}; see `pinfold task show {name}`, and to push it anyway add \
+         --force"
+    )]
+    NotReady { name: Name, why: String },
+    #[error(
+        "the repository has no remote to push to, or several and no origin; add one with `git remote add origin URL`"
+    )]
+    NoRemote,
+    #[error(
+        "cannot push {name} to {}; if the branch there has other commits, fetch and merge them with `pinfold task resume`",
+        shown(.remote)
+    )]
+    NoPush { name: Name, remote: String },
+    #[error(
+        "{name} is pushed, but {tool} opened no pull request: {said}; mend that and run this again, or {by_hand}"
+    )]
+    NoPullRequest { name: Name, tool: &'static str, said: String, by_hand: String },
+    #[error(
+        "nothing was removed, since {why}; see `pinfold task show {name}`, and to drop the task anyway add --force"
+    )]
+    WouldLose { name: Name, why: String },
+}

@@ -1,0 +1,200 @@
+//! `pinfold task show`
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use pinfold_gate::Verdict;
+use pinfold_policy::text::{Word, quoted, shown};
+use pinfold_policy::{Flagged, Mask, VariableRule};
+use pinfold_sandbox::Machine;
+use pinfold_store::log::{Entry, Event};
+use pinfold_store::{Stage, Task};
+use serde_json::{Value, json};
+
+use super::arguments::Show;
+use super::error::Fault;
+use super::outside::Outside;
+use super::uncommitted::{self, Change};
+use super::work::{Commit, FileChange, Work, stray_commits};
+use super::{confinement, list};
+use crate::commands::audit;
+use crate::error::Error;
+use crate::output::{self, say};
+
+/// Of each part. `--json` has them all.
+const MOST_LINES: usize = 50;
+
+/// A part is `None` if it could not be told, and that has been said.
+struct Parts {
+    /// Masked as in the log, as is `command`.
+    flags: Vec<String>,
+    command: Vec<String>,
+    commits: Option<Vec<Commit>>,
+    changes: Option<Vec<FileChange>>,
+    stray_commits: Option<usize>,
+    uncommitted: Option<Vec<Change>>,
+    /// Each with its topic.
+    refused: Option<Vec<(String, String)>>,
+    audit: Option<Vec<Flagged>>,
+}
+
+pub fn run(machine: &Machine, arguments: &Show) -> Result<i32, Error> {
+    let file = super::find(machine, &arguments.name, &arguments.project)?;
+    let (task, is_claimed) = &file.look()?.ok_or(Fault::NoSuchTask(file.name))?;
+    let (parts, failures) = gather(task, machine)?;
+    match arguments.json {
+        true => output::print_json(&as_json(task, *is_claimed, &parts))?,
+        false => output::print(heading(task, *is_claimed, &parts) + &sections(task, &parts))?,
+    }
+    failures.iter().for_each(say);
+    Ok(i32::from(!failures.is_empty()))
+}
+
+fn gather(task: &Task, machine: &Machine) -> Result<(Parts, Vec<Error>), Error> {
+    fn told<T>(failures: &mut Vec<Error>, part: Result<T, impl Into<Error>>) -> Option<T> {
+        part.map_err(|error| failures.push(error.into())).ok()
+    }
+    let mut mask = Mask::new(&machine.facts.variables);
+    mask.add(
+        &confinement::flags_of(task, Vec::new())?.env.iter().filter_map(VariableRule::assignment).collect(),
+    );
+    let masked = |words: &[Word]| mask.words(&Vec::from_iter(words.iter().cloned().map(OsString::from)));
+    let (outside, failures) = (&Outside::new(machine, &task.common_dir, &task.main)?, &mut Vec::new());
+    let work = told(failures, Work::of(task, outside, machine));
+    let parts = Parts {
+        flags: masked(&task.flags),
+        command: masked(&task.command),
+        commits: work.as_ref().and_then(|work| told(failures, work.commits())),
+        changes: work.as_ref().and_then(|work| told(failures, work.changes())),
+        stray_commits: work.as_ref().and_then(|_| told(failures, stray_commits(task, outside, machine))),
+        uncommitted: told(failures, uncommitted::list(task, outside)),
+        refused: told(failures, machine.store.read_log()).map(|logged| refusals(task, logged.entries)),
+        audit: work.as_ref().and_then(|work| told(failures, work.flagged())),
+    };
+    Ok((parts, std::mem::take(failures)))
+}
+
+fn refusals(task: &Task, entries: Vec<Entry>) -> Vec<(String, String)> {
+    let is_tasks =
+        |entry: &Entry| entry.run.is_some() && entry.folder == task.path && entry.time >= task.started;
+    let refusal = |entry: Entry| match entry.event {
+        Event::Refusal { topic, reason, .. } => Some((topic, reason)),
+        Event::Verdict { verdict: Verdict::Deny, tool, call, reason, .. } => {
+            Some(("tool".into(), format!("{tool} {call}: {reason}")))
+        }
+        _ => None,
+    };
+    let mut seen = BTreeSet::new();
+    entries.into_iter().filter(is_tasks).filter_map(refusal).filter(|one| seen.insert(one.clone())).collect()
+}
+
+fn time_of(milliseconds: i64) -> Timestamp {
+    Timestamp::from_millisecond(milliseconds).unwrap_or_default()
+}
+
+fn exit_status(task: &Task) -> Option<i32> {
+    match task.stage {
+        Stage::Exited(status) | Stage::Killed(Some(status)) => Some(status),
+        _ => None,
+    }
+}
+
+fn as_json(task: &Task, is_claimed: bool, parts: &Parts) -> Value {
+    fn each<T>(items: &Option<Vec<T>>, describe: impl Fn(&T) -> Value) -> Value {
+        items.as_ref().map_or(Value::Null, |items| items.iter().map(describe).collect())
+    }
+    let time = |milliseconds| format!("{:.3}", time_of(milliseconds));
+    let more = [
+        ("base_commit", json!(task.base.commit)),
+        ("flags", json!(parts.flags)),
+        ("command", json!(parts.command)),
+        ("started", json!(time(task.started))),
+        ("ended", json!(task.ended.map(time))),
+        ("exit_status", json!(exit_status(task))),
+        ("pull_request", json!(task.pull_request)),
+        ("commits", each(&parts.commits, |it| json!({ "id": it.id, "subject": it.subject }))),
+        ("commits_on_no_branch", json!(parts.stray_commits)),
+        (
+            "changes",
+            each(&parts.changes, |FileChange { path, lines }| {
+                let (added, removed) = lines.unzip();
+                json!({ "path": path.to_string_lossy(), "added": added, "removed": removed })
+            }),
+        ),
+        (
+            "uncommitted",
+            each(&parts.uncommitted, |it| json!({ "status": it.status, "path": it.path.to_string_lossy() })),
+        ),
+        ("refused", each(&parts.refused, |(topic, reason)| json!({ "topic": topic, "reason": reason }))),
+        ("audit", each(&parts.audit, audit::as_json)),
+    ];
+    let mut fields = list::as_json(task, is_claimed);
+    more.into_iter().for_each(|(name, value)| fields[name] = value);
+    fields
+}
+
+fn short(commit: &str) -> &str {
+    commit.get(..10).unwrap_or(commit)
+}
+
+fn heading(task: &Task, is_claimed: bool, parts: &Parts) -> String {
+    let time =
+        |milliseconds| time_of(milliseconds).to_zoned(TimeZone::system()).strftime("%F %T").to_string();
+    let line =
+        |words: &[String]| words.iter().map(|word| quoted(word).to_string()).collect::<Vec<_>>().join(" ");
+    let exit =
+        exit_status(task).filter(|status| *status != 0).map(|status| format!(", with exit status {status}"));
+    let fields = [
+        ("branch", task.branch.as_str().into()),
+        ("status", list::status(task, is_claimed).to_owned() + &exit.unwrap_or_default()),
+        ("base", format!("{} at {}", task.base.name, short(&task.base.commit))),
+        ("path", task.path.to_string()),
+        ("flags", line(&parts.flags)),
+        ("command", line(&parts.command)),
+        ("started", time(task.started)),
+        ("ended", task.ended.map(time).unwrap_or_default()),
+        ("request", task.pull_request.clone().unwrap_or_default()),
+    ];
+    let given = fields.iter().filter(|(_, value): &&(_, String)| !value.is_empty());
+    given.map(|(name, value)| format!("{name:8} {}\n", shown(value))).collect()
+}
+
+fn section<T>(title: &str, items: &Option<Vec<T>>, describe: impl Fn(&T) -> String) -> String {
+    match items.as_deref() {
+        None => format!("\n{title}: unknown\n"),
+        Some([]) => format!("\n{title}: none\n"),
+        Some(items) => {
+            let more = (items.len() > MOST_LINES)
+                .then(|| format!("and {} more; see --json", items.len() - MOST_LINES));
+            let lines = items.iter().take(MOST_LINES).map(describe).chain(more);
+            lines.fold(format!("\n{title}:\n"), |text, line| format!("{text}  {}\n", shown(&line)))
+        }
+    }
+}
+
+fn sections(task: &Task, parts: &Parts) -> String {
+    let stray = parts.stray_commits.filter(|count| *count > 0);
+    let stray = stray
+        .map(|count| format!("  the worktree's HEAD has {} on no branch\n", super::counted(count, "commit")));
+    let changes = parts.changes.as_deref().unwrap_or_default();
+    let (added, removed) =
+        changes.iter().filter_map(|it| it.lines).fold((0, 0), |sum, it| (sum.0 + it.0, sum.1 + it.1));
+    let total = format!("  {} changed, +{added} -{removed}\n", super::counted(changes.len(), "file"));
+    [
+        section("Commits", &parts.commits, |it| format!("{} {}", short(&it.id), it.subject)),
+        stray.unwrap_or_default(),
+        section("Changes", &parts.changes, |FileChange { path, lines }| {
+            let lines = lines.map_or("binary".into(), |(added, removed)| format!("+{added} -{removed}"));
+            format!("{lines:12} {}", shown(path))
+        }),
+        if changes.is_empty() { String::new() } else { total },
+        section("Uncommitted", &parts.uncommitted, |it| format!("{} {}", it.status, shown(&it.path))),
+        section("Refused", &parts.refused, |(_, reason)| reason.clone()),
+        section("Flagged by the audit", &parts.audit, |it| {
+            format!("{}: {}", shown(it.path.below(&task.path).unwrap_or(&it.path)), it.reason)
+        }),
+    ]
+    .concat()
+}

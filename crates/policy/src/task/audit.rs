@@ -1,0 +1,69 @@
+//! What an audit finds in a task that was not there before it.
+
+use super::CommitFiles;
+use crate::audit::joined;
+use crate::git::{self, Hazard, Mark, hook_sources};
+use crate::{Facts, Flagged, Host, RealPath, Resolver, start_up};
+
+/// What an audit of the worktree at `root` finds outside it. The rest can be told from the base at any later time.
+pub fn known_hazards(root: &RealPath, facts: &Facts, real: &dyn Host) -> Vec<Mark> {
+    let files = CommitFiles::empty(root, real);
+    git::audit(root, facts, &Resolver::new(&files)).into_iter().map(|hazard| hazard.mark).collect()
+}
+
+/// How things were before a task.
+pub struct Baseline<'a> {
+    pub root: &'a RealPath,
+    pub base: &'a CommitFiles<'a>,
+    /// From [`known_hazards`].
+    pub known: &'a [Mark],
+    pub common_dir: &'a RealPath,
+    pub admin_dir: Option<&'a RealPath>,
+    /// The checkout that the task was started from.
+    pub users_checkout: &'a RealPath,
+    pub facts: &'a Facts,
+}
+
+impl Baseline<'_> {
+    /// A push publishes the branch, whatever the worktree shows, so both count.
+    pub fn flagged_since(&self, branch: &CommitFiles<'_>, real: &dyn Host) -> Vec<Flagged> {
+        let before = Resolver::new(self.base);
+        let inside = self.hazards(&before).into_iter().filter(|hazard| hazard.path.within(self.root));
+        let known: Vec<_> = inside.map(|hazard| hazard.mark).chain(self.known.iter().cloned()).collect();
+        let new_in = |files: &dyn Host| {
+            let now = Resolver::new(files);
+            let mut hazards = self.hazards(&now);
+            hazards.retain(|hazard| !known.contains(&hazard.mark) && !self.is_other_worktrees(&hazard.path));
+            joined(hazards, start_up::audit_since(&before, self.root, &now))
+        };
+        let mut flagged = new_in(branch);
+        let is_there = !matches!(real.entry(self.root), Ok(None));
+        let on_disk = if is_there { new_in(real) } else { Vec::new() };
+        flagged.extend(on_disk.into_iter().filter(|item| !self.is_familiar(item, real)));
+        flagged.sort_by(|a, b| (&a.path, a.kind, &a.reason).cmp(&(&b.path, b.kind, &b.reason)));
+        flagged.dedup();
+        flagged
+    }
+
+    /// A hook manager's files count even if it is not installed in this worktree, as it may be in the user's.
+    fn hazards(&self, resolver: &Resolver<'_>) -> Vec<Hazard> {
+        [git::audit(self.root, self.facts, resolver), hook_sources::list(self.root, &[], resolver)].concat()
+    }
+
+    fn is_other_worktrees(&self, path: &RealPath) -> bool {
+        path.within(&self.common_dir.child("worktrees"))
+            && !self.admin_dir.is_some_and(|own| path.within(own))
+    }
+
+    /// Such as what husky writes at each install, a submodule's files, or a file of the base that is too large to judge.
+    fn is_familiar(&self, item: &Flagged, real: &dyn Host) -> bool {
+        let Some(names) = item.path.below(self.root) else { return false };
+        let file = |files: &dyn Host, path: &RealPath| {
+            let entry = files.entry(path).ok()?.filter(|entry| entry.kind == crate::Kind::File)?;
+            Some((entry.executable, files.read(path).ok()?))
+        };
+        let users = Some(self.users_checkout.child(names)).filter(|_| self.users_checkout != self.root);
+        let known = [users.and_then(|path| file(real, &path)), file(self.base, &item.path)];
+        file(real, &item.path).is_some_and(|now| known.contains(&Some(now)))
+    }
+}

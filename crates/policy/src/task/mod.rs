@@ -1,0 +1,13 @@
+//! What `pinfold task` decides: names, the base, and what a task has changed that would run a program.
+
+mod audit;
+mod base;
+mod checkout;
+mod commit_files;
+mod name;
+
+pub use audit::{Baseline, known_hazards};
+pub use base::{Base, FETCHED_HEAD, Refs};
+pub use checkout::{Checkout, Unfit, admin_dirs_of};
+pub use commit_files::CommitFiles;
+pub use name::{BadName, Name};

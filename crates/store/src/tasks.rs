@@ -1,0 +1,232 @@
+//! Tasks' records. Whoever works on a task holds its lock, so one that is said to run, and is not locked, was killed.
+
+use std::fs::{self, File, OpenOptions, TryLockError};
+use std::io;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use pinfold_policy::RealPath;
+use pinfold_policy::git::Mark;
+use pinfold_policy::task::{Base, Checkout, Name};
+use pinfold_policy::text::Word;
+use serde::{Deserialize, Serialize};
+
+use crate::project::list;
+use crate::{Error, Store, create_private_folder, file, versioned};
+
+/// No branch has this in its name.
+const SLASH: &str = "~";
+/// Enough for a look at the task to let go of its lock.
+const GLANCE: Duration = Duration::from_millis(100);
+/// Enough for a git to end whose pinfold was killed.
+const LAST_STEP: Duration = Duration::from_secs(5);
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Task {
+    pub branch: Name,
+    /// Its worktree.
+    pub path: RealPath,
+    pub common_dir: RealPath,
+    /// The main worktree, or else the bare repository.
+    pub main: RealPath,
+    /// The checkout that it was started from.
+    pub checkout: RealPath,
+    pub remote: Option<String>,
+    pub base: Base,
+    /// Run flags, in which each path is absolute.
+    pub flags: Vec<Word>,
+    /// The last that it ran, and that one's profile.
+    pub command: Vec<Word>,
+    pub profile: Option<String>,
+    pub stage: Stage,
+    /// In milliseconds since 1970, as is `ended`.
+    pub started: i64,
+    pub ended: Option<i64>,
+    /// What an audit found outside the worktree at the start.
+    pub known: Vec<Mark>,
+    /// The commit that was last pushed.
+    pub pushed: Option<String>,
+    pub pull_request: Option<String>,
+}
+
+impl Task {
+    /// One that starts now, and has no command yet.
+    pub fn new(branch: Name, path: RealPath, checkout: &Checkout, base: Base) -> Self {
+        Self {
+            branch,
+            path,
+            common_dir: checkout.common_dir.clone(),
+            main: checkout.main.clone(),
+            checkout: checkout.root.clone(),
+            remote: None,
+            base,
+            flags: Vec::new(),
+            command: Vec::new(),
+            profile: None,
+            stage: Stage::Starting,
+            started: crate::log::now(),
+            ended: None,
+            known: Vec::new(),
+            pushed: None,
+            pull_request: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stage {
+    /// No command has run, and the branch and the worktree may be missing or half made.
+    Starting,
+    Running,
+    Exited(i32),
+    /// By a signal, with the status as a shell sees it, or else with its pinfold.
+    Killed(Option<i32>),
+    /// The branch goes too, if it is still at this commit.
+    Removing(Option<String>),
+}
+
+/// Where one task's record lies, or would.
+#[derive(Clone, Debug)]
+pub struct TaskFile {
+    folder: PathBuf,
+    pub name: Name,
+}
+
+/// The right to run, change or remove a task.
+#[derive(Debug)]
+pub struct Claim {
+    pub file: TaskFile,
+    /// A child that has this open keeps the claim, should pinfold be killed.
+    pub lock: File,
+}
+
+impl Store {
+    fn tasks_folder(&self, common_dir: &RealPath) -> PathBuf {
+        self.state.join("tasks").join(common_dir.key())
+    }
+
+    /// Holds every task's worktree.
+    pub fn worktrees_folder(&self) -> PathBuf {
+        self.data.join("worktrees")
+    }
+
+    pub fn task(&self, common_dir: &RealPath, name: &Name) -> TaskFile {
+        TaskFile { folder: self.tasks_folder(common_dir), name: name.clone() }
+    }
+
+    /// Those of one repository, or of all.
+    pub fn tasks(&self, common_dir: Option<&RealPath>) -> Result<Vec<TaskFile>, Error> {
+        let folders = match common_dir {
+            Some(common_dir) => vec![self.tasks_folder(common_dir)],
+            None => list(&self.state.join("tasks"))?,
+        };
+        let name_of = |path: PathBuf| {
+            let stem = path.file_name()?.to_str()?.strip_suffix(".json")?;
+            Name::try_from(stem.replace(SLASH, "/")).ok()
+        };
+        let mut tasks = Vec::new();
+        for folder in folders.into_iter().filter(|folder| folder.is_dir()) {
+            let names = list(&folder)?.into_iter().filter_map(name_of);
+            tasks.extend(names.map(|name| TaskFile { folder: folder.clone(), name }));
+        }
+        Ok(tasks)
+    }
+}
+
+fn open_lock(path: &Path) -> Result<File, Error> {
+    let opened = OpenOptions::new().append(true).create(true).mode(0o600).open(path);
+    opened.map_err(Error::io("open", path))
+}
+
+impl TaskFile {
+    fn path(&self, ending: &str) -> PathBuf {
+        self.folder.join(format!("{}.{ending}", self.name.as_str().replace('/', SLASH)))
+    }
+
+    /// `None` if there is no such task.
+    pub fn load(&self) -> Result<Option<Task>, Error> {
+        let damaged =
+            |problem| Error::DamagedTask { path: self.path("json"), name: self.name.clone(), problem };
+        match versioned::load::<Task>(&self.path("json")) {
+            Ok(Some(task)) if task.branch != self.name || !task.path.ends_with(self.name.folder()) => {
+                Err(damaged("it describes another task".into()))
+            }
+            Err(Error::NotUnderstood { problem, .. }) => Err(damaged(problem)),
+            loaded => loaded,
+        }
+    }
+
+    /// The task, and whether it is claimed.
+    pub fn look(&self) -> Result<Option<(Task, bool)>, Error> {
+        let path = self.path("lock");
+        // The lock is kept over the read, so that a task that ends just now does not seem killed.
+        let (_lock, is_claimed) = match File::open(&path).map(|lock| (lock.try_lock_shared(), lock)) {
+            Ok((Ok(()), lock)) => (Some(lock), false),
+            Ok((Err(TryLockError::WouldBlock), _)) => (None, true),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => (None, false),
+            Ok((Err(TryLockError::Error(error)), _)) | Err(error) => {
+                return Err(Error::io("lock", path)(error));
+            }
+        };
+        Ok(self.load()?.map(|task| (task, is_claimed)))
+    }
+
+    /// `None` if another process has the task.
+    pub fn claim(&self) -> Result<Option<Claim>, Error> {
+        create_private_folder(&self.folder)?;
+        let (path, start) = (self.path("lock"), Instant::now());
+        let patience = || match self.load() {
+            Ok(Some(Task { stage: Stage::Running, .. })) => GLANCE,
+            _ => LAST_STEP,
+        };
+        loop {
+            let lock = open_lock(&path)?;
+            match lock.try_lock() {
+                Ok(()) if lock.metadata().map_err(Error::io("lock", &path))?.nlink() > 0 => {
+                    return Ok(Some(Claim { file: self.clone(), lock }));
+                }
+                Err(TryLockError::Error(error)) => return Err(Error::io("lock", path)(error)),
+                _ if start.elapsed() > patience() => return Ok(None),
+                _ => std::thread::sleep(Duration::from_millis(5)),
+            }
+        }
+    }
+
+    /// A forced push changes the record of a task that it has no claim to, so each change starts from the file.
+    pub fn change(&self, change: impl FnOnce(&mut Task)) -> Result<Task, Error> {
+        let _lock = file::lock_folder(&self.folder)?;
+        let mut task =
+            self.load()?.ok_or_else(|| Error::io("read", self.path("json"))(io::ErrorKind::NotFound))?;
+        change(&mut task);
+        versioned::save(&self.path("json"), &task).map(|()| task)
+    }
+
+    /// Waits for the turn to fetch, or to add or remove a worktree. Git fails if two do that in one repository.
+    pub fn lock_repository(&self) -> Result<File, Error> {
+        let path = self.folder.join(".lock");
+        let lock = open_lock(&path)?;
+        lock.lock().map(|()| lock).map_err(Error::io("lock", path))
+    }
+}
+
+impl Claim {
+    pub fn save(&self, task: &Task) -> Result<(), Error> {
+        versioned::save(&self.file.path("json"), task)
+    }
+
+    pub fn remove(&self) -> Result<(), Error> {
+        let path = self.file.path("json");
+        fs::remove_file(&path).map_err(Error::io("remove", &path))
+    }
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        if !self.file.path("json").exists() {
+            // One that stays is in nobody's way.
+            drop(fs::remove_file(self.file.path("lock")));
+        }
+    }
+}
