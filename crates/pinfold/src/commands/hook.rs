@@ -93,14 +93,15 @@ fn launcher(agent: Agent, store: &Store) -> Result<Launcher, Error> {
 pub fn add_for_run(
     profile: &mut Profile,
     command: &mut Vec<OsString>,
+    is_task: bool,
     machine: &Machine,
 ) -> Result<(), Error> {
     let command = profile.takes_flags(command).then_some(command);
     let Some(agent) = &mut profile.agent else { return Ok(()) };
     let Some(kind) = hook::asked_as(agent) else { return Ok(()) };
     let launcher = launcher(kind, &machine.store)?;
-    let briefing =
-        (agent.told != Some(false)).then(|| hook::briefing(&launcher, machine.facts.variable("PATH")));
+    let briefing = (agent.told != Some(false))
+        .then(|| hook::briefing(&launcher, machine.facts.variable("PATH"), is_task));
     hook::add_for_one_run(&launcher, briefing, agent, command).map_err(Error::NoPlaceForHook)
 }
 

@@ -29,12 +29,21 @@ pub struct Launcher<'a> {
 
 impl<'a> Launcher<'a> {
     pub fn new(machine: &'a Machine, flags: &'a RunFlags, command: &[OsString]) -> Result<Self, Error> {
+        Self::for_task(machine, flags, command, None)
+    }
+
+    pub fn for_task(
+        machine: &'a Machine,
+        flags: &'a RunFlags,
+        command: &[OsString],
+        task: Option<&'a OwnBranch>,
+    ) -> Result<Self, Error> {
         let store = &machine.store;
         let program = command.first().map_or(OsStr::new(""), |word| word);
         let (config, rules) = (store.load_config()?, LiveRules::load(store)?);
         let mut profile = Profile::select(&config, flags.profile.as_deref(), program)?;
         let mut command = command.to_vec();
-        super::hook::add_for_run(&mut profile, &mut command, machine)?;
+        super::hook::add_for_run(&mut profile, &mut command, task.is_some(), machine)?;
         let denies_programs = rules.get().is_ok_and(|rules| rules.denied_programs().next().is_some());
         store.create_state(&machine.facts.home)?;
         Ok(Self {
@@ -45,13 +54,9 @@ impl<'a> Launcher<'a> {
             command,
             rules: Arc::new(Mutex::new(rules)),
             denies_programs,
-            task: None,
+            task,
             is_look: false,
         })
-    }
-
-    pub fn for_task(self, task: Option<&'a OwnBranch>) -> Self {
-        Self { task, ..self }
     }
 
     /// Calls `launch` for one backend after another, until the host refuses nothing. What it is given starts no command.

@@ -107,7 +107,7 @@ fn launch(
     log: &Arc<Log>,
     inherited: Inherited,
 ) -> Result<Finished, Error> {
-    let launcher = Launcher::new(machine, &arguments.flags, &arguments.command)?.for_task(task);
+    let launcher = Launcher::for_task(machine, &arguments.flags, &arguments.command, task)?;
     let (policy, plan, (ending, refused, untraced)) = launcher.on_some_backend(log, inherited, |launch| {
         let Launch { policy, plan, .. } = launch;
         log.describe_run(policy);

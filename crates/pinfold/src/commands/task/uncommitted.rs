@@ -58,7 +58,7 @@ pub fn errand(words: &[OsString], inherited: Inherited) -> Result<i32, Error> {
     let task = file.load()?.ok_or(Fault::NoSuchTask(file.name))?;
     let command = task.command.iter().cloned().map(OsString::from).collect();
     let (machine, run, branch) = confinement::of(&task, &machine, command)?;
-    let launcher = Launcher::new(&machine, &run.flags, &run.command)?.for_task(Some(&branch));
+    let launcher = Launcher::for_task(&machine, &run.flags, &run.command, Some(&branch))?;
     match launcher.look(&["/bin/sh".into(), "-c".into(), SCRIPT.into(), git.clone()], inherited)? {
         Ending::Exited(status) => Ok(status),
         Ending::Killed { signal, .. } => Ok(128 + signal),
