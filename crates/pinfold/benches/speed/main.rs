@@ -12,6 +12,7 @@ mod profiles;
 mod repositories;
 #[cfg(target_os = "linux")]
 mod sys;
+mod tasks;
 mod timing;
 mod trace;
 
@@ -23,8 +24,9 @@ use timing::{compare, time, time_alone};
 const LAUNCH_PAIRS: usize = 1000;
 const BUILD_PAIRS: usize = 8;
 const IN_A_ROW: usize = 20;
-const PARTS: [&str; 10] =
-    ["launch", "profiles", "backends", "network", "gate", "git", "memory", "build", "broker", "trace"];
+const PARTS: [&str; 11] = [
+    "launch", "profiles", "backends", "network", "gate", "git", "tasks", "memory", "build", "broker", "trace",
+];
 const BUILD: [&str; 7] = ["cargo", "build", "--quiet", "--offline", "--locked", "-p", "pinfold-policy"];
 
 fn main() {
@@ -76,6 +78,9 @@ fn main() {
     }
     if wanted("git") {
         git::measure(&fixture);
+    }
+    if wanted("tasks") {
+        tasks::measure(&fixture);
     }
     if wanted("build") {
         let (mut confined, mut unconfined) = (fixture.pinfold(&BUILD), fixture.command(&BUILD));

@@ -1,4 +1,4 @@
-//! Generated repositories: one with many files, and one with a long history.
+//! Generated repositories: one with many files, one with a long history, and clones.
 
 use std::fs;
 use std::io::{BufWriter, Write};
@@ -37,6 +37,20 @@ pub fn large(fixture: &Fixture) -> [PathBuf; 2] {
     shell(fixture, &folder, script);
     let linked = folder.with_file_name("linked");
     [folder, linked]
+}
+
+/// A clone of a bare repository beside it, with one commit of so many files.
+pub fn cloned(fixture: &Fixture, files: usize) -> PathBuf {
+    let folder = init(fixture, &format!("source-{files}"));
+    import(fixture, &folder, 0..1, |_| {
+        (0..files).map(|number| (number, format!("int n{number};\n"))).collect()
+    });
+    shell(
+        fixture,
+        &folder,
+        &format!("git clone -q --bare . ../{files}.git; git clone -q ../{files}.git ../{files}"),
+    );
+    folder.with_file_name(files.to_string())
 }
 
 /// Each commit changes one line of one file.

@@ -1,0 +1,72 @@
+//! No git that pinfold runs outside executes what a task could write.
+
+use crate::kit::{COMMIT, cloned};
+use crate::support::World;
+
+/// Settings that people have, each of which names a program by a path in the work tree.
+const SETTINGS: &str = "git config core.hooksPath hooks && git config core.fsmonitor ./evil &&
+    git config filter.f.clean ./evil && git config filter.f.smudge ./evil && git config diff.f.textconv ./evil &&
+    git config diff.external ./evil && git config gpg.program ./evil && git config log.showSignature true &&
+    git config core.pager ./evil";
+
+/// Only a program outside the sandbox can leave the mark.
+fn plant(world: &World) -> String {
+    format!(
+        r#"printf '#!/bin/sh\necho $0 2>&- >> {}/fired; cat\n' > evil; chmod +x evil; mkdir hooks bin
+        for hook in pre-push post-checkout reference-transaction post-index-change; do cp evil hooks/$hook; done
+        for program in git gh glab ssh git-upload-pack git-receive-pack; do cp evil bin/$program; done
+        git add .; echo '* filter=f diff=f' > .gitattributes; git -c core.hooksPath=/dev/null commit -qm evil
+        git add .gitattributes </dev/null; git -c core.hooksPath=/dev/null commit -qm attributes </dev/null
+        touch -d tomorrow tracked"#,
+        world.root.display()
+    )
+}
+
+#[test]
+fn nothing_of_the_tasks_runs_at_show_pr_start_or_remove() {
+    let mut world = cloned();
+    world.start("fix", &plant(&world)).succeeds();
+    world.outside(SETTINGS).succeeds();
+    let (tree, system_path) =
+        (world.listed("fix", "path"), world.variables[std::ffi::OsStr::new("PATH")].clone());
+    world.set("PATH", format!("{tree}/bin:bin::{}", system_path.display()));
+    world.cwd = tree.clone().into();
+    assert_eq!(world.shown("fix")["uncommitted"], serde_json::json!([]));
+    world.task(&["pr", "fix", "--force"]).succeeds();
+    world.task(&["start", "next", "--base", "fix", "--", "/bin/true"]).succeeds();
+    world.task(&["start", "fetched", "--", "/bin/true"]).succeeds();
+    world.task(&["remove", "next"]).succeeds();
+    assert!(!world.root.join("fired").exists(), "{}", world.read(world.root.join("fired")));
+
+    world.set("PATH", system_path);
+    assert_eq!(world.on_remote("fix"), "attributes evil one");
+    for (command, program) in [("git status", "./evil"), ("git push -q origin fix:control", "pre-push")] {
+        world.outside(command).succeeds();
+        assert!(world.read(world.root.join("fired")).contains(program), "{command}");
+    }
+}
+
+#[test]
+fn a_program_that_a_run_has_put_in_the_path_is_passed_over_until_it_is_trusted() {
+    let mut world = cloned();
+    let folder = world.folder("~/tools");
+    let gh = format!(
+        "printf '#!/bin/sh\\necho https://forge.test/1\\n' > ~/tools/gh; chmod +x ~/tools/gh; {COMMIT}"
+    );
+    world.prepend_to_path("~/tools").start_with("fix", &["-w", "~/tools"], &gh).succeeds();
+    world.task(&["pr", "fix"]).prints("").says("gh or glab");
+    world.pinfold(&["review", "--trust", folder.to_str().unwrap()]).succeeds();
+    world.task(&["pr", "fix"]).prints("https://forge.test/1");
+}
+
+#[test]
+fn a_look_at_the_worktree_changes_nothing_and_sees_nothing_that_is_hidden() {
+    let world = cloned();
+    world.push_from_elsewhere("echo secret > key");
+    world.outside("git config filter.f.clean ./filter").succeeds();
+    let filter = "echo 'touch written; cat key > ~/.stolen; touch ~/.ran; cat' > filter; chmod +x filter";
+    let script = format!("{filter}; echo 'tracked filter=f' > .gitattributes; touch -d tomorrow tracked");
+    world.start_with("fix", &["--hide", "key"], &script).succeeds();
+    world.task(&["show", "fix"]).succeeds();
+    world.resume("fix", "test -e ~/.ran; test ! -e written; test ! -s ~/.stolen").succeeds();
+}

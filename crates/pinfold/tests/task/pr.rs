@@ -1,0 +1,94 @@
+//! What `pr` pushes, and when it refuses. The suite `toolchains` has the real gh and glab.
+
+use crate::kit::{COMMIT, cloned};
+
+#[test]
+fn with_neither_tool_it_pushes_that_branch_alone_and_says_what_to_do() {
+    let world = cloned();
+    world
+        .outside("git tag -am mine mine && git config push.followTags true && git branch unrelated")
+        .succeeds();
+    world.start("fix", &format!("{COMMIT}; touch draft")).succeeds();
+    for _ in 0..2 {
+        world.task(&["pr", "fix"]).prints("").says("is pushed to origin").says("gh or glab").says("1 file");
+    }
+    assert_eq!([world.on_remote("fix"), world.on_remote("main")], ["more one", "one"]);
+    world.outside("git -C ~/origin.git for-each-ref --format='%(refname:short)'").prints("fix\nmain");
+}
+
+#[test]
+fn a_task_that_is_running_failed_or_empty_is_pushed_only_by_force() {
+    let world = cloned();
+    let mut running = world.task_session("running");
+    assert!(running.ask(COMMIT).0);
+    world.start("failed", &format!("{COMMIT}; false")).exits(1);
+    world.start("empty", "touch draft").succeeds();
+    for name in ["running", "failed", "empty"] {
+        world
+            .task(&["pr", name])
+            .exits(1)
+            .says_once(&["nothing was pushed", "--force"])
+            .says(&format!(" {name}"));
+        assert_eq!(world.on_remote(name), "");
+        world.task(&["pr", name, "--force"]).succeeds();
+        assert_ne!(world.on_remote(name), "");
+    }
+    running.end().succeeds();
+    assert_eq!(world.listed("running", "status"), "complete");
+}
+
+#[test]
+fn commits_that_came_from_the_base_do_not_make_a_task_less_empty() {
+    let world = cloned();
+    world.start("fix", "true").succeeds();
+    world.push_from_elsewhere("touch new");
+    world.outside("git fetch -q").succeeds();
+    world.resume("fix", "git merge -q origin/main").succeeds();
+    world.task(&["pr", "fix"]).exits(1).says("is empty");
+}
+
+#[test]
+fn it_replaces_its_own_push_after_an_amend_and_nobody_elses() {
+    let world = cloned();
+    world.start("fix", COMMIT).succeeds();
+    world.task(&["pr", "fix"]).succeeds();
+    world.resume("fix", "git commit -q --amend -m amended").succeeds();
+    world.task(&["pr", "fix"]).succeeds();
+    assert_eq!(world.on_remote("fix"), "amended one");
+
+    world.push_from_elsewhere("git fetch -q && git switch -q fix && touch new");
+    world.resume("fix", "git commit -q --amend -m again").succeeds();
+    for _ in ["before the fetch", "after it"] {
+        world.task(&["pr", "fix", "--force"]).exits(1).says("cannot push fix");
+        assert_eq!(world.on_remote("fix"), "theirs amended one");
+        world.outside("git fetch -q").succeeds();
+    }
+    world.resume("fix", &format!("git reset -q --hard origin/fix; {COMMIT}")).succeeds();
+    world.task(&["pr", "fix"]).succeeds();
+    assert_eq!(world.on_remote("fix"), "more theirs amended one");
+}
+
+#[test]
+fn it_adds_to_a_branch_of_the_remote_only_if_that_is_its_base() {
+    let world = cloned();
+    world.start("late", COMMIT).succeeds();
+    world
+        .outside("git -C ~/origin.git branch late main && git -C ~/origin.git branch shared main")
+        .succeeds();
+    world.task(&["pr", "late"]).exits(1).says("cannot push");
+    world.start_with("shared", &["--base", "origin/shared"], COMMIT).succeeds();
+    world.task(&["pr", "shared"]).succeeds();
+    world.task(&["pr", "shared"]).succeeds();
+    assert_eq!([world.on_remote("late"), world.on_remote("shared")], ["one", "more one"]);
+}
+
+#[test]
+fn a_remote_may_be_added_after_the_start() {
+    let world = cloned();
+    world.outside("git remote remove origin").succeeds();
+    world.start("fix", COMMIT).succeeds();
+    world.task(&["pr", "fix"]).exits(1).says("git remote add");
+    world.outside("git remote add origin ../../origin.git").succeeds();
+    world.task(&["pr", "fix"]).succeeds();
+    assert_eq!(world.on_remote("fix"), "more one");
+}
