@@ -17,6 +17,8 @@ const MOST_TITLE_CHARACTERS: usize = 250;
 const MOST_BODY_CHARACTERS: usize = 30_000;
 /// How gh exits when it has no login.
 const NOT_LOGGED_IN: i32 = 4;
+/// What both say, and then exit as for any other failure, when no remote is on a host of theirs.
+const NO_KNOWN_HOST: &str = "none of the git remotes";
 
 pub struct Proposal<'a> {
     branch: &'a Name,
@@ -120,11 +122,14 @@ impl<'a> Forge<'a> {
                     .map(String::from));
             }
             // The forge itself refuses a second one.
-            if let Some(url) = first_url(&run(search(tool, name))?) {
+            if let Some(url) = self.search(tool, name, run)? {
                 return Ok(Some(url));
             }
-            if self.address.is_some() || created.status.code() != Some(NOT_LOGGED_IN) {
-                failures.push((tool.name(), said(&created)));
+            let said = said(&created);
+            let is_unconcerned =
+                created.status.code() == Some(NOT_LOGGED_IN) || said.to_lowercase().contains(NO_KNOWN_HOST);
+            if self.address.is_some() || !is_unconcerned {
+                failures.push((tool.name(), said));
             }
         }
         let by_hand = self.by_hand(proposal);
@@ -140,9 +145,49 @@ impl<'a> Forge<'a> {
         Err(Fault::NoPullRequest { name: name.clone(), tool, said: said.join("; "), by_hand })
     }
 
+    /// The remote's path, if the request may go to another repository.
+    fn fork(&self) -> Option<&str> {
+        self.address.as_ref().filter(|_| self.has_other_remotes).map(|(_, path)| path.as_str())
+    }
+
+    /// The URL of the open request for the remote's `branch`. Both tools also list those for a branch of that name in
+    /// anybody's fork.
+    fn search(
+        &self,
+        tool: Tool,
+        branch: &Name,
+        run: impl Fn(Vec<String>) -> Result<Output, Fault>,
+    ) -> Result<Option<String>, Fault> {
+        let ask = |words: &[&str], last: String| {
+            let output = run(words.iter().copied().map(String::from).chain([last]).collect())?;
+            Ok::<Value, Fault>(serde_json::from_slice(&output.stdout).unwrap_or_default())
+        };
+        let (words, flag, url) = match tool {
+            Tool::Gh => (["pr", "list", "--json=url,isCrossRepository,headRepositoryOwner"], "--head", "url"),
+            Tool::Glab => (["mr", "list", "--output=json"], "--source-branch", "web_url"),
+        };
+        let Value::Array(listed) = ask(&words, format!("{flag}={}", branch.as_str()))? else {
+            return Ok(None);
+        };
+        let mut listed = listed.iter();
+        let own = match (tool, self.fork()) {
+            (Tool::Gh, None) => listed.find(|it| it["isCrossRepository"] != true),
+            (Tool::Gh, Some(path)) => listed.find(|it| {
+                let owners = it["headRepositoryOwner"]["login"].as_str().zip(path.split('/').next());
+                owners.is_some_and(|(its, ours)| its.eq_ignore_ascii_case(ours))
+            }),
+            (Tool::Glab, None) => listed.find(|it| it["source_project_id"] == it["target_project_id"]),
+            (Tool::Glab, Some(path)) => {
+                let project = ask(&["api"], format!("projects/{}", path.replace('/', "%2F")))?;
+                listed.find(|it| project["id"].is_number() && it["source_project_id"] == project["id"])
+            }
+        };
+        Ok(own.and_then(|it| it[url].as_str()).map(String::from))
+    }
+
     /// Each value is joined to its flag, so that none can pass for another flag.
     fn creation(&self, tool: Tool, Proposal { branch, target, title, body }: &Proposal<'_>) -> Vec<String> {
-        let (branch, fork) = (branch.as_str(), self.address.as_ref().filter(|_| self.has_other_remotes));
+        let (branch, fork) = (branch.as_str(), self.fork());
         let mut words = vec![
             if tool == Tool::Gh { "pr" } else { "mr" }.into(),
             "create".into(),
@@ -151,8 +196,7 @@ impl<'a> Forge<'a> {
         // With several remotes the tool may choose another for the request, as it should where this one is a fork.
         match tool {
             Tool::Gh => {
-                let owner =
-                    fork.and_then(|(_, path)| path.split_once('/')).map(|(owner, _)| format!("{owner}:"));
+                let owner = fork.and_then(|path| path.split_once('/')).map(|(owner, _)| format!("{owner}:"));
                 words.extend([
                     format!("--body={body}"),
                     format!("--head={}{branch}", owner.unwrap_or_default()),
@@ -166,7 +210,7 @@ impl<'a> Forge<'a> {
                     "--yes".into(),
                 ]);
                 words.extend(target.map(|target| format!("--target-branch={target}")));
-                words.extend(fork.map(|(_, path)| format!("--head={path}")));
+                words.extend(fork.map(|path| format!("--head={path}")));
             }
         }
         words
@@ -182,19 +226,6 @@ impl<'a> Forge<'a> {
             page.unwrap_or_default()
         )
     }
-}
-
-fn search(tool: Tool, branch: &Name) -> Vec<String> {
-    let (words, flag) = match tool {
-        Tool::Gh => (["pr", "list", "--json=url"], "--head"),
-        Tool::Glab => (["mr", "list", "--output=json"], "--source-branch"),
-    };
-    words.into_iter().map(String::from).chain([format!("{flag}={}", branch.as_str())]).collect()
-}
-
-fn first_url(listed: &Output) -> Option<String> {
-    let first = &serde_json::from_slice::<Value>(&listed.stdout).ok()?[0];
-    first["url"].as_str().or(first["web_url"].as_str()).map(String::from)
 }
 
 #[cfg(test)]
