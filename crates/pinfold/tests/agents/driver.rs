@@ -85,6 +85,14 @@ impl Driver {
         self
     }
 
+    /// From now on the agent starts by `pinfold task ACTION NAME`.
+    pub fn in_task(&mut self, action: &str, name: &str) -> &mut Self {
+        let words = ["task", action, name].into_iter().chain(Variant::current().flags().iter().copied());
+        let words = words.chain(["--"]).map(OsString::from);
+        self.wrapper = [self.world.path(PINFOLD).into()].into_iter().chain(words).collect();
+        self
+    }
+
     pub fn release(&mut self) -> &mut Self {
         self.wrapper.clear();
         self

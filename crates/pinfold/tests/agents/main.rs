@@ -22,3 +22,4 @@ macro_rules! for_each_agent {
 mod driver;
 mod installed_hook;
 mod profiles;
+mod tasks;
