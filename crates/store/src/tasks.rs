@@ -32,6 +32,7 @@ pub struct Task {
     pub main: RealPath,
     /// The checkout that it was started from.
     pub checkout: RealPath,
+    /// That of its base.
     pub remote: Option<String>,
     pub base: Base,
     /// Run flags, in which each path is absolute.
@@ -71,6 +72,11 @@ impl Task {
             pushed: None,
             pull_request: None,
         }
+    }
+
+    /// Whether its base is the remote's branch of its own name.
+    pub fn goes_on_with_its_base(&self) -> bool {
+        self.remote.as_deref().and_then(|remote| self.base.branch_on(remote)) == Some(self.branch.as_str())
     }
 }
 

@@ -60,6 +60,20 @@ fn a_program_that_a_run_has_put_in_the_path_is_passed_over_until_it_is_trusted()
 }
 
 #[test]
+fn no_git_runs_while_a_task_with_no_filter_could_steer_it() {
+    let mut world = cloned();
+    world.start("done", COMMIT).succeeds();
+    let filtered = world.task_session("filtered");
+    world.task(&["show", "done"]).succeeds();
+    let unfiltered = world.without_fuse().without_listener().task_session("unfiltered");
+    world.task(&["pr", "done"]).exits(1).says("unfiltered is running with no git filter");
+    assert_eq!(world.listed("unfiltered", "status"), "running");
+    unfiltered.end().succeeds();
+    world.task(&["pr", "done"]).succeeds();
+    filtered.end().succeeds();
+}
+
+#[test]
 fn a_look_at_the_worktree_changes_nothing_and_sees_nothing_that_is_hidden() {
     let world = cloned();
     world.push_from_elsewhere("echo secret > key");

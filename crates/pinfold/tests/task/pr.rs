@@ -83,6 +83,22 @@ fn it_adds_to_a_branch_of_the_remote_only_if_that_is_its_base() {
 }
 
 #[test]
+fn a_task_that_starts_from_upstream_is_pushed_to_the_fork() {
+    let world = cloned();
+    let script = "git clone -q --bare ~/origin.git ~/upstream.git && git remote add upstream ~/upstream.git";
+    world.outside(script).succeeds();
+    // The task's own settings have no say.
+    let redirect = "git config extensions.worktreeConfig true; git config --worktree remote.pushDefault .";
+    world.start_with("fix", &["--base", "upstream/main"], &format!("{redirect}; {COMMIT}")).succeeds();
+    world.task(&["pr", "fix"]).succeeds().says("pushed to origin").says("into main");
+    assert_eq!(world.on_remote("fix"), "more one");
+    world.outside("git config remote.pushDefault upstream").succeeds();
+    world.start("next", COMMIT).succeeds();
+    world.task(&["pr", "next"]).succeeds();
+    world.outside("git -C ~/upstream.git branch --format='%(refname:short)'").prints("main\nnext");
+}
+
+#[test]
 fn a_remote_may_be_added_after_the_start() {
     let world = cloned();
     world.outside("git remote remove origin").succeeds();

@@ -112,8 +112,8 @@ fn commit_amend_rebase_and_merge_work_without_a_complaint() {
             git bisect start HEAD old >/dev/null; git bisect reset >/dev/null 2>&1; git sparse-checkout set none"
         );
         world.start("team/fix", &script).is_clean();
-        // The user's gc takes the branch's file and its folder away.
-        world.outside("git gc -q; find .git/refs/heads -mindepth 1").prints("");
+        // The user's gc takes the branch's file away, and in some versions its folder.
+        world.outside("git gc -q && rm -df .git/refs/heads/team").succeeds();
         world.resume("team/fix", COMMIT).is_clean();
         world.outside("git log -2 --format=%s team/fix").prints("more\nbig");
         world.is_sound();

@@ -53,20 +53,35 @@ impl Checkout {
         }
         let GitDirs { own, common, .. } =
             GitDirs::behind(&pointer, resolver).map_err(unreadable(&pointer))?;
+        let main = project.identity();
+        Ok(Self {
+            root: project.root.clone(),
+            own_dir: own,
+            ..Self::main_of(&common, main, facts, resolver)?
+        })
+    }
+
+    /// The repository's main checkout, which need not have a work tree.
+    pub fn main_of(
+        common: &RealPath,
+        main: &RealPath,
+        facts: &Facts,
+        resolver: &Resolver<'_>,
+    ) -> Result<Self, Unfit> {
         // Git makes this check only for a repository that it finds by itself.
-        if !resolver.entry(&common).map_err(unreadable(&common))?.is_some_and(|entry| entry.owned) {
-            return Err(Unfit::NotOwned(common));
+        if resolver.entry(common).map_err(unreadable(common))?.is_some_and(|entry| !entry.owned) {
+            return Err(Unfit::NotOwned(common.clone()));
         }
-        let files = config::global_files(facts).into_iter().chain(config::repository_files(&own, &common));
+        let mut files = config::global_files(facts);
+        // People point GIT_CONFIG_GLOBAL there to have none.
+        files.retain(|file| file != Path::new("/dev/null"));
+        files.extend(config::repository_files(common, common));
         let mut settings = Vec::new();
         for file in config::with_includes(resolver.host, files, &facts.home) {
-            // People point GIT_CONFIG_GLOBAL there to have none.
-            if file.path != Path::new("/dev/null") {
-                settings.extend(file.settings.map_err(unreadable(&file.path))?);
-            }
+            settings.extend(file.settings.map_err(unreadable(&file.path))?);
         }
-        let (root, main) = (project.root.clone(), project.identity().clone());
-        Ok(Self { root, own_dir: own, common_dir: common, main, settings })
+        let [root, own_dir, common_dir, main] = [main, common, common, main].map(RealPath::clone);
+        Ok(Self { root, own_dir, common_dir, main, settings })
     }
 
     fn subsections(&self, section: &str, keys: &[&str]) -> BTreeSet<String> {
@@ -86,6 +101,13 @@ impl Checkout {
         remotes.take("origin").or_else(|| remotes.pop_first().filter(|_| remotes.is_empty()))
     }
 
+    /// Where branches go, which with a fork is not where they start from.
+    pub fn push_remote(&self) -> Option<String> {
+        let chosen = config::last(&self.settings, "remote", "pushdefault");
+        let chosen = chosen.and_then(|one| self.remotes().take(str::from_utf8(one.text()).ok()?));
+        chosen.or_else(|| self.usual_remote())
+    }
+
     pub fn url_of(&self, remote: &str) -> Option<String> {
         let is_its_url = |one: &&Setting| {
             (&*one.section, one.subsection.as_deref(), &*one.key)
@@ -94,9 +116,14 @@ impl Checkout {
         self.settings.iter().find(is_its_url).map(|one| String::from_utf8_lossy(one.text()).into_owned())
     }
 
-    /// The filters that a checkout would run, if `.gitattributes` asked for them.
-    pub fn filters(&self) -> BTreeSet<String> {
-        self.subsections("filter", &["clean", "smudge", "process"])
+    /// The filters that a new worktree's checkout would run, if `.gitattributes` asked for them. It starts with a copy
+    /// of this one's own settings.
+    pub fn filters(&self, facts: &Facts, disk: &dyn Disk) -> Result<BTreeSet<String>, Unfit> {
+        let mut all = self.clone();
+        for file in config::with_includes(disk, [self.own_dir.join("config.worktree")], &facts.home) {
+            all.settings.extend(file.settings.map_err(unreadable(&file.path))?);
+        }
+        Ok(all.subsections("filter", &["clean", "smudge", "process"]))
     }
 
     /// Where the task `name` has its worktree, below the folder `all` that holds every task's.

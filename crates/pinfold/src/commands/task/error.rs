@@ -21,6 +21,11 @@ pub enum Fault {
     Taken { name: Name, by: String },
     #[error("the task {0} is running; try again when it has ended")]
     Busy(Name),
+    #[error(
+        "the task {0} is running with no git filter, and could make git run a program; try again when it has ended, and \
+         see `pinfold doctor`"
+    )]
+    Unguarded(Name),
     #[error("the task {0} is half removed; finish that with `pinfold task remove {0}`")]
     HalfRemoved(Name),
     #[error("{0} is in the way, and no task's record names it; move it away, or choose another name")]

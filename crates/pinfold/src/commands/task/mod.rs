@@ -64,6 +64,10 @@ fn checkout_at(machine: &Machine, folder: Option<&Path>) -> Result<Checkout, Unf
     }
 }
 
+fn main_checkout(task: &Task, machine: &Machine) -> Result<Checkout, Unfit> {
+    Checkout::main_of(&task.common_dir, &task.main, &machine.facts, &Resolver::new(&machine.files))
+}
+
 /// The common dir of the repository that the user is in, or names. `None` outside any.
 fn repository(machine: &Machine, flag: &ProjectFlag) -> Result<Option<RealPath>, Error> {
     match checkout_at(machine, flag.folder.as_deref()) {

@@ -11,10 +11,11 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
 
 use pinfold_policy::text::shown;
-use pinfold_policy::{RealPath, Resolver};
+use pinfold_policy::{RealPath, Resolver, Response, Watch};
 use pinfold_sandbox::Machine;
 
 use super::error::Fault;
+use crate::error::Error;
 
 /// A few small trees can name billions of files.
 const MOST_BYTES: u64 = 256 << 20;
@@ -34,7 +35,8 @@ pub struct Outside<'a> {
 }
 
 impl<'a> Outside<'a> {
-    pub fn new(machine: &'a Machine, git_dir: &RealPath, main: &RealPath) -> Result<Self, Fault> {
+    pub fn new(machine: &'a Machine, git_dir: &RealPath, main: &RealPath) -> Result<Self, Error> {
+        require_guarded(machine, git_dir)?;
         let (resolver, worktrees) = (Resolver::new(&machine.files), machine.store.worktrees_folder());
         let folders =
             std::env::split_paths(machine.facts.variable("PATH").unwrap_or("/usr/bin:/bin".as_ref()));
@@ -86,6 +88,19 @@ impl<'a> Outside<'a> {
         let name = format!("{name}^{{commit}}");
         self.git(&["rev-parse", "--quiet", "--verify", "--end-of-options", &name]).answer()
     }
+}
+
+/// Where a backend has no git filter, what a task has done to the git dir is undone only when it ends.
+fn require_guarded(machine: &Machine, git_dir: &RealPath) -> Result<(), Error> {
+    let watches = machine.store.written_records()?.into_iter().flat_map(|record| record.watches);
+    for Watch { path, response } in watches.map(|watched| watched.watch) {
+        if matches!(response, Response::Disarm(bounds) if bounds.is_unguarded(&git_dir.child("commondir")))
+            && let Some(name) = super::name_at(&path, machine)
+        {
+            return Err(Fault::Unguarded(name).into());
+        }
+    }
+    Ok(())
 }
 
 /// What a program has said, as one line.

@@ -9,7 +9,7 @@ use super::error::Fault;
 use super::forge::{Forge, Proposal};
 use super::outside::Outside;
 use super::work::{Commit, Work, stray_commits};
-use super::{checkout_at, counted, uncommitted};
+use super::{counted, main_checkout, uncommitted};
 use crate::error::Error;
 use crate::output::{self, say};
 
@@ -30,8 +30,9 @@ pub fn run(machine: &Machine, arguments: &Pr) -> Result<i32, Error> {
     if !arguments.force {
         objection(task, &work, commits)?.map_or(Ok(()), |why| Err(not_ready(why)))?;
     }
-    let checkout = checkout_at(machine, Some(if task.path.exists() { &task.path } else { &task.main }))?;
-    let remote = &task.remote.clone().or_else(|| checkout.usual_remote()).ok_or(Fault::NoRemote)?;
+    let checkout = main_checkout(task, machine)?;
+    let usual = checkout.push_remote().filter(|_| !task.goes_on_with_its_base());
+    let remote = &usual.or_else(|| task.remote.clone()).ok_or(Fault::NoRemote)?;
     mention_what_stays(task, outside, machine)?;
     push(task, &work.tip, remote, outside)?;
     file.change(|task| task.pushed = Some(work.tip.clone()))?;
@@ -92,8 +93,8 @@ fn mention_what_stays(task: &Task, outside: &Outside<'_>, machine: &Machine) -> 
 
 /// The remote's branch that the base stands for, if the user chose one. The forge knows its own default.
 fn target<'t>(task: &'t Task, remote: &str, outside: &Outside<'_>) -> Result<Option<&'t str>, Fault> {
-    let branch =
-        task.base.branch_on(remote).filter(|branch| task.base.is_given && *branch != task.branch.as_str());
+    let remote = task.remote.as_deref().unwrap_or(remote);
+    let branch = task.base.branch_on(remote).filter(|_| task.base.is_given && !task.goes_on_with_its_base());
     let Some(branch) = branch else { return Ok(None) };
     Ok(outside.commit(&format!("refs/remotes/{remote}/{branch}"))?.map(|_| branch))
 }

@@ -14,7 +14,7 @@ use super::arguments::{Resume, Start};
 use super::error::Fault;
 use super::outside::Outside;
 use super::worktree::Worktree;
-use super::{base, checkout_at, confinement, find};
+use super::{base, checkout_at, confinement, find, main_checkout};
 use crate::commands::launcher::Launcher;
 use crate::commands::run;
 use crate::error::Error;
@@ -126,7 +126,7 @@ fn rebuild(machine: &Machine, claim: &Claim, task: &Task) -> Result<(), Error> {
     worktree.unlock_branch()?;
     worktree.add(!has_branch()?, &turn)?;
     drop(turn);
-    furnish(&worktree, &checkout_at(machine, Some(&task.path))?).map(drop)
+    furnish(&worktree, &main_checkout(task, machine)?).map(drop)
 }
 
 /// Runs `command` as the task, and records how it ended.

@@ -24,7 +24,7 @@ const SCRIPT: &str = r#"
 "$0" -c core.fsmonitor= -c "lfs.storage=$TMPDIR/lfs" --no-optional-locks status --porcelain -z --no-renames \
   --untracked-files=normal --ignore-submodules=none || exit
 test ! -e .gitmodules || "$0" submodule --quiet foreach --recursive \
-  'test -z "$(git rev-list -1 HEAD --branches --not --remotes --tags)" || printf "SS %s\0" "$displaypath"'
+  'test -z "$(git rev-list -1 HEAD --branches --not --remotes)" || printf "SS %s\0" "$displaypath"'
 "#;
 
 pub struct Change {

@@ -41,9 +41,12 @@ impl<'a> Work<'a> {
         let tip = outside
             .commit(&task.branch.as_ref_name())?
             .ok_or_else(|| Fault::NoBranch(task.branch.clone()))?;
-        let own = task.remote.as_deref().and_then(|remote| task.base.branch_on(remote))
-            == Some(task.branch.as_str());
-        let now = task.base.branch.iter().filter(|_| !own).map(|branch| outside.commit(branch));
+        let now = task
+            .base
+            .branch
+            .iter()
+            .filter(|_| !task.goes_on_with_its_base())
+            .map(|branch| outside.commit(branch));
         let upstream = now.filter_map(Result::transpose).chain([Ok(task.base.commit.clone())]);
         Ok(Self { machine, outside, task, tip, upstream: upstream.collect::<Result<_, _>>()? })
     }

@@ -49,7 +49,9 @@ impl Worktree<'_> {
         let mut options: Vec<OsString> = ["-C".as_ref(), path.as_os_str()].map(Into::into).into();
         options.extend(["--git-dir=.git", "--work-tree=."].map(Into::into));
         // The base may be another task's work, and a filter may be a script that is kept in the tree.
-        for filter in checkout.filters().iter().filter(|filter| *filter != LFS) {
+        for filter in
+            checkout.filters(&self.machine.facts, &self.machine.files)?.iter().filter(|filter| *filter != LFS)
+        {
             let settings = ["clean=", "smudge=", "process=", "required=false"];
             options
                 .extend(settings.iter().flat_map(|it| ["-c".into(), format!("filter.{filter}.{it}").into()]));

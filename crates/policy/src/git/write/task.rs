@@ -101,10 +101,11 @@ impl<D: Disk> Guard<D> {
             (_, GitOp::MakeFolder | GitOp::RemoveFolder | GitOp::HardLink | GitOp::Symlink(_)) => {
                 Verdict::Refuse(Objection::Object)
             }
-            ([.., file], _) if name == Name::Lock || is_temporary(file) => Verdict::Lock,
+            ([.., file], _) if is_temporary(file) => Verdict::Lock,
             ([b"pack" | b"info", ..], GitOp::Create { .. } | GitOp::Replace) => {
                 Verdict::Refuse(Objection::Pack)
             }
+            _ if name == Name::Lock => Verdict::Lock,
             ([_, _], GitOp::Replace | GitOp::Touch { .. }) => Verdict::Check(Content::Object),
             _ => Verdict::Refuse(Objection::Object),
         })
