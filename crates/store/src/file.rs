@@ -115,9 +115,14 @@ impl Staged {
     }
 
     pub fn commit(self) -> Result<(), Error> {
+        sync_folder_of(&self.rename()?)
+    }
+
+    /// Returns the file's path.
+    pub fn rename(self) -> Result<PathBuf, Error> {
         let Self { target, temporary } = self;
         temporary.persist(&target).map_err(|failed| Error::io("save", &target)(failed.error))?;
-        sync_folder_of(&target)
+        Ok(target)
     }
 }
 

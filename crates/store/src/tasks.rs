@@ -222,6 +222,13 @@ impl Claim {
         versioned::save(&self.file.path("json"), task)
     }
 
+    /// Does the slow part of a save. The rest is not flushed: a journal keeps it ahead of whatever is written later.
+    pub fn prepare(&self, task: &Task) -> Result<impl FnOnce() -> Result<(), Error> + use<>, Error> {
+        let path = self.file.path("json");
+        let staged = file::Staged::new(&path, &versioned::encode(&path, task)?)?;
+        Ok(|| staged.rename().map(drop))
+    }
+
     pub fn remove(&self) -> Result<(), Error> {
         let path = self.file.path("json");
         fs::remove_file(&path).map_err(Error::io("remove", &path))

@@ -172,6 +172,17 @@ fn a_tasks_submodules_are_its_own() {
 }
 
 #[test]
+fn objects_are_checked_by_the_repositorys_own_hash() {
+    let world = World::new();
+    let script = "git init -q --object-format=sha256 && git config user.name a && git config user.email a@example.test &&
+        echo one > tracked && git add . && git commit -qm one";
+    world.outside(script).succeeds();
+    world.start("fix", COMMIT).succeeds();
+    assert_eq!(world.shown("fix")["changes"][0]["path"], "tracked");
+    world.is_sound();
+}
+
+#[test]
 fn where_the_branches_cannot_be_kept_it_says_so() {
     let mut world = cloned();
     world.acknowledging(&[]).start_with("control", &["--strict"], COMMIT).succeeds().is_quiet();

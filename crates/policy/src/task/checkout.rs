@@ -116,6 +116,11 @@ impl Checkout {
         self.settings.iter().find(is_its_url).map(|one| String::from_utf8_lossy(one.text()).into_owned())
     }
 
+    /// Whether the user has said how many processes a checkout is to use.
+    pub fn chooses_workers(&self) -> bool {
+        config::last(&self.settings, "checkout", "workers").is_some()
+    }
+
     /// The filters that a new worktree's checkout would run, if `.gitattributes` asked for them. It starts with a copy
     /// of this one's own settings.
     pub fn filters(&self, facts: &Facts, disk: &dyn Disk) -> Result<BTreeSet<String>, Unfit> {

@@ -1,6 +1,6 @@
 //! Git's storage is writable by name, and nothing that names a program is.
 
-use pinfold_policy::git::{Control, GitOp, Guard, Objection, Verdict};
+use pinfold_policy::git::{Control, GitOp, Guard, Objection, OwnBranch, Verdict};
 use pinfold_policy::{Guarantee, Level, RealPath, Response, Settings};
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -55,6 +55,29 @@ fn a_linked_worktree_has_the_shared_storage_and_only_its_own_state() {
         assert!(seatbelt.reads(&path) && !seatbelt.writes(&path) && !seatbelt.renames(&path), "{path}");
     }
     assert!(!seatbelt.reads(&format!("{APP}/.env")));
+}
+
+#[test]
+fn a_task_has_its_own_branch_and_loose_objects_and_says_what_that_leaves_open() {
+    let mut mac = Mac::new();
+    mac.task = Some(OwnBranch { git_dir: RealPath::assume(GIT), name: "team/a+b".into() });
+    let task = mac.confine(WORKTREE, &Settings::default()).unwrap();
+    let own = "refs/heads/team/a+b refs/heads/team/a+b.lock logs/refs/heads/team/a+b packed-refs.lock objects/ab \
+               objects/ab/tmp_obj_Xy12ab objects/ab/0123abcd";
+    for path in [below(GIT, own), below(&format!("{GIT}/worktrees/fix"), PER_WORKTREE)].concat() {
+        assert!(task.seatbelt.writes(&path) && task.seatbelt.renames(&path), "{path}");
+    }
+    let others = "refs/heads/main refs/heads/team refs/heads/team/aab refs/heads/team/a+b2 refs/stash refs/tags/v1 \
+                  logs/refs/heads/main packed-refs packed-refs.new shallow objects/pack objects/pack/pack-1.idx \
+                  objects/info/commit-graph";
+    let plain = confine(WORKTREE, Settings::default()).seatbelt;
+    for path in below(GIT, others) {
+        assert!(
+            plain.writes(&path) && !task.seatbelt.writes(&path) && !task.seatbelt.renames(&path),
+            "{path}"
+        );
+    }
+    assert!(task.policy.guarantees.shortfalls().iter().any(|(reason, _)| reason.contains("loose objects")));
 }
 
 #[test]

@@ -67,6 +67,7 @@ const FILES: [(&str, &str); 34] = [
 pub struct Mac {
     files: BTreeMap<PathBuf, (Kind, String)>,
     pub denies_programs: bool,
+    pub task: Option<pinfold_policy::git::OwnBranch>,
 }
 
 pub struct Confined {
@@ -80,7 +81,7 @@ pub struct Confined {
 
 impl Mac {
     pub fn new() -> Self {
-        let mut mac = Self { files: BTreeMap::new(), denies_programs: false };
+        let mut mac = Self { files: BTreeMap::new(), denies_programs: false, task: None };
         for (path, text) in FILES {
             mac.add(path, Kind::File, text);
         }
@@ -120,7 +121,7 @@ impl Mac {
             },
         };
         let request = Request {
-            task: None,
+            task: self.task.as_ref(),
             flags,
             project: None,
             profile: &Default::default(),

@@ -69,8 +69,16 @@ pub fn start(machine: Machine, arguments: Start, inherited: Inherited) -> Result
 /// Checks the files out, and returns the task as it is then recorded.
 fn furnish(worktree: &Worktree<'_>, checkout: &Checkout) -> Result<Task, Error> {
     let Worktree { machine, claim, task, .. } = worktree;
-    let known = worktree.check_out(checkout, || known_hazards(&task.path, &machine.facts, &machine.files))?;
-    Ok(claim.file.change(|task| (task.stage, task.known) = (Stage::Running, known))?)
+    // Each of the saves waits for the disk, and the run would otherwise make the first.
+    let prepare = || {
+        machine.store.note_writable(&task.path, Some(&task.main), (0, 0))?;
+        let known = known_hazards(&task.path, &machine.facts, &machine.files);
+        let next = Task { stage: Stage::Running, known, ..Task::clone(task) };
+        claim.prepare(&next).map(|save| (save, next))
+    };
+    let (save, next) = worktree.check_out(checkout, prepare)??;
+    save()?;
+    Ok(next)
 }
 
 pub fn resume(machine: Machine, arguments: Resume, inherited: Inherited) -> Result<i32, Error> {

@@ -18,6 +18,9 @@ use crate::output::say;
 /// What `git lfs install` sets. It is the one filter that runs at the checkout.
 const LFS: &str = "lfs";
 
+/// With fewer files, starting the workers takes longer than they save.
+const PARALLEL: [&str; 4] = ["-c", "checkout.workers=0", "-c", "checkout.thresholdForParallelism=1000"];
+
 pub struct Worktree<'a> {
     pub machine: &'a Machine,
     pub outside: &'a Outside<'a>,
@@ -48,6 +51,9 @@ impl Worktree<'_> {
         let path = &self.task.path;
         let mut options: Vec<OsString> = ["-C".as_ref(), path.as_os_str()].map(Into::into).into();
         options.extend(["--git-dir=.git", "--work-tree=."].map(Into::into));
+        if !checkout.chooses_workers() {
+            options.extend(PARALLEL.map(Into::into));
+        }
         // The base may be another task's work, and a filter may be a script that is kept in the tree.
         for filter in
             checkout.filters(&self.machine.facts, &self.machine.files)?.iter().filter(|filter| *filter != LFS)
