@@ -43,6 +43,11 @@ impl Project {
         }
     }
 
+    /// The identity of each linked worktree of a repository.
+    pub fn of_worktrees(common_dir: &RealPath) -> RealPath {
+        common_dir.folder().filter(|_| common_dir.ends_with(".git")).unwrap_or_else(|| common_dir.clone())
+    }
+
     /// The folder in it where the user is, or else its root.
     pub(crate) fn start<'a>(&'a self, facts: &'a Facts) -> &'a RealPath {
         Some(&facts.working_directory).filter(|start| start.within(&self.root)).unwrap_or(&self.root)
@@ -177,8 +182,7 @@ fn follow_pointer(root: &RealPath, resolver: &Resolver<'_>, places: &Places) -> 
         return Err(io::Error::other(format!("{common} is not the git dir of another checkout")));
     }
     if tie == Tie::Worktree {
-        let main = common.folder().filter(|_| common.ends_with(".git")).unwrap_or_else(|| common.clone());
-        return Ok(Repository::Linked { common_dir: common, main });
+        return Ok(Repository::Linked { main: Project::of_worktrees(&common), common_dir: common });
     }
     for parent in root.lineage().skip(1).take_while(|folder| places.unfit_for_project(folder).is_none()) {
         let Some(entry) = resolver.entry(&parent.child(".git"))? else { continue };

@@ -133,9 +133,8 @@ impl Checkout {
 
     /// Where the task `name` has its worktree, below the folder `all` that holds every task's.
     pub fn worktree_for(&self, name: &Name, all: &Path, resolver: &Resolver<'_>) -> Result<RealPath, Unfit> {
-        let own = self.common_dir.folder().filter(|_| self.common_dir.ends_with(".git"));
-        let title =
-            own.as_ref().unwrap_or(&self.common_dir).file_name().unwrap_or_default().to_string_lossy();
+        let project = Project::of_worktrees(&self.common_dir);
+        let title = project.file_name().unwrap_or_default().to_string_lossy();
         let folder =
             all.join(format!("{}-{}", plain_name(&title).trim_matches('-'), &self.common_dir.key()[..8]));
         let found = resolver.resolve(&folder).map_err(unreadable(&folder))?;

@@ -2,10 +2,10 @@
 
 use std::ffi::{OsStr, OsString};
 
-use pinfold_policy::Resolver;
 use pinfold_policy::profile::Profile;
 use pinfold_policy::task::{Checkout, Name, known_hazards};
 use pinfold_policy::text::Word;
+use pinfold_policy::{Project, Resolver};
 use pinfold_sandbox::{Ending, Inherited, Machine};
 use pinfold_store::log::now;
 use pinfold_store::{Claim, Stage, Task};
@@ -71,7 +71,7 @@ fn furnish(worktree: &Worktree<'_>, checkout: &Checkout) -> Result<Task, Error> 
     let Worktree { machine, claim, task, .. } = worktree;
     // Each of the saves waits for the disk, and the run would otherwise make the first.
     let prepare = || {
-        machine.store.note_writable(&task.path, Some(&task.main), (0, 0))?;
+        machine.store.note_writable(&task.path, Some(&Project::of_worktrees(&task.common_dir)), (0, 0))?;
         let known = known_hazards(&task.path, &machine.facts, &machine.files);
         let next = Task { stage: Stage::Running, known, ..Task::clone(task) };
         claim.prepare(&next).map(|save| (save, next))
