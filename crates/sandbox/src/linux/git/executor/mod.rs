@@ -1,16 +1,16 @@
 //! Makes the changes to a git dir that the policy allows. Paths start from the filtered folder, and no step
 //! follows a symlink.
 
+mod checked;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::fs::File;
-use std::io::{self, Read, Seek, Write};
+use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::SystemTime;
 
-use pinfold_policy::git::index::MOST_INDEX_BYTES;
 use pinfold_policy::git::{
     Content, GitOp, Guard, Objection, SIGNING_FILE, StandIn, Verdict, is_temporary, orders_in, permitted_mode,
 };
@@ -287,75 +287,6 @@ impl Executor {
             (file, Writes::Through) => Ok(file.set_len(length)?),
             _ => self.refuse(path, Objection::InPlace),
         }
-    }
-
-    pub fn read(&self, path: &Path, place: &File, kind: Content) -> Result<Vec<u8>> {
-        let most = if kind == Content::Index { MOST_INDEX_BYTES } else { MOST_CHECKED_BYTES };
-        let mut text = Vec::with_capacity(1 << 10);
-        if reopen(place, OFlags::RDONLY)?.take(most + 1).read_to_end(&mut text)? as u64 > most {
-            return self.refuse(path, Objection::Content(format!("it is larger than {} MiB", most >> 20)));
-        }
-        Ok(text)
-    }
-
-    fn check(&self, path: &Path, kind: Content, text: &[u8]) -> Result<()> {
-        self.guard.check(path, kind, text).or_else(|objection| self.refuse(path, objection))
-    }
-
-    /// Replaces a file that steers git with one that nobody has open, if `text` passes.
-    pub fn store(&mut self, path: &Path, kind: Content, text: &[u8], mode: u32) -> Result<()> {
-        self.store_as_of(None, path, kind, text, mode)
-    }
-
-    fn store_as_of(
-        &mut self,
-        time: Option<SystemTime>,
-        path: &Path,
-        kind: Content,
-        text: &[u8],
-        mode: u32,
-    ) -> Result<()> {
-        if let Some(StandIn::Pointer(file)) = self.guard.stand_in(path) {
-            return self
-                .guard
-                .check(path, kind, text)
-                .map_err(|why| Fault::Refused(Refusal::of_git(file, why)));
-        }
-        // The git dir may have become another's since the file was opened.
-        let _ = self.judge(path, GitOp::Replace)?;
-        self.check(path, kind, text)?;
-        self.put(path, mode, |_, file| {
-            file.write_all(text)?;
-            Ok(time.map_or(Ok(()), |time| file.set_modified(time))?)
-        })
-    }
-
-    /// Moves a new file to `path`, if `fill` succeeds on it.
-    fn put(
-        &mut self,
-        path: &Path,
-        mode: u32,
-        fill: impl FnOnce(&Self, &mut File) -> Result<()>,
-    ) -> Result<()> {
-        let temporary = path.with_file_name(format!(".pinfold-{}.lock", std::process::id()));
-        let mut file = self.take_lock(&temporary, OFlags::RDWR, permitted_mode(path, false, mode))?;
-        let stored =
-            fill(self, &mut file).and_then(|()| self.move_file(&temporary, path, RenameFlags::empty()));
-        if stored.is_err() { self.unlink(&temporary).and(stored) } else { stored }
-    }
-
-    fn check_object(&self, path: &Path, file: &File) -> Result<()> {
-        self.guard.check_object(path, file).or_else(|objection| self.refuse(path, objection))
-    }
-
-    /// For an object that the command can still write through what it has open.
-    fn copy_object(&mut self, place: &File, to: &Path) -> Result<()> {
-        self.put(to, 0o444, |executor, copy| {
-            // It may be growing.
-            io::copy(&mut reopen(place, OFlags::RDONLY)?.take(place.metadata()?.len()), copy)?;
-            copy.rewind()?;
-            executor.check_object(to, copy)
-        })
     }
 
     /// `seal` must end all writing through what has the file open. It is called if the file is to steer git. With none,
