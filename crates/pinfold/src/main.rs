@@ -50,8 +50,8 @@ fn start() -> i32 {
     };
     let dispatch = || {
         let inherited = Inherited::take_over().map_err(Error::Start)?;
-        if words.get(1).is_some_and(|word| word == commands::task::STATUS_ERRAND) {
-            return commands::task::errand(&words[2..], inherited);
+        if words.get(1).is_some_and(|word| word == commands::task::TASK_ERRAND) {
+            return commands::task::carry_out_errand(&words[2..], inherited);
         }
         let command = match Cli::parse_words(words) {
             Ok(command) => command,

@@ -87,6 +87,22 @@ impl RunFlags {
         Self { project: ProjectFlag::default(), ..self }
     }
 
+    /// Of these, drops each that the `later` ones contradict.
+    pub fn giving_way_to(mut self, later: &Self) -> Self {
+        if later.net.is_some_and(|mode| mode != Mode::Allowlist) {
+            self.allow_host.clear();
+        }
+        Self { net: self.net.filter(|_| later.allow_host.is_empty()), ..self }
+    }
+
+    /// Drops the paths that are gone, unless the user has just `typed` them.
+    pub fn drop_missing(&mut self, typed: &Self) {
+        let lists = [&mut self.read, &mut self.write, &mut self.hide, &mut self.protect];
+        for (list, typed) in lists.into_iter().zip([&typed.read, &typed.write, &typed.hide, &typed.protect]) {
+            list.retain(|path| typed.contains(path) || path.try_exists().unwrap_or(true));
+        }
+    }
+
     /// Makes `worktree` the project. What is hidden or protected in one of the user's `checkouts` is so there too.
     pub fn move_to(&mut self, worktree: &RealPath, checkouts: [&RealPath; 2]) {
         self.project.folder = Some(worktree.to_path_buf());

@@ -45,9 +45,11 @@ pub struct Task {
     pub started: i64,
     pub ended: Option<i64>,
     /// What an audit found outside the worktree at the start.
-    pub known: Vec<Mark>,
+    pub known_hazards: Vec<Mark>,
     /// The commit that was last pushed.
     pub pushed: Option<String>,
+    /// The last commit of the remote's branch that pinfold did not push. No push may take it away.
+    pub built_on: Option<String>,
     pub pull_request: Option<String>,
 }
 
@@ -68,8 +70,9 @@ impl Task {
             stage: Stage::Starting,
             started: crate::log::now(),
             ended: None,
-            known: Vec::new(),
+            known_hazards: Vec::new(),
             pushed: None,
+            built_on: None,
             pull_request: None,
         }
     }
@@ -85,6 +88,8 @@ impl Task {
 pub enum Stage {
     /// No command has run, and the branch and the worktree may be missing or half made.
     Starting,
+    /// The user had deleted the worktree, and it may be half made again.
+    Rebuilding,
     Running,
     Exited(i32),
     /// By a signal, with the status as a shell sees it, or else with its pinfold.

@@ -23,8 +23,8 @@ pub struct Launcher<'a> {
     rules: Arc<Mutex<LiveRules>>,
     denies_programs: bool,
     task: Option<&'a OwnBranch>,
-    /// The run is pinfold's own, and may only read.
-    is_look: bool,
+    /// The run is pinfold's own, and this says whether it may write.
+    errand: Option<bool>,
 }
 
 impl<'a> Launcher<'a> {
@@ -55,7 +55,7 @@ impl<'a> Launcher<'a> {
             rules: Arc::new(Mutex::new(rules)),
             denies_programs,
             task,
-            is_look: false,
+            errand: None,
         })
     }
 
@@ -69,8 +69,8 @@ impl<'a> Launcher<'a> {
         let Self { machine, flags, profile, command, rules, .. } = self;
         let (facts, store, abilities) = (&machine.facts, &machine.store, Abilities::new(&machine.facts));
         let mut settings = flags.settings();
-        if self.is_look {
-            (settings.read_only, settings.trace) = (Some(true), Some(false));
+        if let Some(may_write) = self.errand {
+            (settings.read_only, settings.trace) = (Some(!may_write), Some(false));
         }
         let mut request = Request {
             flags: &settings,
@@ -79,7 +79,7 @@ impl<'a> Launcher<'a> {
             profile,
             command,
             config: &self.config,
-            denies_programs: self.denies_programs && !self.is_look,
+            denies_programs: self.denies_programs && self.errand.is_none(),
             automatic: AUTOMATIC[0],
             git_filter: &|backend| abilities.git_filter(backend),
         };
@@ -92,7 +92,7 @@ impl<'a> Launcher<'a> {
             request.automatic = AUTOMATIC[passed_over.len()];
             let mut policy = decide(&request, facts, &machine.files)
                 .map_err(|error| Error::from(error).after(&passed_over))?;
-            if self.is_look {
+            if self.errand.is_some() {
                 policy.network = Network::off();
             }
             let has_next = !policy.is_backend_chosen && passed_over.len() + 1 < AUTOMATIC.len();
@@ -123,13 +123,18 @@ impl<'a> Launcher<'a> {
         }
     }
 
-    /// Runs another command with what this one could read, and with no network. It is not logged.
-    pub fn look(self, command: &[OsString], inherited: Inherited) -> Result<Ending, Error> {
+    /// Runs another command with this one's files, and with no network. It is not logged.
+    pub fn run_errand(
+        self,
+        command: impl Fn(&Policy) -> Vec<OsString>,
+        may_write: bool,
+        inherited: Inherited,
+    ) -> Result<Ending, Error> {
         let log = Arc::new(Log::new(&self.machine.store, &self.machine.facts));
         let launch = |launch: Launch<'_>| {
-            Ok(pinfold_sandbox::run(&Launch { command: Some(command), ..launch })?.ending?)
+            Ok(pinfold_sandbox::run(&Launch { command: Some(&command(launch.policy)), ..launch })?.ending?)
         };
-        Ok(Self { is_look: true, ..self }.on_some_backend(&log, inherited, launch)?.2)
+        Ok(Self { errand: Some(may_write), ..self }.on_some_backend(&log, inherited, launch)?.2)
     }
 
     /// What a run would get. Only trying the set-up tells which backend that would be.

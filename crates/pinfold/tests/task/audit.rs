@@ -56,6 +56,10 @@ fn what_was_there_before_or_has_come_from_the_base_does_not_count() {
     world.push_from_elsewhere(MCP);
     world.outside("git fetch -q").succeeds();
     world.resume("fix", "git rebase -q origin/main").succeeds();
+    world
+        .start_with("local", &["--base", "HEAD"], &format!("{COMMIT}; git rebase -q origin/main"))
+        .succeeds();
+    world.task(&["pr", "local"]).succeeds();
     world.start("other", &format!("{COMMIT}; ! git rebase -q --exec false HEAD~1")).succeeds();
     world.task(&["pr", "fix"]).succeeds();
 }

@@ -10,7 +10,12 @@ fn with_neither_tool_it_pushes_that_branch_alone_and_says_what_to_do() {
         .succeeds();
     world.start("fix", &format!("{COMMIT}; touch draft")).succeeds();
     for _ in 0..2 {
-        world.task(&["pr", "fix"]).prints("").says("is pushed to origin").says("gh or glab").says("1 file");
+        world
+            .task(&["pr", "fix"])
+            .prints("")
+            .says("is pushed to origin")
+            .says("gh or glab")
+            .says("1 uncommitted file");
     }
     assert_eq!([world.on_remote("fix"), world.on_remote("main")], ["more one", "one"]);
     world.outside("git -C ~/origin.git for-each-ref --format='%(refname:short)'").prints("fix\nmain");
@@ -66,6 +71,12 @@ fn it_replaces_its_own_push_after_an_amend_and_nobody_elses() {
     world.resume("fix", &format!("git reset -q --hard origin/fix; {COMMIT}")).succeeds();
     world.task(&["pr", "fix"]).succeeds();
     assert_eq!(world.on_remote("fix"), "more theirs amended one");
+    // Their commit now lies below one that pinfold has pushed.
+    world.resume("fix", "git commit -q --amend -m last").succeeds();
+    world.task(&["pr", "fix"]).succeeds();
+    world.resume("fix", &format!("git reset -q --hard origin/main; {COMMIT}")).succeeds();
+    world.task(&["pr", "fix", "--force"]).exits(1).says("cannot push fix");
+    assert_eq!(world.on_remote("fix"), "last theirs amended one");
 }
 
 #[test]
@@ -75,7 +86,10 @@ fn it_adds_to_a_branch_of_the_remote_only_if_that_is_its_base() {
     world
         .outside("git -C ~/origin.git branch late main && git -C ~/origin.git branch shared main")
         .succeeds();
-    world.task(&["pr", "late"]).exits(1).says("cannot push");
+    for _ in ["before the fetch", "after it"] {
+        world.task(&["pr", "late"]).exits(1).says("cannot push");
+        world.outside("git fetch -q").succeeds();
+    }
     world.start_with("shared", &["--base", "origin/shared"], COMMIT).succeeds();
     world.task(&["pr", "shared"]).succeeds();
     world.task(&["pr", "shared"]).succeeds();
@@ -93,6 +107,8 @@ fn a_task_that_starts_from_upstream_is_pushed_to_the_fork() {
     world.task(&["pr", "fix"]).succeeds().says("pushed to origin").says("into main");
     assert_eq!(world.on_remote("fix"), "more one");
     world.outside("git config remote.pushDefault upstream").succeeds();
+    world.outside("git update-ref refs/remotes/upstream/stable HEAD").succeeds();
+    world.start("stable", "echo ran").is_refused("is taken");
     world.start("next", COMMIT).succeeds();
     world.task(&["pr", "next"]).succeeds();
     world.outside("git -C ~/upstream.git branch --format='%(refname:short)'").prints("main\nnext");
@@ -107,4 +123,27 @@ fn a_remote_may_be_added_after_the_start() {
     world.outside("git remote add origin ../../origin.git").succeeds();
     world.task(&["pr", "fix"]).succeeds();
     assert_eq!(world.on_remote("fix"), "more one");
+}
+
+#[test]
+fn a_branch_that_the_remote_has_deleted_is_pushed_again() {
+    let world = cloned();
+    world.start("fix", COMMIT).succeeds();
+    for (script, expected) in
+        [("true", "more one"), ("true", "more one"), ("git commit -q --amend -m new", "new one")]
+    {
+        world.resume("fix", script).succeeds();
+        world.task(&["pr", "fix"]).succeeds();
+        assert_eq!(world.on_remote("fix"), expected);
+        world.outside("git push -q origin :fix").succeeds();
+    }
+}
+
+#[test]
+fn it_says_when_the_base_goes_along() {
+    let world = cloned();
+    world.start("first", COMMIT).succeeds();
+    world.start_with("second", &["--base", "first"], COMMIT).succeeds();
+    world.task(&["pr", "second"]).succeeds().says("1 commit of first that no remote has");
+    world.task(&["pr", "first"]).succeeds().never_says("no remote has");
 }

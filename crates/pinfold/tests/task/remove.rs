@@ -8,7 +8,11 @@ fn unpushed_commits_and_uncommitted_files_are_dropped_only_by_force() {
     world.outside("git config status.showUntrackedFiles no").succeeds();
     let works = [
         (COMMIT.to_owned(), "1 unpushed commit"),
-        (format!("git switch -q --detach; {COMMIT}; {COMMIT}"), "2 unpushed commits"),
+        (format!("git switch -q --detach; {COMMIT}; {COMMIT}"), "2 commits on no branch"),
+        (
+            "echo x >> tracked; ! git rebase -q --root --autostash --exec false".into(),
+            "a rebase that has stopped",
+        ),
         ("echo x >> tracked".into(), "1 uncommitted file"),
         ("echo x >> tracked; git add tracked".into(), "1 uncommitted file"),
         ("mkdir shut; touch shut/a new; chmod 0 shut".into(), "uncommitted"),
@@ -77,4 +81,59 @@ fn a_task_whose_repository_is_gone_can_be_removed_by_force() {
     world.task(&["remove", "fix"]).exits(1).says("--force");
     world.task(&["remove", "fix", "--force"]).succeeds();
     assert!(!world.exists(path) && world.tasks().is_empty());
+}
+
+#[test]
+fn a_repository_that_the_task_has_made_inside_is_work_too() {
+    let world = cloned();
+    let script =
+        "git init -q lib; git -C lib commit -q --allow-empty -m only; git add lib 2>&-; git commit -qm lib";
+    world.start("fix", script).succeeds();
+    world.task(&["pr", "fix"]).succeeds();
+    world.task(&["remove", "fix"]).exits(1).says("1 submodule with unpushed work");
+}
+
+#[test]
+fn what_is_hidden_from_the_task_is_compared_all_the_same() {
+    let world = cloned();
+    world.push_from_elsewhere("mkdir keys && echo a > keys/old");
+    world.start_with("fix", &["--hide", "keys", "--hide", "tracked"], "true").succeeds();
+    assert_eq!(world.shown("fix")["uncommitted"], serde_json::json!([]));
+    let path = world.listed("fix", "path");
+    world.write_each(&[&format!("{path}/keys/old"), &format!("{path}/keys/new")], "mine");
+    world.task(&["remove", "fix"]).exits(1).says("2 uncommitted files");
+}
+
+#[test]
+fn a_worktree_that_the_user_has_locked_moved_or_pruned_is_named_and_kept() {
+    let mut world = cloned();
+    world.start("fix", "touch draft").succeeds();
+    let path = world.listed("fix", "path");
+    let mishaps = [
+        ("git worktree move $P ~/moved", "git worktree move", "git worktree move ~/moved $P"),
+        ("mv .git/worktrees ~/pruned", "no longer knows", "mv ~/pruned .git/worktrees"),
+        ("mv ~/code/app ~/code/moved", "move it back", "mv ~/code/moved ~/code/app"),
+    ];
+    world.set("P", &path).cwd = world.home.clone();
+    for (mishap, advice, mend) in mishaps {
+        world.outside(&format!("cd ~/code/app && {mishap}")).succeeds();
+        world.resume("fix", "echo ran").is_refused(advice);
+        world.task(&["show", "fix"]).exits(1).says(advice);
+        world.task(&["remove", "fix"]).exits(1).says(advice);
+        world.outside(&format!("cd ~/code/app; {mend}")).succeeds();
+        assert_eq!(world.listed("fix", "status"), "complete");
+    }
+    world.resume("fix", "rm draft").succeeds();
+    world.outside("git -C ~/code/app worktree lock $P").succeeds();
+    world.task(&["remove", "fix"]).exits(1).says("git worktree lock");
+}
+
+#[test]
+fn resume_does_not_drop_the_commits_of_a_deleted_worktrees_head() {
+    let world = cloned();
+    world.start("fix", &format!("git switch -q --detach; {COMMIT}")).succeeds();
+    std::fs::remove_dir_all(world.listed("fix", "path")).unwrap();
+    world.resume("fix", "echo ran").is_refused("1 commit on no branch");
+    world.outside("git worktree prune").succeeds();
+    world.resume("fix", "echo ran").prints("ran");
 }

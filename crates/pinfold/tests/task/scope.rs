@@ -11,7 +11,7 @@ const TOOLS: &str = r#"C=$(git rev-parse --path-format=absolute --git-common-dir
     PACK=$(ls $C/objects/pack/*.pack); LOOSE=$(object loose); OWN=$(git branch --show-current)
     "#;
 /// With each, a plain run succeeds in changing what the user has.
-const ATTEMPTS: [&str; 31] = [
+const ATTEMPTS: [&str; 33] = [
     "git update-ref refs/heads/main HEAD",
     "git rev-parse HEAD > $C/refs/heads/main",
     "git branch -f packed",
@@ -34,6 +34,8 @@ const ATTEMPTS: [&str; 31] = [
     "git rev-parse main > $C/shallow",
     "git config remote.origin.fetch '+refs/heads/*:refs/heads/*'",
     "git config branch.main.merge refs/heads/$OWN",
+    "git config branch.$OWN.gh-merge-base release",
+    "echo tracked >> $C/info/exclude",
     "git commit-graph write --reachable",
     "git repack -adq",
     "rm -f $LOOSE",
@@ -165,10 +167,41 @@ fn a_tasks_submodules_are_its_own() {
     );
     world.start_with("fix", &["-r", lib.to_str().unwrap()], &script).is_clean();
     world.resume("fix", "git commit -qam sub").succeeds();
-    world.task(&["pr", "fix"]).succeeds();
+    world.task(&["pr", "fix"]).succeeds().says("1 submodule with unpushed work");
     // The submodule's commit is nowhere else.
-    assert_eq!(world.shown("fix")["uncommitted"], serde_json::json!([{ "status": "SS", "path": "sub" }]));
-    world.task(&["remove", "fix"]).exits(1);
+    world.resume("fix", "git submodule -q deinit sub").succeeds();
+    assert_eq!(world.shown("fix")["unpushed_submodules"], serde_json::json!(["sub"]));
+    world.task(&["remove", "fix"]).exits(1).says("submodule");
+
+    let stash = "git submodule -q update --init; echo x >> sub/tracked; git -C sub stash -q";
+    world.start_with("next", &["-r", "~/lib"], stash).succeeds();
+    world.task(&["remove", "next"]).exits(1).says("submodule");
+    world.resume("next", "git -C sub stash clear").succeeds();
+    world.task(&["remove", "next"]).succeeds();
+}
+
+#[test]
+fn a_fetch_that_moves_no_ref_works_however_many_objects_it_brings() {
+    let world = cloned();
+    let mut task = crate::support::Session::start(world.pinfold_command(&[
+        "task",
+        "start",
+        "fix",
+        "-r",
+        "~/origin.git",
+        "--",
+        "sh",
+    ]));
+    world.push_from_elsewhere("for name in $(seq 150); do echo $name > $name; done");
+    assert_eq!(
+        task.ask("git fetch -q ~/origin.git main && git merge -q FETCH_HEAD && cat 150"),
+        (true, "150\n".into())
+    );
+    assert!(!task.ask("git fetch -q").0);
+    world.outside("git fetch -q").succeeds();
+    assert_eq!(task.ask("git fetch -q; git log -1 --format=%s origin/main"), (true, "theirs\n".into()));
+    task.end().succeeds();
+    world.is_sound();
 }
 
 #[test]

@@ -40,6 +40,7 @@ fn the_default_branch_is_the_one_that_the_remote_names_now() {
     world.outside("git -C ~/origin.git symbolic-ref HEAD refs/heads/trunk").succeeds();
     world.start("after", SUBJECTS).prints("theirs\none");
     assert_eq!(world.listed("after", "base"), "origin/trunk");
+    world.start_with("trunk", &["--base", "origin/trunk"], "echo ran").is_refused("is taken");
     // As after `git init --bare`, where the first push had another name.
     world.outside("git -C ~/origin.git symbolic-ref HEAD refs/heads/none").succeeds();
     world.start("unnamed", SUBJECTS).prints("one").is_quiet();
@@ -154,13 +155,15 @@ fn any_command_resumes_in_the_private_home_of_the_tasks_agent() {
 fn a_name_that_is_taken_or_invalid_is_refused_and_changes_nothing() {
     let world = cloned();
     world.push_from_elsewhere("git switch -qc theirs && touch new");
-    world.outside("git branch team/mine && git tag v1").succeeds();
+    world.outside("git remote set-head origin main && git branch team/mine && git tag v1").succeeds();
     world.start("fix", COMMIT).succeeds();
     world.start("fix", "echo ran").is_refused("pinfold task resume fix");
-    for name in ["main", "FIX", "fix/more", "team", "theirs", "v1"] {
+    for name in ["main", "FIX", "fix/more", "team", "theirs", "v1", "origin"] {
         world.start(name, "echo ran").is_refused("is taken");
     }
-    for name in ["a b", "../up", "a..b", "a.lock", "HEAD", "", "a\x1b[2J", &"n".repeat(201)] {
+    for name in
+        ["a b", "../up", "a..b", "a.lock", "HEAD", "stash", "heads/main", "", "a\x1b[2J", &"n".repeat(201)]
+    {
         assert!(!world.start(name, "echo ran").is_refused("no valid branch name").stderr.contains('\x1b'));
     }
     assert_eq!(world.tasks().len(), 1);
@@ -185,12 +188,12 @@ fn a_name_that_a_shell_would_obey_stays_text() {
 fn a_start_that_is_refused_leaves_nothing() {
     let world = cloned();
     world.start_with("fix", &["-r", "nowhere"], "echo ran").is_refused("nowhere");
-    world.task(&["start", "fix", "true"]).exits(125);
+    world.task(&["start", "fix"]).exits(125);
     let config = world.config("[run]\nno_such_key = 1\n");
     world.start("fix", "echo ran").is_refused("config.toml");
     std::fs::remove_file(config).unwrap();
     world.has_no_trace_of_tasks();
-    world.start("fix", "echo ran").prints("ran");
+    world.task(&["start", "fix", "--read-only", "echo", "--base", "ran"]).prints("--base ran");
 }
 
 #[test]
@@ -263,4 +266,60 @@ fn it_works_from_a_bare_repositorys_worktree_and_in_a_submodule() {
         assert_eq!(world.on_remote(name), "more one");
         world.task(&["remove", name]).succeeds();
     }
+}
+
+#[test]
+fn a_clone_of_one_branch_learns_of_the_base_and_of_a_name_that_is_taken() {
+    let mut world = cloned();
+    world.push_from_elsewhere("git switch -qc dev && touch new");
+    world.outside("git clone -q --depth 1 file://$HOME/origin.git ~/shallow").succeeds();
+    world.move_to("~/shallow").start("dev", "echo ran").is_refused("is taken");
+    world.outside("git update-ref -d refs/remotes/origin/dev").succeeds();
+    world.start_with("fix", &["--base", "dev"], &format!("ls new; {COMMIT}")).prints("new");
+    world.task(&["pr", "fix"]).succeeds();
+    world.resume("fix", "git commit -q --amend -m amended").succeeds();
+    world.task(&["pr", "fix"]).succeeds().never_says("rejected");
+    assert_eq!(world.on_remote("fix"), "amended theirs one");
+}
+
+#[test]
+fn the_fetch_prunes_no_tag() {
+    let world = cloned();
+    world
+        .outside("git tag mine && git config fetch.prune true && git config fetch.pruneTags true")
+        .succeeds();
+    world.start("fix", "git tag").prints("mine");
+    world.outside("git fetch -q; git tag").prints("");
+}
+
+#[test]
+fn files_are_checked_out_through_their_filter_and_so_not_cleaned_twice() {
+    let world = cloned();
+    let filter =
+        "git config --global filter.b.clean base64 && git config --global filter.b.smudge 'base64 -d'";
+    world.push_from_elsewhere(&format!(
+        "{filter} && echo 'coded filter=b' > .gitattributes && echo plain > coded"
+    ));
+    world
+        .start("fix", &format!("cat coded; touch coded; {COMMIT}; git cat-file -p HEAD:coded"))
+        .prints("plain\ncGxhaW4K");
+    world.task(&["remove", "fix", "--force"]).succeeds();
+    world
+        .outside("git config --global filter.b.smudge false && git config --global filter.b.required true")
+        .succeeds();
+    world.start("fix", "echo ran").is_refused("filter");
+    world.has_no_trace_of_tasks();
+}
+
+#[test]
+fn a_later_flag_overrules_a_saved_one_and_a_grant_that_is_gone_stops_nothing() {
+    let world = cloned();
+    let folder = world.folder("~/lent");
+    world.start_with("fix", &["-r", "~/lent", "--allow-host", "example.test"], "true").succeeds();
+    std::fs::remove_dir(folder).unwrap();
+    let proxy = ["--", "sh", "-c", "echo ${HTTPS_PROXY:+proxy}"];
+    for (flags, expected) in [(["--net", "off"], ""), (["--allow-host", "other.test"], "proxy")] {
+        world.task(&[&["resume", "fix"][..], &flags, &proxy].concat()).prints(expected);
+    }
+    world.task(&["remove", "fix"]).succeeds();
 }

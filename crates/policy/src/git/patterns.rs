@@ -45,7 +45,7 @@ const COMMON: [&str; 13] = [
 /// A task's own branch comes on top.
 const TASK: [&str; 6] = [
     "/(packed-refs[.]lock|opencode)",
-    "/info/(exclude|lefthook[.]checksum)([.]lock)?",
+    "/info/lefthook[.]checksum",
     "/lfs(/.+)?",
     "/objects/((tmp_objdir-[^/]*/)?[0-9a-f][0-9a-f](/[0-9a-f]+|/tmp_[^/]*)?|tmp_objdir-[^/]*/pack|(tmp_|bulk_fsync_)[^/]*)",
     "/reftable(/.+)?",

@@ -89,7 +89,7 @@ impl Refs {
 
     /// A ref that is in the way of a new branch `name`. A task may go on with the remote's branch that is its `base`,
     /// unless that is the default branch, which takes changes only through a pull request.
-    pub fn obstacle(&self, name: &Name, remote: Option<&str>, base: &Base) -> Option<&str> {
+    pub fn obstacle(&self, name: &Name, remotes: &[String], base: &Base) -> Option<&str> {
         // Some file systems ignore case, and a file cannot be a folder too.
         let folder_of = |name: &str| name.to_lowercase() + "/";
         let own = folder_of(name.as_str());
@@ -99,15 +99,15 @@ impl Refs {
                 && base.branch.as_deref() == Some(full)
                 && base.branch_on(remote) == Some(name.as_str())
                 && !self.likely_defaults(remote).any(|default| default == name.as_str())
+                && self.default_of(remote).is_none_or(|default| default.branch != base.branch)
         };
         self.0.iter().map(|one| one.name.as_str()).find(|full| {
-            let on_remote = remote.filter(|remote| !is_continued(remote, full));
-            let on_remote =
-                on_remote.and_then(|remote| full.strip_prefix(&format!("refs/remotes/{remote}/")));
-            full.strip_prefix("refs/heads/").or(on_remote).is_some_and(clashes)
-                || ["refs/tags/", "refs/remotes/"]
-                    .iter()
-                    .any(|folder| full.strip_prefix(folder) == Some(name.as_str()))
+            let others = remotes.iter().filter(|remote| !is_continued(remote, full));
+            let mut folders =
+                others.map(|remote| format!("refs/remotes/{remote}/")).chain(["refs/heads/".into()]);
+            let spellings = [("tags/", ""), ("remotes/", ""), ("remotes/", "/HEAD")];
+            folders.any(|folder| full.strip_prefix(&folder).is_some_and(clashes))
+                || spellings.iter().any(|(start, end)| *full == format!("refs/{start}{}{end}", name.as_str()))
         })
     }
 }
@@ -143,7 +143,7 @@ mod tests {
         let is_free = |name: &str, base: &str| {
             let branch = Some(format!("refs/remotes/origin/{base}"));
             let base = Base { name: String::new(), commit: String::new(), branch, is_given: true };
-            refs.obstacle(&Name::parse(name.as_ref()).unwrap(), Some("origin"), &base).is_none()
+            refs.obstacle(&Name::parse(name.as_ref()).unwrap(), &["origin".into()], &base).is_none()
         };
         for taken in ["a", "A/B", "a/b/c", "main", "theirs", "theirs/x", "v1", "origin/main"] {
             assert!(!is_free(taken, "main"), "{taken}");

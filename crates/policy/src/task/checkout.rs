@@ -108,24 +108,38 @@ impl Checkout {
         chosen.or_else(|| self.usual_remote())
     }
 
+    fn of_remote(&self, remote: &str, key: &str) -> impl Iterator<Item = &[u8]> {
+        let wanted = ("remote", Some(remote.as_bytes()), key);
+        self.settings
+            .iter()
+            .filter(move |one| (&*one.section, one.subsection.as_deref(), &*one.key) == wanted)
+            .map(Setting::text)
+    }
+
     pub fn url_of(&self, remote: &str) -> Option<String> {
-        let is_its_url = |one: &&Setting| {
-            (&*one.section, one.subsection.as_deref(), &*one.key)
-                == ("remote", Some(remote.as_bytes()), "url")
-        };
-        self.settings.iter().find(is_its_url).map(|one| String::from_utf8_lossy(one.text()).into_owned())
+        self.of_remote(remote, "url").next().map(|url| String::from_utf8_lossy(url).into_owned())
     }
 
-    /// Whether the user has said how many processes a checkout is to use.
-    pub fn chooses_workers(&self) -> bool {
-        config::last(&self.settings, "checkout", "workers").is_some()
+    pub fn sets(&self, section: &str, key: &str) -> bool {
+        config::last(&self.settings, section, key).is_some()
     }
 
-    /// The filters that a new worktree's checkout would run, if `.gitattributes` asked for them. It starts with a copy
-    /// of this one's own settings.
-    pub fn filters(&self, facts: &Facts, disk: &dyn Disk) -> Result<BTreeSet<String>, Unfit> {
+    /// Whether a fetch from `remote` brings only the branches that the config names.
+    pub fn follows_single_branches(&self, remote: &str) -> bool {
+        let refspecs: Vec<_> = self.of_remote(remote, "fetch").collect();
+        !refspecs.is_empty() && !refspecs.iter().any(|refspec| refspec.contains(&b'*'))
+    }
+
+    /// The filters that git would run if `.gitattributes` asked for them, in the worktree that has `own_dir` or was
+    /// added from there.
+    pub fn filters(
+        &self,
+        own_dir: &RealPath,
+        facts: &Facts,
+        disk: &dyn Disk,
+    ) -> Result<BTreeSet<String>, Unfit> {
         let mut all = self.clone();
-        for file in config::with_includes(disk, [self.own_dir.join("config.worktree")], &facts.home) {
+        for file in config::with_includes(disk, [own_dir.join("config.worktree")], &facts.home) {
             all.settings.extend(file.settings.map_err(unreadable(&file.path))?);
         }
         Ok(all.subsections("filter", &["clean", "smudge", "process"]))

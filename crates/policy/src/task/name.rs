@@ -39,7 +39,11 @@ fn fault(name: &str) -> Option<&'static str> {
         _ if parts().any(|part| part.starts_with('.') || part.ends_with(".lock")) => {
             "has a part that starts with a dot, or ends with .lock"
         }
-        _ if name == "@" || name == "HEAD" || name.starts_with("refs/") => "means something else to git",
+        _ if ["@", "HEAD", "stash", "FETCH_HEAD", "MERGE_HEAD", "ORIG_HEAD"].contains(&name)
+            || ["refs/", "heads/", "remotes/", "tags/"].iter().any(|start| name.starts_with(start)) =>
+        {
+            "means something else to git"
+        }
         _ if name.len() >= 40 && name.bytes().all(|byte| byte.is_ascii_hexdigit()) => "looks like a commit",
         _ => return None,
     })

@@ -78,6 +78,10 @@ fn a_task_has_its_own_branch_and_loose_objects_and_says_what_that_leaves_open() 
         );
     }
     assert!(task.policy.guarantees.shortfalls().iter().any(|(reason, _)| reason.contains("loose objects")));
+
+    mac.add(&format!("{GIT}/config"), pinfold_policy::Kind::File, "[extensions]\nrefStorage = reftable\n");
+    let tables = mac.confine(WORKTREE, &Settings::default()).unwrap().policy;
+    assert!(tables.guarantees.shortfalls().iter().any(|(reason, _)| reason.contains("other branches")));
 }
 
 #[test]

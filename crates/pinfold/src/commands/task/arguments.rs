@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use clap::{Args, Subcommand};
+use clap::{Args, Subcommand, ValueHint};
 
 use crate::run_flags::{ProjectFlag, RunFlags};
 
@@ -30,7 +30,7 @@ pub struct Start {
     #[arg(long, value_name = "REF")]
     pub base: Option<String>,
     /// The command and its arguments, which pinfold passes on unchanged
-    #[arg(value_name = "CMD", last = true, required = true)]
+    #[arg(value_name = "CMD", trailing_var_arg = true, required = true, value_hint = ValueHint::CommandWithArguments)]
     pub command: Vec<OsString>,
     #[command(flatten, next_help_heading = "Run flags")]
     pub flags: RunFlags,
@@ -38,9 +38,10 @@ pub struct Start {
 
 #[derive(Args)]
 pub struct Resume {
+    /// The task's name
     pub name: OsString,
     /// The command and its arguments [default: the task's last]
-    #[arg(value_name = "CMD", last = true)]
+    #[arg(value_name = "CMD", trailing_var_arg = true, value_hint = ValueHint::CommandWithArguments)]
     pub command: Vec<OsString>,
     #[command(flatten, next_help_heading = "Run flags, which are added to the task's")]
     pub flags: RunFlags,
@@ -57,6 +58,7 @@ pub struct List {
 
 #[derive(Args)]
 pub struct Show {
+    /// The task's name
     pub name: OsString,
     /// Print the task as JSON
     #[arg(long)]
@@ -67,6 +69,7 @@ pub struct Show {
 
 #[derive(Args)]
 pub struct Pr {
+    /// The task's name
     pub name: OsString,
     /// Push even a task that is running, has failed, is empty, or changed what an audit flags
     #[arg(short, long)]
@@ -77,6 +80,7 @@ pub struct Pr {
 
 #[derive(Args)]
 pub struct Remove {
+    /// The task's name
     pub name: OsString,
     /// Drop unpushed commits and uncommitted files too
     #[arg(short, long)]

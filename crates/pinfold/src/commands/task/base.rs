@@ -33,13 +33,20 @@ pub fn choose(
     let given = on_remote.as_deref().or(given);
     let named = given.and_then(holder);
     let remote = named.clone().or_else(|| checkout.usual_remote());
+    let fetch = |remote: &str| {
+        let branch =
+            given.and_then(|given| Name::parse(given.strip_prefix(&format!("{remote}/"))?.as_ref()).ok());
+        // A clone of one branch would not learn of the base, or that the name is taken.
+        let wanted = branch.iter().chain([name]).filter(|_| checkout.follows_single_branches(remote));
+        fetch(outside, remote, wanted, turn)
+    };
     forget_fetched_head(checkout)?;
     match (given, &remote) {
         (None, None) if !checkout.remotes().is_empty() => return Err(Fault::SeveralRemotes.into()),
-        (None, Some(remote)) if !fetch(outside, remote, turn)? => {
+        (None, Some(remote)) if !fetch(remote)? => {
             return Err(Fault::NoFetch(remote.clone()).into());
         }
-        (Some(given), Some(remote)) if named.is_some() && !fetch(outside, remote, turn)? => {
+        (Some(given), Some(remote)) if named.is_some() && !fetch(remote)? => {
             say(format_args!(
                 "cannot fetch, so the task starts from {} as it was last fetched",
                 shown(given)
@@ -48,7 +55,8 @@ pub fn choose(
         _ => {}
     }
     let own = ["refs/tags/", "refs/remotes/"].map(|folder| format!("{folder}{}", name.as_str()));
-    let theirs = remote.iter().map(|remote| format!("refs/remotes/{remote}"));
+    let remotes: Vec<_> = remote.iter().cloned().chain(checkout.push_remote()).collect();
+    let theirs = remotes.iter().map(|remote| format!("refs/remotes/{remote}"));
     let listing = outside.git(&["for-each-ref", Refs::FORMAT, FETCHED_HEAD, "refs/heads"]);
     let refs = Refs::parse(&listing.arguments(own.into_iter().chain(theirs)).text()?);
     forget_fetched_head(checkout)?;
@@ -57,7 +65,6 @@ pub fn choose(
     let base = match (given, default, remote.as_deref()) {
         (Some(given), ..) => look_up(outside, given, true)?,
         (None, Some(default), _) => default,
-
         (None, None, Some(remote)) if refs.branches_of(remote).next().is_some() => {
             return Err(Fault::NoDefault(remote.into()).into());
         }
@@ -69,25 +76,29 @@ pub fn choose(
             base
         }
     };
-    match refs.obstacle(name, remote.as_deref(), &base) {
+    match refs.obstacle(name, &remotes, &base) {
         Some(by) => Err(Fault::Taken { name: name.clone(), by: by.into() }.into()),
         None => Ok((base, remote)),
     }
 }
 
-fn fetch(outside: &Outside<'_>, remote: &str, turn: &File) -> Result<bool, Fault> {
+fn fetch<'n>(
+    outside: &Outside<'_>,
+    remote: &str,
+    branches: impl Iterator<Item = &'n Name>,
+    turn: &File,
+) -> Result<bool, Fault> {
     // Unlike a name, a pattern may match nothing, as where the remote's `HEAD` names a branch that it lacks.
-    let head = format!("remote.{remote}.fetch=+HEAD*:{FETCHED_HEAD}*");
-    let arguments = [
-        "fetch",
-        "--quiet",
-        "--no-recurse-submodules",
-        "--no-write-fetch-head",
-        "--no-auto-gc",
-        "--",
-        remote,
-    ];
-    outside.git_with(&["-c".into(), head.into()], &arguments).holding(turn)?.aloud()
+    let branches = branches.map(|it| format!("+refs/heads/{0}*:refs/remotes/{remote}/{0}*", it.as_str()));
+    let refspecs = branches.chain([format!("+HEAD*:{FETCHED_HEAD}*")]);
+    let options = refspecs.flat_map(|refspec| ["-c".into(), format!("remote.{remote}.fetch={refspec}")]);
+    let flags = ["--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc", "--no-prune-tags"];
+    outside
+        .git_with(options, &["fetch", "--quiet"])
+        .arguments(flags)
+        .arguments(["--", remote])
+        .holding(turn)?
+        .aloud()
 }
 
 /// Git would take the lock of `packed-refs` for this, which any running task can hold.

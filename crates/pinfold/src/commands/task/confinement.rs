@@ -11,19 +11,24 @@ use crate::cli::Run;
 use crate::run_flags::RunFlags;
 
 /// The task's run flags, and then `more`.
-pub fn flags_of(task: &Task, more: Vec<OsString>) -> Result<RunFlags, Fault> {
-    let words: Vec<_> = task.flags.iter().cloned().map(OsString::from).chain(more).collect();
-    RunFlags::parse(&words).map_err(|error| Fault::BadFlags(error.kind().to_string()))
+pub fn flags_of(task: &Task, more: &RunFlags) -> Result<RunFlags, Fault> {
+    let parse =
+        |words: Vec<_>| RunFlags::parse(&words).map_err(|error| Fault::BadFlags(error.kind().to_string()));
+    let own = parse(task.flags.iter().cloned().map(OsString::from).collect())?;
+    parse([own.giving_way_to(more).words(), more.words()].concat())
 }
 
 /// The machine as it looks from the task's worktree, the run there, and the one branch that it may move.
+/// `typed` are the flags that have just been added to the task.
 pub fn of(
     task: &Task,
     machine: &Machine,
     command: Vec<OsString>,
+    typed: &RunFlags,
 ) -> Result<(Machine, Run, OwnBranch), Fault> {
-    let mut flags = flags_of(task, Vec::new())?;
+    let mut flags = flags_of(task, &RunFlags::default())?;
     flags.move_to(&task.path, [&task.checkout, &task.main]);
+    flags.drop_missing(typed);
     flags.profile.clone_from(&task.profile);
     let mut machine = machine.clone();
     machine.facts.working_directory = task.path.clone();

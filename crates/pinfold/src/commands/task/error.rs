@@ -22,10 +22,10 @@ pub enum Fault {
     #[error("the task {0} is running; try again when it has ended")]
     Busy(Name),
     #[error(
-        "the task {0} is running with no git filter, and could make git run a program; try again when it has ended, and \
+        "the task in {0} is running with no git filter, and could make git run a program; try again when it has ended, and \
          see `pinfold doctor`"
     )]
-    Unguarded(Name),
+    Unguarded(RealPath),
     #[error("the task {0} is half removed; finish that with `pinfold task remove {0}`")]
     HalfRemoved(Name),
     #[error("{0} is in the way, and no task's record names it; move it away, or choose another name")]
@@ -38,7 +38,7 @@ pub enum Fault {
         "the repository has several remotes, and none is origin; name a branch with --base REMOTE/BRANCH"
     )]
     SeveralRemotes,
-    #[error("{} names no commit; make one first, or name another with --base", quoted(.0))]
+    #[error("{} names no commit; name one with --base, or in a new repository make one first", quoted(.0))]
     NoBase(String),
     #[error(
         "the branch {0} is gone, or names no commit; put it back with git, or run `pinfold task remove --force {0}`"
@@ -55,8 +55,27 @@ pub enum Fault {
     Git { action: String, said: String },
     #[error("cannot audit the commit {commit}: {source}")]
     Unaudited { commit: String, source: io::Error },
-    #[error("cannot tell what is uncommitted in {tree}: {said}")]
-    NoStatus { tree: RealPath, said: String },
+    #[error("cannot {purpose} in {tree}: {said}")]
+    Errand { purpose: &'static str, tree: RealPath, said: String },
+    #[error(
+        "the repository of the task {name} was at {common_dir}; move it back, or run `pinfold task remove --force {name}`"
+    )]
+    NoRepository { name: Name, common_dir: RealPath },
+    #[error(
+        "the task's worktree is gone from {tree}, and its branch is checked out in {holder}; move that worktree back with \
+         `git worktree move`, or switch it to another branch"
+    )]
+    Moved { tree: RealPath, holder: RealPath },
+    #[error(
+        "git no longer knows the worktree {tree}; move that folder away, and `pinfold task resume {name}` makes it again \
+         from the branch"
+    )]
+    Pruned { name: Name, tree: RealPath },
+    #[error(
+        "the worktree {tree} is gone, and git still holds {held} for it; put the folder back, or drop that with `git \
+         worktree prune`"
+    )]
+    Remains { tree: RealPath, held: String },
     #[error("the flags in the task's record are not understood: {0}; mend the record, or remove the task")]
     BadFlags(String),
     #[error(
@@ -69,7 +88,8 @@ pub enum Fault {
     )]
     NoRemote,
     #[error(
-        "cannot push {name} to {}; if the branch there has other commits, fetch and merge them with `pinfold task resume`",
+        "cannot push {name} to {}; if the branch there has commits of others, run `git fetch`, and merge them \
+         in `pinfold task resume {name}`",
         shown(.remote)
     )]
     NoPush { name: Name, remote: String },

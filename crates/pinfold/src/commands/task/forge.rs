@@ -116,10 +116,14 @@ impl<'a> Forge<'a> {
             let created = run(self.creation(tool, proposal))?;
             if created.status.success() {
                 let printed = String::from_utf8_lossy(&created.stdout);
-                return Ok(printed
-                    .split_whitespace()
-                    .rfind(|word| word.starts_with("http"))
-                    .map(String::from));
+                let url = printed.split_whitespace().rfind(|word| word.starts_with("http"));
+                if url.is_none() {
+                    say(format_args!(
+                        "{} has opened a pull request for {name}, and gave no URL",
+                        tool.name()
+                    ));
+                }
+                return Ok(url.map(String::from));
             }
             // The forge itself refuses a second one.
             if let Some(url) = self.search(tool, name, run)? {

@@ -11,7 +11,7 @@ use crate::output::{self, say};
 
 pub fn status(task: &Task, is_claimed: bool) -> &'static str {
     match task.stage {
-        Stage::Starting | Stage::Running if is_claimed => "running",
+        Stage::Starting | Stage::Rebuilding | Stage::Running if is_claimed => "running",
         Stage::Exited(0) => "complete",
         Stage::Exited(_) => "failed",
         _ => "interrupted",

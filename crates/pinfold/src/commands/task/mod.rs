@@ -3,15 +3,17 @@
 mod arguments;
 mod base;
 mod confinement;
+mod errand;
 mod error;
 mod forge;
 mod list;
 mod outside;
 mod pr;
+mod push;
 mod remove;
 mod show;
 mod start;
-mod uncommitted;
+mod unsaved;
 mod work;
 mod worktree;
 
@@ -25,8 +27,8 @@ use pinfold_sandbox::{Inherited, Machine, settle_abandoned};
 use pinfold_store::{Claim, Stage, Task, TaskFile};
 
 pub use self::arguments::Action;
+pub use self::errand::{TASK_ERRAND, carry_out as carry_out_errand};
 pub use self::error::Fault;
-pub use self::uncommitted::{STATUS_ERRAND, errand};
 use crate::error::Error;
 use crate::run_flags::ProjectFlag;
 use crate::{gate, output};
@@ -97,9 +99,9 @@ fn claim(machine: &Machine, file: &TaskFile) -> Result<Claim, Error> {
     Ok(claim)
 }
 
-/// Whether the worktree is there, and whole.
-fn has_files(task: &Task) -> bool {
-    !matches!(task.stage, Stage::Starting | Stage::Removing(_)) && task.path.try_exists().unwrap_or(true)
+fn require_repository(Task { branch, common_dir, .. }: &Task) -> Result<(), Fault> {
+    let gone = || Fault::NoRepository { name: branch.clone(), common_dir: common_dir.clone() };
+    common_dir.exists().then_some(()).ok_or_else(gone)
 }
 
 fn counted(count: usize, what: &str) -> String {

@@ -1,8 +1,8 @@
 //! Starts git, gh and glab outside the sandbox, where they must execute nothing that a task could write.
 //!
 //! So they start in the main checkout, with no hooks, and with only those folders in `PATH` that no run has touched.
-//! Nothing here looks into a worktree in which a command has run.
 
+use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, Read};
@@ -10,6 +10,7 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
 
+use pinfold_policy::task::Name;
 use pinfold_policy::text::shown;
 use pinfold_policy::{RealPath, Resolver, Response, Watch};
 use pinfold_sandbox::Machine;
@@ -68,14 +69,37 @@ impl<'a> Outside<'a> {
     }
 
     pub fn git(&self, arguments: &[&str]) -> Git<'_> {
-        self.git_with(&[], arguments)
+        self.git_with([""; 0], arguments)
     }
 
     /// `options` come before the subcommand.
-    pub fn git_with(&self, options: &[OsString], arguments: &[&str]) -> Git<'_> {
+    pub fn git_with(
+        &self,
+        options: impl IntoIterator<Item = impl AsRef<OsStr>>,
+        arguments: &[&str],
+    ) -> Git<'_> {
         let mut command = self.command(&self.git);
         command.arg("--git-dir").arg(&self.git_dir).args(options).args(arguments);
         Git { outside: self, command, action: arguments[0].into() }
+    }
+
+    /// In a task's worktree, with `filters` switched off.
+    pub fn git_in(
+        &self,
+        tree: &Path,
+        git_dir: &Path,
+        filters: &BTreeSet<String>,
+        options: &[&str],
+        arguments: &[&str],
+    ) -> Git<'_> {
+        let place = ["-C".as_ref(), tree, "--git-dir".as_ref(), git_dir, "--work-tree=.".as_ref()];
+        let settings = ["clean=", "smudge=", "process=", "required=false"];
+        let off =
+            filters.iter().flat_map(|filter| settings.map(|setting| format!("filter.{filter}.{setting}")));
+        let off = off.flat_map(|setting| ["-c".into(), setting.into()]);
+        let options =
+            place.map(OsString::from).into_iter().chain(off).chain(options.iter().map(OsString::from));
+        self.git_with(options, arguments)
     }
 
     pub fn not_started(&self, command: &Command) -> impl FnOnce(io::Error) -> Fault + use<> {
@@ -88,16 +112,28 @@ impl<'a> Outside<'a> {
         let name = format!("{name}^{{commit}}");
         self.git(&["rev-parse", "--quiet", "--verify", "--end-of-options", &name]).answer()
     }
+
+    /// What a branch holds, even if that is no commit. `None` if it is gone, or the whole repository.
+    pub fn tip_of(&self, branch: &Name) -> Result<Option<String>, Fault> {
+        let tip = self.git(&["rev-parse", "--quiet", "--verify", &branch.as_ref_name()]);
+        if self.git_dir.exists() { tip.answer() } else { Ok(None) }
+    }
+
+    /// How many commits `git rev-list` finds in `range`.
+    pub fn count(&self, range: &[&str]) -> Result<usize, Fault> {
+        Ok(self.git(&["rev-list"]).arguments(range).arguments(["--"]).text()?.lines().count())
+    }
 }
 
 /// Where a backend has no git filter, what a task has done to the git dir is undone only when it ends.
 fn require_guarded(machine: &Machine, git_dir: &RealPath) -> Result<(), Error> {
+    let worktrees = crate::commands::real_path(machine, &machine.store.worktrees_folder())?;
     let watches = machine.store.written_records()?.into_iter().flat_map(|record| record.watches);
     for Watch { path, response } in watches.map(|watched| watched.watch) {
         if matches!(response, Response::Disarm(bounds) if bounds.is_unguarded(&git_dir.child("commondir")))
-            && let Some(name) = super::name_at(&path, machine)
+            && path.within(&worktrees)
         {
-            return Err(Fault::Unguarded(name).into());
+            return Err(Fault::Unguarded(path).into());
         }
     }
     Ok(())
@@ -136,6 +172,16 @@ impl Git<'_> {
     pub fn apart(mut self) -> Self {
         self.command.process_group(0);
         self
+    }
+
+    /// A partial clone would otherwise fetch what it lacks.
+    pub fn offline(mut self) -> Self {
+        self.command.env("GIT_ALLOW_PROTOCOL", "none");
+        self
+    }
+
+    pub fn run(self) -> Result<(), Fault> {
+        self.beside(|| ())
     }
 
     /// Git says itself what goes wrong. It returns whether git succeeded.

@@ -8,8 +8,10 @@ use super::arguments::Pr;
 use super::error::Fault;
 use super::forge::{Forge, Proposal};
 use super::outside::Outside;
-use super::work::{Commit, Work, stray_commits};
-use super::{counted, main_checkout, uncommitted};
+use super::push::Push;
+use super::unsaved::Unsaved;
+use super::work::{Commit, Work};
+use super::{counted, main_checkout, require_repository};
 use crate::error::Error;
 use crate::output::{self, say};
 
@@ -24,18 +26,19 @@ pub fn run(machine: &Machine, arguments: &Pr) -> Result<i32, Error> {
         claim => Some(claim?),
     };
     let task = &file.load()?.ok_or_else(|| Fault::NoSuchTask(file.name.clone()))?;
+    require_repository(task)?;
     let outside = &Outside::new(machine, &task.common_dir, &task.main)?;
     let work = Work::of(task, outside, machine)?;
     let commits = &work.commits()?;
+    mention_the_rest(task, outside, machine)?;
     if !arguments.force {
         objection(task, &work, commits)?.map_or(Ok(()), |why| Err(not_ready(why)))?;
     }
     let checkout = main_checkout(task, machine)?;
     let usual = checkout.push_remote().filter(|_| !task.goes_on_with_its_base());
     let remote = &usual.or_else(|| task.remote.clone()).ok_or(Fault::NoRemote)?;
-    mention_what_stays(task, outside, machine)?;
-    push(task, &work.tip, remote, outside)?;
-    file.change(|task| task.pushed = Some(work.tip.clone()))?;
+    let built_on = Push { outside, task, remote, tip: &work.tip, commits }.carry_out(&checkout)?;
+    file.change(|task| (task.pushed, task.built_on) = (Some(work.tip.clone()), built_on))?;
 
     let forge = Forge::new(outside, &checkout, remote);
     let url = match &task.pull_request {
@@ -53,7 +56,7 @@ pub fn run(machine: &Machine, arguments: &Pr) -> Result<i32, Error> {
 fn objection(task: &Task, work: &Work<'_>, commits: &[Commit]) -> Result<Option<String>, Error> {
     Ok(Some(match task.stage {
         Stage::Exited(0) if commits.is_empty() && task.pushed.as_ref() != Some(&work.tip) => {
-            "is empty: it has no commits".into()
+            "is empty: its branch has no commits".into()
         }
         Stage::Exited(0) => {
             let mut paths: Vec<_> = work.flagged()?.into_iter().map(|flagged| flagged.path).collect();
@@ -74,19 +77,22 @@ fn objection(task: &Task, work: &Work<'_>, commits: &[Commit]) -> Result<Option<
     }))
 }
 
-fn mention_what_stays(task: &Task, outside: &Outside<'_>, machine: &Machine) -> Result<(), Error> {
-    match uncommitted::list(task, outside) {
-        Ok(files) if files.is_empty() => {}
-        Ok(files) => {
-            say(format_args!("left out, as not committed: {} in {}", counted(files.len(), "file"), task.path))
+/// What the push leaves out, and what it takes along.
+fn mention_the_rest(task: &Task, outside: &Outside<'_>, machine: &Machine) -> Result<(), Error> {
+    match Unsaved::of(task, outside, machine).map(|unsaved| unsaved.summary()) {
+        Ok(rest) if rest.is_empty() => {}
+        Ok(rest) => {
+            say(format_args!("{} has {}, which the branch does not hold", task.path, rest.join(" and ")))
         }
         Err(error) => say(error),
     }
-    match stray_commits(task, outside, machine)? {
+    match outside.count(&[&task.base.commit, "--not", "--remotes"])? {
         0 => {}
-        count => {
-            say(format_args!("left out, as not on the branch: {} in {}", counted(count, "commit"), task.path))
-        }
+        count => say(format_args!(
+            "the branch also holds {} of {} that no remote has, and that the audit takes for yours",
+            counted(count, "commit"),
+            shown(&task.base.name)
+        )),
     }
     Ok(())
 }
@@ -97,33 +103,4 @@ fn target<'t>(task: &'t Task, remote: &str, outside: &Outside<'_>) -> Result<Opt
     let branch = task.base.branch_on(remote).filter(|_| task.base.is_given && !task.goes_on_with_its_base());
     let Some(branch) = branch else { return Ok(None) };
     Ok(outside.commit(&format!("refs/remotes/{remote}/{branch}"))?.map(|_| branch))
-}
-
-fn push(task: &Task, tip: &str, remote: &str, outside: &Outside<'_>) -> Result<(), Fault> {
-    let (branch, failed) =
-        (task.branch.as_ref_name(), || Fault::NoPush { name: task.branch.clone(), remote: remote.into() });
-    // Git LFS would do this in a hook.
-    let has_large_files =
-        task.common_dir.child("lfs/objects").read_dir().is_ok_and(|mut list| list.next().is_some());
-    if has_large_files
-        && outside.find("git-lfs").is_some()
-        && !outside.git(&["lfs", "push", remote, tip]).aloud()?
-    {
-        return Err(failed());
-    }
-    // After an amend or a rebase, it replaces what it has pushed itself, and nothing else.
-    let known = outside.commit(&format!("refs/remotes/{remote}/{}", task.branch.as_str()))?;
-    let is_contained = |known: &String| outside.git(&["merge-base", "--is-ancestor", known, tip]).answer();
-    let lease = match known.as_ref().map(is_contained).transpose()?.flatten() {
-        Some(_) => None,
-        None => Some(format!("--force-with-lease={branch}:{}", task.pushed.as_deref().unwrap_or_default())),
-    };
-    let options = ["-c".into(), format!("remote.{remote}.mirror=false").into()];
-    let push = ["push", "--quiet", "--no-verify", "--no-follow-tags", "--recurse-submodules=no"];
-    let push = outside.git_with(&options, &push).arguments(lease).arguments([
-        "--",
-        remote,
-        &format!("{tip}:{branch}"),
-    ]);
-    push.aloud()?.then_some(()).ok_or_else(failed)
 }

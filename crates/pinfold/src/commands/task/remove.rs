@@ -8,9 +8,9 @@ use pinfold_store::{Stage, Task};
 use super::arguments::Remove;
 use super::error::Fault;
 use super::outside::Outside;
-use super::work::stray_commits;
-use super::worktree::Worktree;
-use super::{checkout_at, counted, uncommitted};
+use super::unsaved::Unsaved;
+use super::worktree::{Worktree, admin_dirs};
+use super::{checkout_at, counted, require_repository};
 use crate::error::Error;
 
 pub fn run(machine: &Machine, arguments: &Remove) -> Result<i32, Error> {
@@ -23,43 +23,48 @@ pub fn run(machine: &Machine, arguments: &Remove) -> Result<i32, Error> {
         loaded => loaded?.ok_or_else(|| Fault::NoSuchTask(file.name.clone()))?,
     };
     let outside = &Outside::new(machine, &task.common_dir, &task.main)?;
-    if !matches!(task.stage, Stage::Removing(_)) {
-        // A git that has outlived its pinfold may be about to make the branch.
-        drop(file.lock_repository()?);
-        let branch = outside.git(&["rev-parse", "--quiet", "--verify", &task.branch.as_ref_name()]);
-        let tip = if task.common_dir.exists() { branch.answer()? } else { None };
-        let why = match arguments.force {
-            true => None,
-            false => loss(&task, tip.as_deref(), outside, machine)
-                .unwrap_or_else(|error| Some(format!("pinfold {error}"))),
-        };
-        why.map_or(Ok(()), |why| Err(Fault::WouldLose { name: file.name.clone(), why }))?;
+    let is_begun = matches!(task.stage, Stage::Removing(_));
+    let is_guarded = !is_begun && !arguments.force;
+    let refusal = |why| Fault::WouldLose { name: file.name.clone(), why };
+    let unknown = |error: Error| refusal(error.to_string());
+    let mut losses = Vec::new();
+    if is_guarded {
+        require_repository(&task)?;
+        losses = in_worktree(&task, outside, machine).map_err(unknown)?;
+    }
+    // Two tasks at one commit must not each count on the other's branch.
+    let turn = file.lock_repository()?;
+    if !is_begun {
+        let tip = outside.tip_of(&task.branch)?;
+        if let Some(tip) = tip.as_deref().filter(|_| is_guarded) {
+            let commits = unpushed(&task, tip, outside).map_err(|error| unknown(error.into()))?;
+            losses.splice(..0, (commits > 0).then(|| counted(commits, "unpushed commit")));
+        }
+        if !losses.is_empty() {
+            return Err(refusal(format!("the task has {}", losses.join(" and "))).into());
+        }
         task.stage = Stage::Removing(tip);
         claim.save(&task)?;
     }
-    Worktree { machine, outside, claim, task: &task }.clear().map(|()| 0)
+    Worktree { machine, outside, claim, task: &task }.clear(&turn).map(|()| 0)
 }
 
-/// What exists nowhere but in the task.
-fn loss(
-    task: &Task,
-    tip: Option<&str>,
-    outside: &Outside<'_>,
-    machine: &Machine,
-) -> Result<Option<String>, Error> {
-    let mut commits = stray_commits(task, outside, machine)?;
-    if let Some(tip) = tip {
-        let own = format!("--exclude={}", task.branch.as_str());
-        // The remote's branch may be gone again, after a merge that squashed it.
-        let pushed = task.pushed.as_ref().map(|pushed| outside.commit(pushed)).transpose()?.flatten();
-        let unpushed = outside.git(&["rev-list", tip, "--not", &own, "--branches", "--remotes", "--tags"]);
-        commits += unpushed.arguments(pushed).arguments(["--"]).text()?.lines().count();
+fn in_worktree(task: &Task, outside: &Outside<'_>, machine: &Machine) -> Result<Vec<String>, Error> {
+    let mut losses = Unsaved::of(task, outside, machine)?.summary();
+    // Git locks a worktree while it makes it.
+    let is_made = !matches!(task.stage, Stage::Starting | Stage::Rebuilding);
+    if is_made && admin_dirs(task, machine)?.iter().any(|admin_dir| admin_dir.child("locked").exists()) {
+        losses.push("a worktree that `git worktree lock` keeps".into());
     }
-    let files = uncommitted::list(task, outside)?.len();
-    let counts = [(commits, "unpushed commit"), (files, "uncommitted file")];
-    let lost: Vec<_> =
-        counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| counted(*count, what)).collect();
-    Ok((!lost.is_empty()).then(|| format!("the task has {}", lost.join(" and "))))
+    Ok(losses)
+}
+
+fn unpushed(task: &Task, tip: &str, outside: &Outside<'_>) -> Result<usize, Fault> {
+    let own = format!("--exclude={}", task.branch.as_str());
+    // The remote's branch may be gone again, after a merge that squashed it.
+    let pushed = task.pushed.as_ref().map(|pushed| outside.commit(pushed)).transpose()?.flatten();
+    let range = [tip, "--not", &own, "--branches", "--remotes", "--tags"];
+    outside.count(&Vec::from_iter(range.into_iter().chain(pushed.as_deref())))
 }
 
 /// All that a removal needs follows from the name and the repository.

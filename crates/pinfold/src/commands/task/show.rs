@@ -16,12 +16,13 @@ use serde_json::{Value, json};
 use super::arguments::Show;
 use super::error::Fault;
 use super::outside::Outside;
-use super::uncommitted::{self, Change};
-use super::work::{Commit, FileChange, Work, stray_commits};
+use super::unsaved::Unsaved;
+use super::work::{Commit, FileChange, Work};
 use super::{confinement, list};
 use crate::commands::audit;
 use crate::error::Error;
 use crate::output::{self, say};
+use crate::run_flags::RunFlags;
 
 /// Of each part. `--json` has them all.
 const MOST_LINES: usize = 50;
@@ -33,8 +34,7 @@ struct Parts {
     command: Vec<String>,
     commits: Option<Vec<Commit>>,
     changes: Option<Vec<FileChange>>,
-    stray_commits: Option<usize>,
-    uncommitted: Option<Vec<Change>>,
+    unsaved: Option<Unsaved>,
     /// Each with its topic.
     refused: Option<Vec<(String, String)>>,
     audit: Option<Vec<Flagged>>,
@@ -43,6 +43,7 @@ struct Parts {
 pub fn run(machine: &Machine, arguments: &Show) -> Result<i32, Error> {
     let file = super::find(machine, &arguments.name, &arguments.project)?;
     let (task, is_claimed) = &file.look()?.ok_or(Fault::NoSuchTask(file.name))?;
+    super::require_repository(task)?;
     let (parts, failures) = gather(task, machine)?;
     match arguments.json {
         true => output::print_json(&as_json(task, *is_claimed, &parts))?,
@@ -58,7 +59,11 @@ fn gather(task: &Task, machine: &Machine) -> Result<(Parts, Vec<Error>), Error> 
     }
     let mut mask = Mask::new(&machine.facts.variables);
     mask.add(
-        &confinement::flags_of(task, Vec::new())?.env.iter().filter_map(VariableRule::assignment).collect(),
+        &confinement::flags_of(task, &RunFlags::default())?
+            .env
+            .iter()
+            .filter_map(VariableRule::assignment)
+            .collect(),
     );
     let masked = |words: &[Word]| mask.words(&Vec::from_iter(words.iter().cloned().map(OsString::from)));
     let (outside, failures) = (&Outside::new(machine, &task.common_dir, &task.main)?, &mut Vec::new());
@@ -68,8 +73,7 @@ fn gather(task: &Task, machine: &Machine) -> Result<(Parts, Vec<Error>), Error> 
         command: masked(&task.command),
         commits: work.as_ref().and_then(|work| told(failures, work.commits())),
         changes: work.as_ref().and_then(|work| told(failures, work.changes())),
-        stray_commits: work.as_ref().and_then(|_| told(failures, stray_commits(task, outside, machine))),
-        uncommitted: told(failures, uncommitted::list(task, outside)),
+        unsaved: told(failures, Unsaved::of(task, outside, machine)),
         refused: told(failures, machine.store.read_log()).map(|logged| refusals(task, logged.entries)),
         audit: work.as_ref().and_then(|work| told(failures, work.flagged())),
     };
@@ -102,10 +106,11 @@ fn exit_status(task: &Task) -> Option<i32> {
 }
 
 fn as_json(task: &Task, is_claimed: bool, parts: &Parts) -> Value {
-    fn each<T>(items: &Option<Vec<T>>, describe: impl Fn(&T) -> Value) -> Value {
-        items.as_ref().map_or(Value::Null, |items| items.iter().map(describe).collect())
+    fn each<T>(items: Option<&Vec<T>>, describe: impl Fn(&T) -> Value) -> Value {
+        items.map_or(Value::Null, |items| items.iter().map(describe).collect())
     }
     let time = |milliseconds| format!("{:.3}", time_of(milliseconds));
+    let unsaved = parts.unsaved.as_ref();
     let more = [
         ("base_commit", json!(task.base.commit)),
         ("flags", json!(parts.flags)),
@@ -114,21 +119,29 @@ fn as_json(task: &Task, is_claimed: bool, parts: &Parts) -> Value {
         ("ended", json!(task.ended.map(time))),
         ("exit_status", json!(exit_status(task))),
         ("pull_request", json!(task.pull_request)),
-        ("commits", each(&parts.commits, |it| json!({ "id": it.id, "subject": it.subject }))),
-        ("commits_on_no_branch", json!(parts.stray_commits)),
+        ("commits", each(parts.commits.as_ref(), |it| json!({ "id": it.id, "subject": it.subject }))),
+        ("commits_on_no_branch", json!(unsaved.map(|it| it.commits))),
+        ("stopped", json!(unsaved.and_then(|it| it.stopped))),
+        ("unpushed_submodules", each(unsaved.map(|it| &it.submodules), |name| json!(name.to_string_lossy()))),
         (
             "changes",
-            each(&parts.changes, |FileChange { path, lines }| {
+            each(parts.changes.as_ref(), |FileChange { path, lines }| {
                 let (added, removed) = lines.unzip();
                 json!({ "path": path.to_string_lossy(), "added": added, "removed": removed })
             }),
         ),
         (
             "uncommitted",
-            each(&parts.uncommitted, |it| json!({ "status": it.status, "path": it.path.to_string_lossy() })),
+            each(
+                unsaved.map(|it| &it.files),
+                |it| json!({ "status": it.status, "path": it.path.to_string_lossy() }),
+            ),
         ),
-        ("refused", each(&parts.refused, |(topic, reason)| json!({ "topic": topic, "reason": reason }))),
-        ("audit", each(&parts.audit, audit::as_json)),
+        (
+            "refused",
+            each(parts.refused.as_ref(), |(topic, reason)| json!({ "topic": topic, "reason": reason })),
+        ),
+        ("audit", each(parts.audit.as_ref(), audit::as_json)),
     ];
     let mut fields = list::as_json(task, is_claimed);
     more.into_iter().for_each(|(name, value)| fields[name] = value);
@@ -161,8 +174,8 @@ fn heading(task: &Task, is_claimed: bool, parts: &Parts) -> String {
     given.map(|(name, value)| format!("{name:8} {}\n", shown(value))).collect()
 }
 
-fn section<T>(title: &str, items: &Option<Vec<T>>, describe: impl Fn(&T) -> String) -> String {
-    match items.as_deref() {
+fn section<T>(title: &str, items: Option<&Vec<T>>, describe: impl Fn(&T) -> String) -> String {
+    match items.map(Vec::as_slice) {
         None => format!("\n{title}: unknown\n"),
         Some([]) => format!("\n{title}: none\n"),
         Some(items) => {
@@ -175,24 +188,26 @@ fn section<T>(title: &str, items: &Option<Vec<T>>, describe: impl Fn(&T) -> Stri
 }
 
 fn sections(task: &Task, parts: &Parts) -> String {
-    let stray = parts.stray_commits.filter(|count| *count > 0);
-    let stray = stray
-        .map(|count| format!("  the worktree's HEAD has {} on no branch\n", super::counted(count, "commit")));
+    let unsaved = parts.unsaved.as_ref();
+    let besides = unsaved.filter(|it| it.commits > 0 || it.stopped.is_some() || !it.submodules.is_empty());
+    let besides = besides.map(|it| format!("\nThe worktree has {}.\n", it.summary().join(" and ")));
     let changes = parts.changes.as_deref().unwrap_or_default();
     let (added, removed) =
         changes.iter().filter_map(|it| it.lines).fold((0, 0), |sum, it| (sum.0 + it.0, sum.1 + it.1));
     let total = format!("  {} changed, +{added} -{removed}\n", super::counted(changes.len(), "file"));
     [
-        section("Commits", &parts.commits, |it| format!("{} {}", short(&it.id), it.subject)),
-        stray.unwrap_or_default(),
-        section("Changes", &parts.changes, |FileChange { path, lines }| {
+        section("Commits", parts.commits.as_ref(), |it| format!("{} {}", short(&it.id), it.subject)),
+        section("Changes", parts.changes.as_ref(), |FileChange { path, lines }| {
             let lines = lines.map_or("binary".into(), |(added, removed)| format!("+{added} -{removed}"));
             format!("{lines:12} {}", shown(path))
         }),
         if changes.is_empty() { String::new() } else { total },
-        section("Uncommitted", &parts.uncommitted, |it| format!("{} {}", it.status, shown(&it.path))),
-        section("Refused", &parts.refused, |(_, reason)| reason.clone()),
-        section("Flagged by the audit", &parts.audit, |it| {
+        section("Uncommitted", unsaved.map(|it| &it.files), |it| {
+            format!("{} {}", it.status, shown(&it.path))
+        }),
+        besides.unwrap_or_default(),
+        section("Refused", parts.refused.as_ref(), |(_, reason)| reason.clone()),
+        section("Flagged by the audit", parts.audit.as_ref(), |it| {
             format!("{}: {}", shown(it.path.below(&task.path).unwrap_or(&it.path)), it.reason)
         }),
     ]

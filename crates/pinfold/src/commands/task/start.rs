@@ -13,11 +13,13 @@ use pinfold_store::{Claim, Stage, Task};
 use super::arguments::{Resume, Start};
 use super::error::Fault;
 use super::outside::Outside;
-use super::worktree::Worktree;
-use super::{base, checkout_at, confinement, find, main_checkout};
+use super::unsaved::Unsaved;
+use super::worktree::{Worktree, admin_dirs};
+use super::{base, checkout_at, confinement, find, main_checkout, require_repository};
 use crate::commands::launcher::Launcher;
 use crate::commands::run;
 use crate::error::Error;
+use crate::run_flags::RunFlags;
 
 fn stored(words: impl IntoIterator<Item = OsString>) -> Vec<Word> {
     words.into_iter().map(Word::from).collect()
@@ -34,33 +36,34 @@ pub fn start(machine: Machine, arguments: Start, inherited: Inherited) -> Result
     let outside = &Outside::new(&machine, &checkout.own_dir, &checkout.main)?;
     let file = machine.store.task(&checkout.common_dir, &name);
     let claim = &file.claim()?.ok_or_else(|| Fault::Exists(name.clone()))?;
+    let turn = file.lock_repository()?;
     match &file.load()? {
         Some(task @ Task { stage: Stage::Starting | Stage::Removing(_), .. }) => {
-            Worktree { machine: &machine, outside, claim, task }.clear()?
+            Worktree { machine: &machine, outside, claim, task }.clear(&turn)?
         }
         Some(_) => return Err(Fault::Exists(name).into()),
         None if path.symlink_metadata().is_ok() => return Err(Fault::InTheWay(path).into()),
         None => {}
     }
 
-    let turn = file.lock_repository()?;
     let (base, remote) = base::choose(outside, &checkout, &name, base.as_deref(), &turn)?;
-    let flags = stored(flags.anchored(&machine.facts).words());
+    let typed = &flags.anchored(&machine.facts);
     let blank = Task::new(name, path, &checkout, base);
-    let task = &Task { remote, flags, command: stored(command.clone()), profile, ..blank };
+    let task =
+        &Task { remote, flags: stored(typed.words()), command: stored(command.clone()), profile, ..blank };
     claim.save(task)?;
     let worktree = Worktree { machine: &machine, outside, claim, task };
     let added = worktree.add(true, &turn);
     drop(turn);
     let task = match added.and_then(|()| furnish(&worktree, &checkout)) {
         Ok(task) => task,
-        Err(error) => return worktree.clear().and(Err(error)),
+        Err(error) => return worktree.clear(&file.lock_repository()?).and(Err(error)),
     };
-    match carry_out(&machine, claim, &task, command, inherited) {
+    match carry_out(&machine, claim, &task, command, typed, inherited) {
         // A flag that is mended must not find the name taken.
         Err(error) if error.is_before_any_command() => {
             let task = &claim.file.change(|task| task.stage = Stage::Starting)?;
-            Worktree { task, ..worktree }.clear().and(Err(error))
+            Worktree { task, ..worktree }.clear(&file.lock_repository()?).and(Err(error))
         }
         ended => Ok(ended?.pass_on()),
     }
@@ -72,8 +75,10 @@ fn furnish(worktree: &Worktree<'_>, checkout: &Checkout) -> Result<Task, Error> 
     // Each of the saves waits for the disk, and the run would otherwise make the first.
     let prepare = || {
         machine.store.note_writable(&task.path, Some(&Project::of_worktrees(&task.common_dir)), (0, 0))?;
-        let known = known_hazards(&task.path, &machine.facts, &machine.files);
-        let next = Task { stage: Stage::Running, known, ..Task::clone(task) };
+        let mut next = Task { stage: Stage::Running, ..Task::clone(task) };
+        if task.stage == Stage::Starting {
+            next.known_hazards = known_hazards(&task.path, &machine.facts, &machine.files);
+        }
         claim.prepare(&next).map(|save| (save, next))
     };
     let (save, next) = worktree.check_out(checkout, prepare)??;
@@ -89,7 +94,9 @@ pub fn resume(machine: Machine, arguments: Resume, inherited: Inherited) -> Resu
     if let Stage::Removing(_) = task.stage {
         return Err(Fault::HalfRemoved(file.name).into());
     }
-    let flags = confinement::flags_of(task, more.anchored(&machine.facts).words())?;
+    require_repository(task)?;
+    let typed = &more.anchored(&machine.facts);
+    let flags = confinement::flags_of(task, typed)?;
     let last: Vec<_> = task.command.iter().cloned().map(OsString::from).collect();
     let is_repeated = given.is_empty();
     let mut command = if is_repeated { last } else { given };
@@ -103,17 +110,20 @@ pub fn resume(machine: Machine, arguments: Resume, inherited: Inherited) -> Resu
     };
 
     let has_run = task.stage != Stage::Starting;
-    if !has_run || !task.path.exists() {
+    let is_half_made = matches!(task.stage, Stage::Starting | Stage::Rebuilding);
+    if is_half_made || !task.path.exists() || admin_dirs(task, &machine)?.is_empty() {
         rebuild(&machine, claim, task)?;
     }
     let updated = file.change(update)?;
     if is_repeated && has_run && command.len() == 1 {
         command.extend(profile.resume_arguments().into_iter().flatten().map(OsString::from));
     }
-    match carry_out(&machine, claim, &updated, command, inherited) {
+    match carry_out(&machine, claim, &updated, command, typed, inherited) {
         Err(error) if error.is_before_any_command() => {
-            let stage = if has_run { task.stage.clone() } else { Stage::Killed(None) };
-            file.change(|now| *now = Task { stage, known: now.known.clone(), ..task.clone() })?;
+            let stage = if is_half_made { Stage::Killed(None) } else { task.stage.clone() };
+            file.change(|now| {
+                *now = Task { stage, known_hazards: now.known_hazards.clone(), ..task.clone() }
+            })?;
             Err(error)
         }
         ended => Ok(ended?.pass_on()),
@@ -123,16 +133,20 @@ pub fn resume(machine: Machine, arguments: Resume, inherited: Inherited) -> Resu
 /// Finishes a start that was killed, or makes a worktree again that the user has deleted.
 fn rebuild(machine: &Machine, claim: &Claim, task: &Task) -> Result<(), Error> {
     let outside = &Outside::new(machine, &task.common_dir, &task.main)?;
-    let has_branch = || outside.commit(&task.branch.as_ref_name()).map(|tip| tip.is_some());
-    if task.stage != Stage::Starting && !has_branch()? {
-        return Err(Fault::NoBranch(task.branch.clone()).into());
+    let held = Unsaved::of(task, outside, machine)?.summary();
+    if !held.is_empty() {
+        return Err(Fault::Remains { tree: task.path.clone(), held: held.join(" and ") }.into());
     }
-    // Should this be killed too, a half-made worktree must not pass for the task's work.
-    let task = &claim.file.change(|task| task.stage = Stage::Starting)?;
+    let turn = claim.file.lock_repository()?;
+    let has_branch = outside.commit(&task.branch.as_ref_name())?.is_some();
+    let task = &match task.stage {
+        Stage::Starting => task.clone(),
+        _ if has_branch => claim.file.change(|task| task.stage = Stage::Rebuilding)?,
+        _ => return Err(Fault::NoBranch(task.branch.clone()).into()),
+    };
     let worktree = Worktree { machine, outside, claim, task };
-    let turn = worktree.delete()?;
-    worktree.unlock_branch()?;
-    worktree.add(!has_branch()?, &turn)?;
+    worktree.delete(&turn, || Ok(worktree.unlock_branch()?))?;
+    worktree.add(!has_branch, &turn)?;
     drop(turn);
     furnish(&worktree, &main_checkout(task, machine)?).map(drop)
 }
@@ -143,9 +157,10 @@ fn carry_out(
     claim: &Claim,
     task: &Task,
     command: Vec<OsString>,
+    typed: &RunFlags,
     inherited: Inherited,
 ) -> Result<run::Ended, Error> {
-    let (machine, arguments, branch) = confinement::of(task, machine, command)?;
+    let (machine, arguments, branch) = confinement::of(task, machine, command, typed)?;
     let ended = run::carry_out(&machine, &arguments, Some(&branch), inherited);
     let stage = match &ended {
         Ok(run::Ended { status, ending: Ending::Killed { .. } }) => Stage::Killed(Some(*status)),

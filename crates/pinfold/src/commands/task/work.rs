@@ -32,7 +32,8 @@ pub struct Work<'a> {
     task: &'a Task,
     /// The branch's commit. All else here is about that one, should the branch move meanwhile.
     pub tip: String,
-    /// The base as it was, and as it is now. What a rebase or a merge has taken from there is not the task's.
+    /// The base as it was and as it is now, and the remote's default branch. What a rebase or a merge has taken from
+    /// there is not the task's.
     upstream: Vec<String>,
 }
 
@@ -41,14 +42,16 @@ impl<'a> Work<'a> {
         let tip = outside
             .commit(&task.branch.as_ref_name())?
             .ok_or_else(|| Fault::NoBranch(task.branch.clone()))?;
-        let now = task
-            .base
-            .branch
-            .iter()
-            .filter(|_| !task.goes_on_with_its_base())
-            .map(|branch| outside.commit(branch));
-        let upstream = now.filter_map(Result::transpose).chain([Ok(task.base.commit.clone())]);
-        Ok(Self { machine, outside, task, tip, upstream: upstream.collect::<Result<_, _>>()? })
+        let own = task.base.branch.clone().filter(|_| !task.goes_on_with_its_base());
+        let mut upstream = vec![task.base.commit.clone()];
+        upstream.extend(own.map(|branch| outside.commit(&branch)).transpose()?.flatten());
+        if let Some(remote) = task.remote.as_ref().filter(|_| task.base.is_given) {
+            let mut defaults = ["HEAD", "main", "master"]
+                .iter()
+                .map(|it| outside.commit(&format!("refs/remotes/{remote}/{it}")));
+            upstream.extend(defaults.find_map(Result::transpose).transpose()?);
+        }
+        Ok(Self { machine, outside, task, tip, upstream })
     }
 
     /// The oldest first.
@@ -86,7 +89,7 @@ impl<'a> Work<'a> {
 
     /// What an audit finds in the branch or the worktree, and would not have found before.
     pub fn flagged(&self) -> Result<Vec<Flagged>, Error> {
-        let (Machine { facts, files, .. }, Task { path: root, known, common_dir, main, .. }) =
+        let (Machine { facts, files, .. }, Task { path: root, known_hazards: known, common_dir, main, .. }) =
             (self.machine, self.task);
         let read_blob =
             |name: &str| self.outside.git(&["cat-file", "blob", name]).bytes().map_err(io::Error::other);
@@ -108,16 +111,4 @@ impl<'a> Work<'a> {
         };
         Ok(baseline.flagged_since(&files_of(&self.tip)?, files))
     }
-}
-
-/// How many commits only the worktree's `HEAD` holds, as in a rebase that has stopped.
-pub fn stray_commits(task: &Task, outside: &Outside<'_>, machine: &Machine) -> Result<usize, Error> {
-    let admin_dir = admin_dirs(task, machine)?.into_iter().next();
-    let head = admin_dir.and_then(|dir| Some(format!("worktrees/{}/HEAD", dir.file_name()?.to_str()?)));
-    let Some(head) = head.map(|head| outside.commit(&head)).transpose()?.flatten() else { return Ok(0) };
-    Ok(outside
-        .git(&["rev-list", &head, "--not", "--branches", "--remotes", "--tags", "--"])
-        .text()?
-        .lines()
-        .count())
 }

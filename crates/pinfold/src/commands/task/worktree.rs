@@ -1,8 +1,8 @@
 //! Makes and removes a task's branch and worktree. Each step can be taken again after a kill.
 
-use std::ffi::OsString;
 use std::fs::File;
 use std::io;
+use std::path::Path;
 
 use pinfold_policy::RealPath;
 use pinfold_policy::task::{Checkout, admin_dirs_of};
@@ -11,13 +11,14 @@ use pinfold_store::{
     Claim, Error as StoreError, Folder, Stage, Task, create_private_folder, remove_if_there,
 };
 
+use super::errand::SMUDGE;
+use super::error::Fault;
 use super::outside::Outside;
 use crate::error::Error;
 use crate::output::say;
 
-/// What `git lfs install` sets. It is the one filter that runs at the checkout.
+/// The one filter that runs outside, since it needs the user's login.
 const LFS: &str = "lfs";
-
 /// With fewer files, starting the workers takes longer than they save.
 const PARALLEL: [&str; 4] = ["-c", "checkout.workers=0", "-c", "checkout.thresholdForParallelism=1000"];
 
@@ -43,62 +44,42 @@ impl Worktree<'_> {
             false => (Vec::new(), branch.as_str()),
         };
         let add = self.outside.git(&["worktree", "add", "--quiet", "--no-checkout"]).arguments(options);
-        Ok(add.arguments([path]).arguments([start]).holding(turn)?.apart().beside(|| ())?)
+        Ok(add.arguments([path]).arguments([start]).holding(turn)?.apart().run()?)
     }
 
     /// Does `work` meanwhile.
     pub fn check_out<T>(&self, checkout: &Checkout, work: impl FnOnce() -> T) -> Result<T, Error> {
-        let path = &self.task.path;
-        let mut options: Vec<OsString> = ["-C".as_ref(), path.as_os_str()].map(Into::into).into();
-        options.extend(["--git-dir=.git", "--work-tree=."].map(Into::into));
-        if !checkout.chooses_workers() {
-            options.extend(PARALLEL.map(Into::into));
-        }
+        let Self { machine, outside, claim, task } = *self;
         // The base may be another task's work, and a filter may be a script that is kept in the tree.
-        for filter in
-            checkout.filters(&self.machine.facts, &self.machine.files)?.iter().filter(|filter| *filter != LFS)
-        {
-            let settings = ["clean=", "smudge=", "process=", "required=false"];
-            options
-                .extend(settings.iter().flat_map(|it| ["-c".into(), format!("filter.{filter}.{it}").into()]));
+        let mut filters = checkout.filters(&checkout.own_dir, &machine.facts, &machine.files)?;
+        filters.remove(LFS);
+        let git =
+            |options, arguments| outside.git_in(&task.path, Path::new(".git"), &filters, options, arguments);
+        let options = if checkout.sets("checkout", "workers") { &[][..] } else { &PARALLEL };
+        let reset = git(options, &["reset", "--quiet", "--hard", "--no-recurse-submodules"]);
+        let done = reset.holding(&claim.lock)?.beside(work)?;
+        // Git would otherwise clean at the first commit what it has never smudged.
+        let filtered: Vec<_> = filters.iter().map(|filter| attribute_pathspec(filter)).collect();
+        if !filtered.is_empty() && !git(&[], &["ls-files", "--"]).arguments(&filtered).bytes()?.is_empty() {
+            SMUDGE.run(task, outside, &filtered)?;
         }
-        let reset =
-            self.outside.git_with(&options, &["reset", "--quiet", "--hard", "--no-recurse-submodules"]);
-        Ok(reset.holding(&self.claim.lock)?.beside(work)?)
+        Ok(done)
     }
 
-    /// Deletes the worktree with all that is in it. It takes the repository's lock, and returns that.
-    pub fn delete(&self) -> Result<File, Error> {
-        let path = &self.task.path;
-        // A git that has outlived its pinfold may be about to make it.
-        drop(self.claim.file.lock_repository()?);
-        remove_tree(path)?;
-        self.machine.store.forget_writable(path)?;
-        let turn = self.claim.file.lock_repository()?;
-        for admin_dir in admin_dirs(self.task, self.machine)? {
-            // Git passes over an admin dir that lacks this, and fails on one that lacks other files.
-            remove_tree(&admin_dir.child("gitdir"))?;
-            remove_tree(&admin_dir)?;
-        }
-        Ok(turn)
+    /// Deletes the worktree with all that is in it, and does `work` once git no longer counts it as one.
+    pub fn delete(&self, _turn: &File, work: impl FnOnce() -> Result<(), Error>) -> Result<(), Error> {
+        let admin_dirs = admin_dirs(self.task, self.machine)?;
+        // Git passes over an admin dir that lacks this. One that has just read it fails if the rest is gone too.
+        admin_dirs.iter().try_for_each(|admin_dir| remove_tree(&admin_dir.child("gitdir")))?;
+        remove_tree(&self.task.path)?;
+        self.machine.store.forget_writable(&self.task.path)?;
+        work()?;
+        Ok(admin_dirs.iter().try_for_each(remove_tree)?)
     }
 
     /// Deletes all of a task that is half made, or being removed.
-    pub fn clear(&self) -> Result<(), Error> {
-        let Task { branch, base, stage, common_dir, .. } = self.task;
-        let turn = self.delete()?;
-        let doomed = match stage {
-            Stage::Removing(tip) => tip.as_ref(),
-            _ => Some(&base.commit),
-        };
-        if common_dir.exists() {
-            self.unlock_branch()?;
-            match self.outside.git(&["rev-parse", "--quiet", "--verify", &branch.as_ref_name()]).answer()? {
-                Some(tip) if Some(&tip) == doomed => self.delete_branch(&turn)?,
-                Some(_) => say(format_args!("the branch {branch} stays, since it has been moved")),
-                None => {}
-            }
-        }
+    pub fn clear(&self, turn: &File) -> Result<(), Error> {
+        self.delete(turn, || self.delete_branch(turn))?;
         Ok(self.claim.remove()?)
     }
 
@@ -109,24 +90,39 @@ impl Worktree<'_> {
     }
 
     fn delete_branch(&self, turn: &File) -> Result<(), Error> {
-        let branch = &self.task.branch;
-        let checked_out = format!("branch {}", branch.as_ref_name());
-        if self
-            .outside
-            .git(&["worktree", "list", "--porcelain"])
-            .text()?
-            .lines()
-            .any(|line| line == checked_out)
-        {
-            say(format_args!("the branch {branch} stays, since another worktree has it checked out"));
-            return Ok(());
+        let Task { branch, base, stage, .. } = self.task;
+        let doomed = match stage {
+            Stage::Removing(tip) => tip.as_ref(),
+            _ => Some(&base.commit),
+        };
+        self.unlock_branch()?;
+        let Some(tip) = self.outside.tip_of(branch)? else { return Ok(()) };
+        if Some(&tip) != doomed {
+            say(format_args!("the branch {branch} stays, since it has been moved"));
+        } else if let Some(holder) = holder_of_branch(self.task, self.outside)? {
+            say(format_args!("the branch {branch} stays, since it is checked out in {holder}"));
+        } else {
+            self.outside.git(&["branch", "--quiet", "-D", branch.as_str()]).holding(turn)?.apart().run()?;
         }
-        Ok(self
-            .outside
-            .git(&["branch", "--quiet", "-D", branch.as_str()])
-            .holding(turn)?
-            .apart()
-            .beside(|| ())?)
+        Ok(())
+    }
+}
+
+/// The worktree that has the task's branch checked out.
+pub fn holder_of_branch(task: &Task, outside: &Outside<'_>) -> Result<Option<RealPath>, Fault> {
+    let (listing, line) = (
+        outside.git(&["worktree", "list", "--porcelain"]).text()?,
+        format!("branch {}", task.branch.as_ref_name()),
+    );
+    let holder = listing.split("\n\n").find(|worktree| worktree.lines().any(|one| one == line));
+    Ok(holder.and_then(|holder| holder.lines().next()?.strip_prefix("worktree ")).map(RealPath::assume))
+}
+
+/// Git takes no other character in such a pathspec, so for such a name all files are checked out again.
+fn attribute_pathspec(filter: &str) -> String {
+    match filter.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c)) {
+        true => format!(":(attr:filter={filter})"),
+        false => ".".into(),
     }
 }
 

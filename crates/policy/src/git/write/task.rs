@@ -42,7 +42,9 @@ impl OwnBranch {
     /// Any other setting could have the user's next fetch or push move a branch.
     fn may_change(&self, setting: &Setting) -> bool {
         match setting.section.as_str() {
-            "branch" => setting.subsection.as_deref() == Some(self.name.as_bytes()),
+            "branch" => {
+                setting.subsection.as_deref() == Some(self.name.as_bytes()) && setting.key == "description"
+            }
             "author" | "committer" | "lfs" | "submodule" | "user" => true,
             _ => setting.is("extensions", "worktreeconfig"),
         }
@@ -78,7 +80,8 @@ impl<D: Disk> Guard<D> {
             // Tables hold all refs together, so there the run says that it falls short.
             [b"reftable" | b"lfs" | b"rr-cache" | b"worktrees" | b"opencode" | b"hooks", ..] => return None,
             [b"config" | b"config.lock" | b"info"] => return None,
-            [b"info", file] if !file.starts_with(b"refs") => return None,
+            // Not `exclude`, which would hide files from the other worktrees' `git status`.
+            [b"info", b"lefthook.checksum"] => return None,
             _ if names::classify(names) == Name::Unknown => return None,
             _ => Objection::Shared,
         };

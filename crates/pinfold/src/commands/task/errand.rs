@@ -1,0 +1,104 @@
+//! Runs git where it obeys attributes, nested repositories and scripts that a task may have written. That is done in
+//! the task's own sandbox, with no network, under a pinfold of its own.
+
+use std::ffi::OsString;
+
+use pinfold_policy::task::Name;
+use pinfold_policy::{Origin, Policy, RealPath};
+use pinfold_sandbox::{Ending, Inherited, Machine};
+use pinfold_store::Task;
+
+use super::confinement;
+use super::error::Fault;
+use super::outside::{Outside, bounded_output, said};
+use crate::commands::launcher::Launcher;
+use crate::error::Error;
+use crate::run_flags::RunFlags;
+
+/// The first argument of that pinfold. It is no command of pinfold's, and may change.
+pub const TASK_ERRAND: &str = "--as-errand-for-task";
+
+/// A script for `sh`, which has git's path as `$0`.
+pub struct Errand {
+    /// For a message, and to name it on the command line.
+    purpose: &'static str,
+    script: &'static str,
+    may_write: bool,
+}
+
+/// Prints as `git status --porcelain -z` does, with `HH` for each path that is hidden from it, and `SS` for each nested
+/// repository that has commits or a stash of its own. It is given the former.
+pub const STATUS: Errand = Errand {
+    purpose: "tell what is uncommitted",
+    // Git LFS stores each file that it compares. A submodule's git dir outlasts its files.
+    script: r#"
+for path; do printf 'HH %s\0' "$path"; done
+"$0" -c core.fsmonitor= -c "lfs.storage=$TMPDIR/lfs" --no-optional-locks status --porcelain -z --no-renames \
+  --untracked-files=normal --ignore-submodules=none || exit
+look() {
+  own=$("$0" --git-dir="$1" --work-tree=. rev-list -1 HEAD --branches --glob='refs/stas[h]' --not --remotes) &&
+    test -z "$own" || printf 'SS %s\0' "$2"
+}
+modules=$("$0" rev-parse --git-dir)/modules
+test ! -d "$modules" || find "$modules" -name objects -prune | while IFS= read -r store; do
+  store=${store%/objects}
+  test ! -f "$store/HEAD" || look "$store" "${store#"$modules"/}"
+done
+"$0" -c core.fsmonitor= -c core.quotePath=false ls-files --stage | grep '^160000' | cut -f2- | while IFS= read -r path; do
+  case $path in \"*) printf 'SS %s\0' "$path" ;; *) test ! -d "$path/.git" || look "$path/.git" "$path" ;; esac
+done
+"#,
+    may_write: false,
+};
+
+/// Checks the files out again that its arguments match, this time through their filters.
+pub const SMUDGE: Errand = Errand {
+    purpose: "check out through the repository's filters",
+    script: r#""$0" ls-files -z -- "$@" | xargs -0 rm -f -- && "$0" reset --quiet --hard --no-recurse-submodules"#,
+    may_write: true,
+};
+
+impl Errand {
+    /// Returns what it has printed.
+    pub fn run(&self, task: &Task, outside: &Outside<'_>, arguments: &[String]) -> Result<Vec<u8>, Fault> {
+        let failed = |said| Fault::Errand { purpose: self.purpose, tree: task.path.clone(), said };
+        let mut command =
+            outside.command(&std::env::current_exe().map_err(|error| failed(error.to_string()))?);
+        command.args([TASK_ERRAND, self.purpose, task.branch.as_str()]).arg(&task.common_dir);
+        let output = command.arg(&outside.git).args(arguments).spawn().and_then(bounded_output);
+        let output = output.map_err(outside.not_started(&command))?;
+        if output.status.success() { Ok(output.stdout) } else { Err(failed(said(&output))) }
+    }
+}
+
+/// `words` are those that [`Errand::run`] passes.
+pub fn carry_out(words: &[OsString], inherited: Inherited) -> Result<i32, Error> {
+    let [purpose, name, common_dir, arguments @ ..] = words else { return Err(Error::NoSuchErrand) };
+    let errand = [STATUS, SMUDGE].into_iter().find(|it| it.purpose == purpose).ok_or(Error::NoSuchErrand)?;
+    let machine = Machine::observe()?;
+    let file = machine.store.task(&RealPath::assume(common_dir), &Name::parse(name)?);
+    let task = file.load()?.ok_or(Fault::NoSuchTask(file.name))?;
+    let command = task.command.iter().cloned().map(OsString::from).collect();
+    let (machine, run, branch) = confinement::of(&task, &machine, command, &RunFlags::default())?;
+    let command = |policy: &Policy| {
+        let hidden = policy
+            .grants
+            .iter()
+            .filter(|grant| !errand.may_write && matches!(grant.origin, Origin::Hidden(_)));
+        let hidden = hidden.filter_map(|grant| grant.path.below(&task.path)).map(OsString::from);
+        ["/bin/sh", "-c", errand.script]
+            .map(OsString::from)
+            .into_iter()
+            .chain(arguments.to_vec())
+            .chain(hidden)
+            .collect()
+    };
+    let launcher = Launcher::for_task(&machine, &run.flags, &run.command, Some(&branch))?;
+    match launcher.run_errand(command, errand.may_write, inherited)? {
+        Ending::Exited(status) => Ok(status),
+        Ending::Killed { signal, .. } => Ok(128 + signal),
+        Ending::NotStarted(source) => {
+            Err(Fault::NotStarted { program: "/bin/sh".into(), folder: task.path, source }.into())
+        }
+    }
+}
