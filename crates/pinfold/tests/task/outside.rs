@@ -55,6 +55,10 @@ fn a_program_that_a_run_has_put_in_the_path_is_passed_over_until_it_is_trusted()
     );
     world.prepend_to_path("~/tools").start_with("fix", &["-w", "~/tools"], &gh).succeeds();
     world.task(&["pr", "fix"]).prints("").says("gh or glab");
+    // Nor does git find it, where a setting names it.
+    world.outside("git config remote.origin.receivepack gh").succeeds();
+    world.task(&["pr", "fix"]).exits(1).says("gh: not found");
+    world.outside("git config --unset remote.origin.receivepack").succeeds();
     world.pinfold(&["review", "--trust", folder.to_str().unwrap()]).succeeds();
     world.task(&["pr", "fix"]).prints("https://forge.test/1");
 }
