@@ -53,6 +53,8 @@ fn what_was_there_before_or_has_come_from_the_base_does_not_count() {
     world.pinfold(&["audit", &world.listed("fix", "path")]).exits(1);
     assert_eq!(world.shown("fix")["audit"], serde_json::json!([]));
 
+    world.inside("true").succeeds();
+    world.outside("git config core.editor ed && cp .git/hooks/post-commit .git/hooks/post-merge").succeeds();
     world.push_from_elsewhere(MCP);
     world.outside("git fetch -q").succeeds();
     world.resume("fix", "git rebase -q origin/main").succeeds();
@@ -70,6 +72,8 @@ fn a_hook_that_a_grant_let_the_task_install_counts() {
     let script = format!("{COMMIT}; install /bin/true ~/code/app/.git/hooks/post-merge");
     world.start_with("fix", &["-w", ".git/hooks"], &script).succeeds();
     world.task(&["pr", "fix"]).exits(1).says("post-merge");
+    world.start_with("next", &["-w", ".git/hooks"], COMMIT).succeeds();
+    world.task(&["pr", "next"]).succeeds();
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use super::CommitFiles;
 use crate::audit::joined;
 use crate::git::{self, Hazard, Mark, hook_sources};
-use crate::{Facts, Flagged, Host, RealPath, Resolver, start_up};
+use crate::{Facts, Flagged, Host, RealPath, Resolver, Suspect, start_up};
 
 /// What an audit of the worktree at `root` finds outside it. The rest can be told from the base at any later time.
 pub fn known_hazards(root: &RealPath, facts: &Facts, real: &dyn Host) -> Vec<Mark> {
@@ -33,7 +33,7 @@ impl Baseline<'_> {
         let new_in = |files: &dyn Host| {
             let now = Resolver::new(files);
             let mut hazards = self.hazards(&now);
-            hazards.retain(|hazard| !known.contains(&hazard.mark) && !self.is_other_worktrees(&hazard.path));
+            hazards.retain(|hazard| !known.contains(&hazard.mark) && self.could_write(&hazard.path, &now));
             joined(hazards, start_up::audit_since(&before, self.root, &now))
         };
         let mut flagged = new_in(branch);
@@ -50,9 +50,15 @@ impl Baseline<'_> {
         [git::audit(self.root, self.facts, resolver), hook_sources::list(self.root, &[], resolver)].concat()
     }
 
-    fn is_other_worktrees(&self, path: &RealPath) -> bool {
-        path.within(&self.common_dir.child("worktrees"))
-            && !self.admin_dir.is_some_and(|own| path.within(own))
+    /// What has appeared elsewhere is the user's doing, or another worktree's.
+    fn could_write(&self, path: &RealPath, resolver: &Resolver<'_>) -> bool {
+        // Without a grant of its own, the git dir is filtered even where it lies in a writable tree.
+        let is_open =
+            |suspect: Suspect| suspect.tree.within(self.common_dir) || !path.within(self.common_dir);
+        path.within(self.root)
+            || self.admin_dir.is_some_and(|own| path.within(own))
+            || !path.within(&self.common_dir.child("worktrees"))
+                && resolver.suspect(path, &[]).map_or(true, |suspect| suspect.is_some_and(is_open))
     }
 
     /// Such as what husky writes at each install, a submodule's files, or a file of the base that is too large to judge.
