@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use pinfold_policy::RealPath;
-use pinfold_policy::git::Mark;
 use pinfold_policy::task::{Base, Checkout, Name};
 use pinfold_policy::text::Word;
 use serde::{Deserialize, Serialize};
@@ -44,8 +43,6 @@ pub struct Task {
     /// In milliseconds since 1970, as is `ended`.
     pub started: i64,
     pub ended: Option<i64>,
-    /// What an audit found outside the worktree at the start.
-    pub known_hazards: Vec<Mark>,
     /// The commit that was last pushed.
     pub pushed: Option<String>,
     /// The last commit of the remote's branch that pinfold did not push. No push may take it away.
@@ -70,7 +67,6 @@ impl Task {
             stage: Stage::Starting,
             started: crate::log::now(),
             ended: None,
-            known_hazards: Vec::new(),
             pushed: None,
             built_on: None,
             pull_request: None,

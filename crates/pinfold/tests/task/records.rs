@@ -131,7 +131,7 @@ fn a_record_in_format_1_opens() {
                 "checkout":"{project}","remote":"origin","base":{{"name":"origin/main","commit":"{commit}",
                 "branch":"refs/remotes/origin/main","is_given":false}},"flags":["-e",[65,61,255]],
                 "command":["sh","-c","printf %s $A | od -An -tx1"],"profile":"none","stage":{stage},"started":1000,
-                "ended":2000,"known_hazards":["00"],"built_on":"{commit}","pushed":"{commit}","pull_request":"https://forge.test/1"}}}}"#
+                "ended":2000,"built_on":"{commit}","pushed":"{commit}","pull_request":"https://forge.test/1"}}}}"#
         );
         world.write(record_of(&world, "a~b"), record);
         assert_eq!(world.listed("a/b", "status"), status);

@@ -2,24 +2,17 @@
 
 use super::CommitFiles;
 use crate::audit::joined;
-use crate::git::{self, Hazard, Mark, hook_sources};
-use crate::{Facts, Flagged, Host, RealPath, Resolver, Suspect, start_up};
-
-/// What an audit of the worktree at `root` finds outside it. The rest can be told from the base at any later time.
-pub fn known_hazards(root: &RealPath, facts: &Facts, real: &dyn Host) -> Vec<Mark> {
-    let files = CommitFiles::empty(root, real);
-    git::audit(root, facts, &Resolver::new(&files)).into_iter().map(|hazard| hazard.mark).collect()
-}
+use crate::git::{self, Hazard, hook_sources};
+use crate::{Entry, Facts, Flagged, Host, RealPath, Resolver, Suspect, start_up};
 
 /// How things were before a task.
 pub struct Baseline<'a> {
     pub root: &'a RealPath,
     pub base: &'a CommitFiles<'a>,
-    /// From [`known_hazards`].
-    pub known: &'a [Mark],
+    /// In milliseconds since 1970.
+    pub started: i64,
     pub common_dir: &'a RealPath,
-    pub admin_dir: Option<&'a RealPath>,
-    /// The checkout that the task was started from.
+    /// The main one.
     pub users_checkout: &'a RealPath,
     pub facts: &'a Facts,
 }
@@ -29,11 +22,11 @@ impl Baseline<'_> {
     pub fn flagged_since(&self, branch: &CommitFiles<'_>, real: &dyn Host) -> Vec<Flagged> {
         let before = Resolver::new(self.base);
         let inside = self.hazards(&before).into_iter().filter(|hazard| hazard.path.within(self.root));
-        let known: Vec<_> = inside.map(|hazard| hazard.mark).chain(self.known.iter().cloned()).collect();
+        let known: Vec<_> = inside.map(|hazard| hazard.mark).collect();
         let new_in = |files: &dyn Host| {
             let now = Resolver::new(files);
             let mut hazards = self.hazards(&now);
-            hazards.retain(|hazard| !known.contains(&hazard.mark) && self.could_write(&hazard.path, &now));
+            hazards.retain(|hazard| !known.contains(&hazard.mark) && self.may_be_tasks(&hazard.path, &now));
             joined(hazards, start_up::audit_since(&before, self.root, &now))
         };
         let mut flagged = new_in(branch);
@@ -50,15 +43,15 @@ impl Baseline<'_> {
         [git::audit(self.root, self.facts, resolver), hook_sources::list(self.root, &[], resolver)].concat()
     }
 
-    /// What has appeared elsewhere is the user's doing, or another worktree's.
-    fn could_write(&self, path: &RealPath, resolver: &Resolver<'_>) -> bool {
-        // Without a grant of its own, the git dir is filtered even where it lies in a writable tree.
+    /// Outside its worktree, a task can leave something only where a grant has opened a place, such as `.git/hooks`.
+    fn may_be_tasks(&self, path: &RealPath, resolver: &Resolver<'_>) -> bool {
+        // The git dir as a whole is filtered, or else mended at exit, even where it lies in a writable tree.
         let is_open =
-            |suspect: Suspect| suspect.tree.within(self.common_dir) || !path.within(self.common_dir);
+            |suspect: Suspect| !path.within(self.common_dir) || !self.common_dir.within(&suspect.tree);
+        let is_new = |entry: Entry| entry.changed.0 * 1000 + entry.changed.1 / 1_000_000 >= self.started;
         path.within(self.root)
-            || self.admin_dir.is_some_and(|own| path.within(own))
-            || !path.within(&self.common_dir.child("worktrees"))
-                && resolver.suspect(path, &[]).map_or(true, |suspect| suspect.is_some_and(is_open))
+            || resolver.suspect(path, &[]).map_or(true, |suspect| suspect.is_some_and(is_open))
+                && resolver.entry(path).map_or(true, |entry| entry.is_some_and(is_new))
     }
 
     /// Such as what husky writes at each install, a submodule's files, or a file of the base that is too large to judge.

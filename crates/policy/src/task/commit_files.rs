@@ -34,8 +34,7 @@ impl<'a> CommitFiles<'a> {
         read_blob: ReadBlob<'a>,
         real: &'a dyn Host,
     ) -> io::Result<Self> {
-        let mut files = Self::empty(root, real);
-        files.read_blob = read_blob;
+        let mut files = Self { root, entries: BTreeMap::new(), read_blob, real };
         for line in listing.split(|byte| *byte == 0).filter(|line| !line.is_empty()) {
             // Of two entries with one name, a checkout might take the one that was not audited.
             if parse(root, line).is_none_or(|(place, object)| files.entries.insert(place, object).is_some()) {
@@ -44,10 +43,6 @@ impl<'a> CommitFiles<'a> {
             }
         }
         Ok(files)
-    }
-
-    pub(super) fn empty(root: &'a RealPath, real: &'a dyn Host) -> Self {
-        Self { root, entries: BTreeMap::new(), read_blob: &|_| Err(io::ErrorKind::NotFound.into()), real }
     }
 
     fn is_real(&self, path: &Path) -> bool {

@@ -6,7 +6,7 @@ mod checkout;
 mod commit_files;
 mod name;
 
-pub use audit::{Baseline, known_hazards};
+pub use audit::Baseline;
 pub use base::{Base, FETCHED_HEAD, Refs};
 pub use checkout::{Checkout, Unfit, admin_dirs_of};
 pub use commit_files::CommitFiles;

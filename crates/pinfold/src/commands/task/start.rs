@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 
 use pinfold_policy::profile::Profile;
-use pinfold_policy::task::{Checkout, Name, known_hazards};
+use pinfold_policy::task::{Checkout, Name};
 use pinfold_policy::text::Word;
 use pinfold_policy::{Project, Resolver};
 use pinfold_sandbox::{Ending, Inherited, Machine};
@@ -75,10 +75,7 @@ fn furnish(worktree: &Worktree<'_>, checkout: &Checkout) -> Result<Task, Error> 
     // Each of the saves waits for the disk, and the run would otherwise make the first.
     let prepare = || {
         machine.store.note_writable(&task.path, Some(&Project::of_worktrees(&task.common_dir)), (0, 0))?;
-        let mut next = Task { stage: Stage::Running, ..Task::clone(task) };
-        if task.stage == Stage::Starting {
-            next.known_hazards = known_hazards(&task.path, &machine.facts, &machine.files);
-        }
+        let next = Task { stage: Stage::Running, ..Task::clone(task) };
         claim.prepare(&next).map(|save| (save, next))
     };
     let (save, next) = worktree.check_out(checkout, prepare)??;
@@ -121,9 +118,7 @@ pub fn resume(machine: Machine, arguments: Resume, inherited: Inherited) -> Resu
     match carry_out(&machine, claim, &updated, command, typed, inherited) {
         Err(error) if error.is_before_any_command() => {
             let stage = if is_half_made { Stage::Killed(None) } else { task.stage.clone() };
-            file.change(|now| {
-                *now = Task { stage, known_hazards: now.known_hazards.clone(), ..task.clone() }
-            })?;
+            claim.save(&Task { stage, ..task.clone() })?;
             Err(error)
         }
         ended => Ok(ended?.pass_on()),

@@ -11,7 +11,6 @@ use pinfold_store::Task;
 
 use super::error::Fault;
 use super::outside::Outside;
-use super::worktree::admin_dirs;
 use crate::error::Error;
 
 pub struct Commit {
@@ -89,7 +88,7 @@ impl<'a> Work<'a> {
 
     /// What an audit finds in the branch or the worktree, and would not have found before.
     pub fn flagged(&self) -> Result<Vec<Flagged>, Error> {
-        let (Machine { facts, files, .. }, Task { path: root, known_hazards: known, common_dir, main, .. }) =
+        let (Machine { facts, files, .. }, Task { path: root, started, common_dir, main, .. }) =
             (self.machine, self.task);
         let read_blob =
             |name: &str| self.outside.git(&["cat-file", "blob", name]).bytes().map_err(io::Error::other);
@@ -99,16 +98,8 @@ impl<'a> Work<'a> {
             CommitFiles::new(root, &listing, &read_blob, files)
                 .map_err(|source| Fault::Unaudited { commit: commit.into(), source })
         };
-        let (base, admin_dirs) = (&files_of(&self.fork_point()?)?, admin_dirs(self.task, self.machine)?);
-        let baseline = Baseline {
-            root,
-            base,
-            known,
-            common_dir,
-            admin_dir: admin_dirs.first(),
-            users_checkout: main,
-            facts,
-        };
+        let base = &files_of(&self.fork_point()?)?;
+        let baseline = Baseline { root, base, started: *started, common_dir, users_checkout: main, facts };
         Ok(baseline.flagged_since(&files_of(&self.tip)?, files))
     }
 }
