@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 use super::Launcher;
 use super::launcher::{AGENT_SECONDS, word};
 
-const TASK: &str = "\nCommit your work to the branch that is checked out; the user will push it. Git can change no other \
-                    ref here, so do not stash, fetch, tag or make branches.";
+const TASK: &str = "\nCommit your work to the branch that is checked out; the user will push it. Git can change \
+                    no other ref here, so do not stash, fetch, tag or make branches.";
 
 /// `search_path` is the agent's.
 pub fn briefing(launcher: &Launcher, search_path: Option<&OsStr>, is_task: bool) -> String {

@@ -35,7 +35,10 @@ fn show_has_the_commits_the_diffstat_uncommitted_work_refusals_and_findings() {
     world.start("fix", &script).succeeds();
     let shown = world.shown("fix");
     assert_eq!(column(&shown["commits"], "subject"), ["more", "data"]);
-    let changes = json!([{ "path": "data", "added": null, "removed": null }, { "path": "tracked", "added": 1, "removed": 0 }]);
+    let changes = json!([
+        { "path": "data", "added": null, "removed": null },
+        { "path": "tracked", "added": 1, "removed": 0 },
+    ]);
     assert_eq!(shown["changes"], changes);
     assert_eq!(shown["uncommitted"], json!([{ "status": "??", "path": ".mcp.json" }]));
     assert!(

@@ -207,7 +207,7 @@ fn it_needs_a_repository_with_a_commit_and_a_terminal_outside() {
     world.start("fix", "echo ran").is_refused("no checkout of a git repository");
 
     let world = cloned();
-    let binary = world.install_binary();
+    let binary = crate::support::binary();
     world.inside(&format!("{} task start fix -- true", binary.display())).exits(125).says("inside a run");
 }
 
@@ -303,6 +303,11 @@ fn files_are_checked_out_through_their_filter_and_so_not_cleaned_twice() {
     world
         .start("fix", &format!("cat coded; touch coded; {COMMIT}; git cat-file -p HEAD:coded"))
         .prints("plain\ncGxhaW4K");
+    world.start_with("other", &["--hide", "tracked"], "cat coded").prints("plain");
+    world.start_with("itself", &["--hide", "coded"], "cat coded").is_denied();
+    for name in ["other", "itself"] {
+        world.task(&["remove", name, "--force"]).succeeds();
+    }
     world.task(&["remove", "fix", "--force"]).succeeds();
     world
         .outside("git config --global filter.b.smudge false && git config --global filter.b.required true")

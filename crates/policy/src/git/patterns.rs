@@ -43,11 +43,12 @@ const COMMON: [&str; 13] = [
 ];
 
 /// A task's own branch comes on top.
-const TASK: [&str; 6] = [
+const TASK: [&str; 7] = [
     "/(packed-refs[.]lock|opencode)",
     "/info/lefthook[.]checksum",
     "/lfs(/.+)?",
-    "/objects/((tmp_objdir-[^/]*/)?[0-9a-f][0-9a-f](/[0-9a-f]+|/tmp_[^/]*)?|tmp_objdir-[^/]*/pack|(tmp_|bulk_fsync_)[^/]*)",
+    "/objects/(tmp_objdir-[^/]*/)?[0-9a-f][0-9a-f](/[0-9a-f]+|/tmp_[^/]*)?",
+    "/objects/(tmp_objdir-[^/]*/pack|(tmp_|bulk_fsync_)[^/]*)",
     "/reftable(/.+)?",
     "/rr-cache(/.+)?",
 ];

@@ -107,7 +107,9 @@ mod tests {
     proptest! {
         #![proptest_config(crate::seeded(400))]
         #[test]
-        fn a_name_is_valid_exactly_when_git_says_so(pieces in prop::collection::vec(prop::sample::select(&PIECES[..]), 1..5)) {
+        fn a_name_is_valid_exactly_when_git_says_so(
+            pieces in prop::collection::vec(prop::sample::select(&PIECES[..]), 1..5),
+        ) {
             let name = pieces.concat();
             let git = Command::new("git").current_dir("/").args(["check-ref-format", "--branch", &name]).output();
             let parsed = Name::parse(name.as_ref());

@@ -23,11 +23,13 @@ pub struct Errand {
     /// For a message, and to name it on the command line.
     purpose: &'static str,
     script: &'static str,
+    /// Its last arguments are the paths that are hidden in the worktree, each with this in front.
+    before_hidden: &'static str,
     may_write: bool,
 }
 
 /// Prints as `git status --porcelain -z` does, with `HH` for each path that is hidden from it, and `SS` for each nested
-/// repository that has commits or a stash of its own. It is given the former.
+/// repository that has commits or a stash of its own.
 pub const STATUS: Errand = Errand {
     purpose: "tell what is uncommitted",
     // Git LFS stores each file that it compares. A submodule's git dir outlasts its files.
@@ -44,17 +46,23 @@ test ! -d "$modules" || find "$modules" -name objects -prune | while IFS= read -
   store=${store%/objects}
   test ! -f "$store/HEAD" || look "$store" "${store#"$modules"/}"
 done
-"$0" -c core.fsmonitor= -c core.quotePath=false ls-files --stage | grep '^160000' | cut -f2- | while IFS= read -r path; do
+"$0" -c core.fsmonitor= -c core.quotePath=false ls-files --stage | grep '^160000' | cut -f2- |
+while IFS= read -r path; do
   case $path in \"*) printf 'SS %s\0' "$path" ;; *) test ! -d "$path/.git" || look "$path/.git" "$path" ;; esac
 done
 "#,
+    before_hidden: "",
     may_write: false,
 };
 
 /// Checks the files out again that its arguments match, this time through their filters.
 pub const SMUDGE: Errand = Errand {
     purpose: "check out through the repository's filters",
-    script: r#""$0" ls-files -z -- "$@" | xargs -0 rm -f -- && "$0" reset --quiet --hard --no-recurse-submodules"#,
+    script: r#"
+"$0" ls-files -z -- "$@" | xargs -0 rm -f -- &&
+  "$0" ls-files -z --deleted -- "$@" | "$0" checkout-index --index -z --stdin
+"#,
+    before_hidden: ":(exclude,literal)",
     may_write: true,
 };
 
@@ -81,11 +89,10 @@ pub fn carry_out(words: &[OsString], inherited: Inherited) -> Result<i32, Error>
     let command = task.command.iter().cloned().map(OsString::from).collect();
     let (machine, run, branch) = confinement::of(&task, &machine, command, &RunFlags::default())?;
     let command = |policy: &Policy| {
-        let hidden = policy
-            .grants
-            .iter()
-            .filter(|grant| !errand.may_write && matches!(grant.origin, Origin::Hidden(_)));
-        let hidden = hidden.filter_map(|grant| grant.path.below(&task.path)).map(OsString::from);
+        let hidden = policy.grants.iter().filter(|grant| matches!(grant.origin, Origin::Hidden(_)));
+        let hidden = hidden.filter_map(|grant| grant.path.below(&task.path));
+        let hidden =
+            hidden.map(|path| OsString::from_iter([errand.before_hidden.as_ref(), path.as_os_str()]));
         ["/bin/sh", "-c", errand.script]
             .map(OsString::from)
             .into_iter()

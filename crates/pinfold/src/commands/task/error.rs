@@ -22,8 +22,8 @@ pub enum Fault {
     #[error("the task {0} is running; try again when it has ended")]
     Busy(Name),
     #[error(
-        "the task in {0} is running with no git filter, and could make git run a program; try again when it has ended, and \
-         see `pinfold doctor`"
+        "the task in {0} is running with no git filter, and could make git run a program; try again when it has \
+         ended, and see `pinfold doctor`"
     )]
     Unguarded(RealPath),
     #[error("the task {0} is half removed; finish that with `pinfold task remove {0}`")]
@@ -58,17 +58,18 @@ pub enum Fault {
     #[error("cannot {purpose} in {tree}: {said}")]
     Errand { purpose: &'static str, tree: RealPath, said: String },
     #[error(
-        "the repository of the task {name} was at {common_dir}; move it back, or run `pinfold task remove --force {name}`"
+        "the repository of the task {name} was at {common_dir}; move it back, or run `pinfold task remove \
+         --force {name}`"
     )]
     NoRepository { name: Name, common_dir: RealPath },
     #[error(
-        "the task's worktree is gone from {tree}, and its branch is checked out in {holder}; move that worktree back with \
-         `git worktree move`, or switch it to another branch"
+        "the task's worktree is gone from {tree}, and its branch is checked out in {holder}; move that worktree \
+         back with `git worktree move`, or switch it to another branch"
     )]
     Moved { tree: RealPath, holder: RealPath },
     #[error(
-        "git no longer knows the worktree {tree}; move that folder away, and `pinfold task resume {name}` makes it again \
-         from the branch"
+        "git no longer knows the worktree {tree}; move that folder away, and `pinfold task resume {name}` makes \
+         it again from the branch"
     )]
     Pruned { name: Name, tree: RealPath },
     #[error(
