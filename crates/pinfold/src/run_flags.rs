@@ -1,7 +1,7 @@
 //! The flags that `run`, `why` and `allow` share.
 
 use std::ffi::{OsStr, OsString};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::builder::{OsStringValueParser, PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, FromArgMatches, ValueHint};
@@ -68,6 +68,11 @@ fn network_mode() -> impl TypedValueParser<Value = Mode> {
         .try_map(|name| serde_json::from_value(name.into()))
 }
 
+/// A folder on the way that cannot be entered must not rid a command of a restriction.
+fn may_exist(path: &Path) -> bool {
+    path.try_exists().unwrap_or(true)
+}
+
 impl RunFlags {
     /// The reverse of [`Self::words`]. Of two values for one flag, the later counts.
     pub fn parse(words: &[OsString]) -> Result<Self, clap::Error> {
@@ -99,7 +104,7 @@ impl RunFlags {
     pub fn drop_missing(&mut self, typed: &Self) {
         let lists = [&mut self.read, &mut self.write, &mut self.hide, &mut self.protect];
         for (list, typed) in lists.into_iter().zip([&typed.read, &typed.write, &typed.hide, &typed.protect]) {
-            list.retain(|path| typed.contains(path) || path.try_exists().unwrap_or(true));
+            list.retain(|path| typed.contains(path) || may_exist(path));
         }
     }
 
@@ -110,7 +115,7 @@ impl RunFlags {
             let spelt = RealPath::assume(&path);
             let twins = checkouts.iter().filter_map(|checkout| Some(worktree.join(spelt.below(checkout)?)));
             let mut all: Vec<_> = [path.clone()].into_iter().chain(twins).collect();
-            all.retain(|path| path.exists());
+            all.retain(|path| may_exist(path));
             all.dedup();
             // The policy says what is missing.
             if all.is_empty() { vec![path] } else { all }

@@ -328,3 +328,17 @@ fn a_later_flag_overrules_a_saved_one_and_a_grant_that_is_gone_stops_nothing() {
     }
     world.task(&["remove", "fix"]).succeeds();
 }
+
+#[test]
+fn a_path_stays_hidden_when_the_folder_around_it_cannot_be_entered() {
+    let world = cloned();
+    world.push_from_elsewhere(&format!("mkdir docs && echo {SECRET} > docs/key"));
+    world.write("docs/key", SECRET);
+    let read_after_shutting = |name, flags| {
+        world.start_with(name, flags, "true").succeeds();
+        world.outside(&format!("chmod 0 {}/docs", world.listed(name, "path"))).succeeds();
+        world.resume(name, "chmod 755 docs; cat docs/key")
+    };
+    read_after_shutting("control", &[]).prints(SECRET);
+    assert!(!read_after_shutting("fix", &["--hide", "docs/key"]).keeps_the_secret().status.success());
+}
