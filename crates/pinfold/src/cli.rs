@@ -346,9 +346,10 @@ mod tests {
             let value = if flag.get_action().takes_values() { "value" } else { "" };
             let short = flag.get_short().map(|letter| format!("-{letter}"));
             for name in flag.get_long().map(|name| format!("--{name}")).into_iter().chain(short) {
-                for start in ["run", "task start a --base b", "task resume \"$a\""] {
+                let starts = ["run", "task start a --base b", "task resume \"$a\""];
+                for (start, end) in starts.into_iter().flat_map(|start| [(start, ""), (start, "--")]) {
                     let line =
-                        pinfold_gate::shell::parse(&format!("pinfold {start} {name} {value} -- inner"));
+                        pinfold_gate::shell::parse(&format!("pinfold {start} {name} {value} {end} inner"));
                     assert_eq!(
                         line.commands.last().unwrap().words[0].text(),
                         Some("inner"),

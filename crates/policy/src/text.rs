@@ -15,6 +15,12 @@ pub enum Word {
     Bytes(Vec<u8>),
 }
 
+impl Word {
+    pub fn restored(words: &[Self]) -> Vec<OsString> {
+        words.iter().cloned().map(OsString::from).collect()
+    }
+}
+
 impl From<OsString> for Word {
     fn from(word: OsString) -> Self {
         word.into_string().map_or_else(|raw| Self::Bytes(raw.into_vec()), Self::Text)

@@ -94,6 +94,13 @@ pub enum Stage {
     Removing(Option<String>),
 }
 
+impl Stage {
+    /// The worktree holds nothing yet that a command has made.
+    pub fn is_half_made(&self) -> bool {
+        matches!(self, Self::Starting | Self::Rebuilding)
+    }
+}
+
 /// Where one task's record lies, or would.
 #[derive(Clone, Debug)]
 pub struct TaskFile {

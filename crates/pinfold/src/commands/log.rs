@@ -61,13 +61,21 @@ fn belongs(entry: &Entry, project: &Project) -> bool {
     }
 }
 
-fn time_of(entry: &Entry) -> Timestamp {
-    Timestamp::from_millisecond(entry.time).unwrap_or_default()
+fn time_of(milliseconds: i64) -> Timestamp {
+    Timestamp::from_millisecond(milliseconds).unwrap_or_default()
+}
+
+pub fn json_time(milliseconds: i64) -> String {
+    format!("{:.3}", time_of(milliseconds))
+}
+
+pub fn local_time(milliseconds: i64, zone: &TimeZone) -> String {
+    time_of(milliseconds).to_zoned(zone.clone()).strftime("%F %T").to_string()
 }
 
 fn as_json(entry: &Entry) -> Value {
     let mut fields = json!(entry.event);
-    fields["time"] = format!("{:.3}", time_of(entry)).into();
+    fields["time"] = json_time(entry.time).into();
     fields["run"] = json!(entry.run);
     fields["project"] = json!(entry.project.as_ref().map(|project| project.to_string_lossy()));
     fields["folder"] = json!(entry.folder.to_string_lossy());
@@ -94,7 +102,7 @@ fn describe(event: &Event) -> (String, String) {
 fn table(entries: &[&Entry], names_projects: bool) -> String {
     let zone = TimeZone::system();
     let row = |entry: &&Entry| {
-        let time = time_of(entry).to_zoned(zone.clone()).strftime("%F %T").to_string();
+        let time = local_time(entry.time, &zone);
         let (result, what) = describe(&entry.event);
         let place = entry.project.as_ref().unwrap_or(&entry.folder).to_string();
         [time, entry.event.kind().into(), result, place, what].map(|cell| shown(&cell).to_string())

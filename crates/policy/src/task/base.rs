@@ -6,7 +6,7 @@ use super::Name;
 
 /// A fetch puts the remote's own `HEAD` here for a moment. `refs/remotes/NAME/HEAD` may be missing, or out of date.
 pub const FETCHED_HEAD: &str = "refs/pinfold-head";
-const USUAL_DEFAULTS: [&str; 2] = ["main", "master"];
+pub const USUAL_DEFAULTS: [&str; 2] = ["main", "master"];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Base {

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 
 use pinfold_policy::git::OwnBranch;
+use pinfold_policy::text::Word;
 use pinfold_sandbox::Machine;
 use pinfold_store::Task;
 
@@ -14,7 +15,7 @@ use crate::run_flags::RunFlags;
 pub fn flags_of(task: &Task, more: &RunFlags) -> Result<RunFlags, Fault> {
     let parse =
         |words: Vec<_>| RunFlags::parse(&words).map_err(|error| Fault::BadFlags(error.kind().to_string()));
-    let own = parse(task.flags.iter().cloned().map(OsString::from).collect())?;
+    let own = parse(Word::restored(&task.flags))?;
     parse([own.giving_way_to(more).words(), more.words()].concat())
 }
 

@@ -4,6 +4,7 @@
 use std::ffi::OsString;
 
 use pinfold_policy::task::Name;
+use pinfold_policy::text::Word;
 use pinfold_policy::{Origin, Policy, RealPath};
 use pinfold_sandbox::{Ending, Inherited, Machine};
 use pinfold_store::Task;
@@ -86,7 +87,7 @@ pub fn carry_out(words: &[OsString], inherited: Inherited) -> Result<i32, Error>
     let machine = Machine::observe()?;
     let file = machine.store.task(&RealPath::assume(common_dir), &Name::parse(name)?);
     let task = file.load()?.ok_or(Fault::NoSuchTask(file.name))?;
-    let command = task.command.iter().cloned().map(OsString::from).collect();
+    let command = Word::restored(&task.command);
     let (machine, run, branch) = confinement::of(&task, &machine, command, &RunFlags::default())?;
     let command = |policy: &Policy| {
         let hidden = policy.grants.iter().filter(|grant| matches!(grant.origin, Origin::Hidden(_)));

@@ -52,7 +52,7 @@ pub fn run(machine: &Machine, arguments: &Remove) -> Result<i32, Error> {
 fn in_worktree(task: &Task, outside: &Outside<'_>, machine: &Machine) -> Result<Vec<String>, Error> {
     let mut losses = Unsaved::of(task, outside, machine)?.summary();
     // Git locks a worktree while it makes it.
-    let is_made = !matches!(task.stage, Stage::Starting | Stage::Rebuilding);
+    let is_made = !task.stage.is_half_made();
     if is_made && admin_dirs(task, machine)?.iter().any(|admin_dir| admin_dir.child("locked").exists()) {
         losses.push("a worktree that `git worktree lock` keeps".into());
     }

@@ -1,9 +1,7 @@
 //! `pinfold task show`
 
 use std::collections::BTreeSet;
-use std::ffi::OsString;
 
-use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use pinfold_gate::Verdict;
 use pinfold_policy::text::{Word, quoted, shown};
@@ -20,6 +18,7 @@ use super::unsaved::Unsaved;
 use super::work::{Commit, FileChange, Work};
 use super::{confinement, list};
 use crate::commands::audit;
+use crate::commands::log::{json_time, local_time};
 use crate::error::Error;
 use crate::output::{self, say};
 use crate::run_flags::RunFlags;
@@ -65,7 +64,7 @@ fn gather(task: &Task, machine: &Machine) -> Result<(Parts, Vec<Error>), Error> 
             .filter_map(VariableRule::assignment)
             .collect(),
     );
-    let masked = |words: &[Word]| mask.words(&Vec::from_iter(words.iter().cloned().map(OsString::from)));
+    let masked = |words: &[Word]| mask.words(&Word::restored(words));
     let (outside, failures) = (&Outside::new(machine, &task.common_dir, &task.main)?, &mut Vec::new());
     let work = told(failures, Work::of(task, outside, machine));
     let parts = Parts {
@@ -94,10 +93,6 @@ fn refusals(task: &Task, entries: Vec<Entry>) -> Vec<(String, String)> {
     entries.into_iter().filter(is_tasks).filter_map(refusal).filter(|one| seen.insert(one.clone())).collect()
 }
 
-fn time_of(milliseconds: i64) -> Timestamp {
-    Timestamp::from_millisecond(milliseconds).unwrap_or_default()
-}
-
 fn exit_status(task: &Task) -> Option<i32> {
     match task.stage {
         Stage::Exited(status) | Stage::Killed(Some(status)) => Some(status),
@@ -109,14 +104,13 @@ fn as_json(task: &Task, is_claimed: bool, parts: &Parts) -> Value {
     fn each<T>(items: Option<&Vec<T>>, describe: impl Fn(&T) -> Value) -> Value {
         items.map_or(Value::Null, |items| items.iter().map(describe).collect())
     }
-    let time = |milliseconds| format!("{:.3}", time_of(milliseconds));
     let unsaved = parts.unsaved.as_ref();
     let more = [
         ("base_commit", json!(task.base.commit)),
         ("flags", json!(parts.flags)),
         ("command", json!(parts.command)),
-        ("started", json!(time(task.started))),
-        ("ended", json!(task.ended.map(time))),
+        ("started", json!(json_time(task.started))),
+        ("ended", json!(task.ended.map(json_time))),
         ("exit_status", json!(exit_status(task))),
         ("pull_request", json!(task.pull_request)),
         ("commits", each(parts.commits.as_ref(), |it| json!({ "id": it.id, "subject": it.subject }))),
@@ -153,8 +147,7 @@ fn short(commit: &str) -> &str {
 }
 
 fn heading(task: &Task, is_claimed: bool, parts: &Parts) -> String {
-    let time =
-        |milliseconds| time_of(milliseconds).to_zoned(TimeZone::system()).strftime("%F %T").to_string();
+    let time = |milliseconds| local_time(milliseconds, &TimeZone::system());
     let line =
         |words: &[String]| words.iter().map(|word| quoted(word).to_string()).collect::<Vec<_>>().join(" ");
     let exit =

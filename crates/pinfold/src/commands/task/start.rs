@@ -94,7 +94,7 @@ pub fn resume(machine: Machine, arguments: Resume, inherited: Inherited) -> Resu
     require_repository(task)?;
     let typed = &more.anchored(&machine.facts);
     let flags = confinement::flags_of(task, typed)?;
-    let last: Vec<_> = task.command.iter().cloned().map(OsString::from).collect();
+    let last = Word::restored(&task.command);
     let is_repeated = given.is_empty();
     let mut command = if is_repeated { last } else { given };
     let program = command.first().map_or(OsStr::new(""), |word| word);
@@ -107,7 +107,7 @@ pub fn resume(machine: Machine, arguments: Resume, inherited: Inherited) -> Resu
     };
 
     let has_run = task.stage != Stage::Starting;
-    let is_half_made = matches!(task.stage, Stage::Starting | Stage::Rebuilding);
+    let is_half_made = task.stage.is_half_made();
     if is_half_made || !task.path.exists() || admin_dirs(task, &machine)?.is_empty() {
         rebuild(&machine, claim, task)?;
     }

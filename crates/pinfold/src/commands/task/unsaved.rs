@@ -45,7 +45,7 @@ pub struct Unsaved {
 impl Unsaved {
     pub fn of(task: &Task, outside: &Outside<'_>, machine: &Machine) -> Result<Self, Error> {
         let mut unsaved = Self::default();
-        if matches!(task.stage, Stage::Starting | Stage::Rebuilding | Stage::Removing(_)) {
+        if task.stage.is_half_made() || matches!(task.stage, Stage::Removing(_)) {
             return Ok(unsaved);
         }
         let (has_files, admin_dir) =

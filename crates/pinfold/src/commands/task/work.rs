@@ -5,7 +5,7 @@ use std::io;
 use std::os::unix::ffi::OsStrExt;
 
 use pinfold_policy::Flagged;
-use pinfold_policy::task::{Baseline, CommitFiles};
+use pinfold_policy::task::{Baseline, CommitFiles, USUAL_DEFAULTS};
 use pinfold_sandbox::Machine;
 use pinfold_store::Task;
 
@@ -45,8 +45,9 @@ impl<'a> Work<'a> {
         let mut upstream = vec![task.base.commit.clone()];
         upstream.extend(own.map(|branch| outside.commit(&branch)).transpose()?.flatten());
         if let Some(remote) = task.remote.as_ref().filter(|_| task.base.is_given) {
-            let mut defaults = ["HEAD", "main", "master"]
-                .iter()
+            let mut defaults = ["HEAD"]
+                .into_iter()
+                .chain(USUAL_DEFAULTS)
                 .map(|it| outside.commit(&format!("refs/remotes/{remote}/{it}")));
             upstream.extend(defaults.find_map(Result::transpose).transpose()?);
         }
