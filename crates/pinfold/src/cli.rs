@@ -53,7 +53,7 @@ pub enum Command {
     Why(Box<Why>),
     /// Save run flags for this project
     Allow(Box<RunFlags>),
-    /// List past runs, gate verdicts and refusals
+    /// List past runs, gate verdicts, refusals and uses of lent logins
     Log(Log),
     /// List what runs left in the private home or had set aside, and make some of it real
     Review(Review),

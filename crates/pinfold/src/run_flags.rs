@@ -4,7 +4,9 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use clap::builder::{OsStringValueParser, PossibleValue, PossibleValuesParser, TypedValueParser};
-use clap::{Args, FromArgMatches, ValueHint};
+use clap::error::ErrorKind;
+use clap::{Arg, Args, FromArgMatches, ValueHint};
+use pinfold_policy::lending::Credential;
 use pinfold_policy::network::{HostRule, Mode, Port};
 use pinfold_policy::{BackendChoice, Facts, RealPath, Settings, VariableRule};
 
@@ -51,6 +53,9 @@ pub struct RunFlags {
     /// Let ssh and git use your ssh agent; private keys stay hidden
     #[arg(long, overrides_with = "ssh_agent")]
     ssh_agent: bool,
+    /// Log tools in to this host with your login, or the secret in VARIABLE, which stays outside
+    #[arg(long, value_name = "HOST[:PORT][=VARIABLE]", value_hint = ValueHint::Hostname, value_parser = Unquoted)]
+    credential: Vec<Credential>,
     /// How to confine the command [default: auto, the strongest that works here]
     #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(BackendChoice::NAMES).try_map(BackendChoice::try_from))]
     backend: Option<BackendChoice>,
@@ -66,6 +71,21 @@ fn network_mode() -> impl TypedValueParser<Value = Mode> {
     // Docker's word would otherwise be taken for a misspelt `open`.
     PossibleValuesParser::new(["open".into(), PossibleValue::new("off").alias("none"), "allowlist".into()])
         .try_map(|name| serde_json::from_value(name.into()))
+}
+
+/// clap's own message would repeat the value, in which the secret may stand by mistake.
+#[derive(Clone)]
+struct Unquoted;
+
+impl TypedValueParser for Unquoted {
+    type Value = Credential;
+
+    fn parse_ref(&self, _: &clap::Command, _: Option<&Arg>, text: &OsStr) -> Result<Credential, clap::Error> {
+        let refuse = |why| {
+            clap::Error::raw(ErrorKind::ValueValidation, format!("invalid value for '--credential': {why}\n"))
+        };
+        text.to_string_lossy().parse().map_err(refuse)
+    }
 }
 
 /// A folder on the way that cannot be entered must not rid a command of a restriction.
@@ -97,6 +117,9 @@ impl RunFlags {
         if later.net.is_some_and(|mode| mode != Mode::Allowlist) {
             self.allow_host.clear();
         }
+        // Of two for one host, a variable would otherwise outrank the later.
+        self.credential
+            .retain(|it| later.net != Some(Mode::Off) && later.credential.iter().all(|new| new.to != it.to));
         Self { net: self.net.filter(|_| later.allow_host.is_empty()), ..self }
     }
 
@@ -143,6 +166,7 @@ impl RunFlags {
             allow_ports: self.allow_port.clone(),
             publish: self.publish.clone(),
             ssh_agent: self.ssh_agent.then_some(true),
+            credentials: self.credential.clone(),
             backend: self.backend,
             extends: None,
             agent: None,
@@ -155,7 +179,7 @@ impl RunFlags {
         fn texts(items: impl IntoIterator<Item = impl ToString>) -> Vec<OsString> {
             items.into_iter().map(|item| item.to_string().into()).collect()
         }
-        let valued: [(&str, Vec<OsString>); 12] = [
+        let valued: [(&str, Vec<OsString>); 13] = [
             ("-r", paths(&self.read)),
             ("-w", paths(&self.write)),
             ("--hide", paths(&self.hide)),
@@ -167,6 +191,7 @@ impl RunFlags {
             ("--allow-host", texts(&self.allow_host)),
             ("--allow-port", texts(self.allow_port.iter().map(|port| port.0))),
             ("--publish", texts(self.publish.iter().map(|port| port.0))),
+            ("--credential", texts(&self.credential)),
             ("--backend", texts(self.backend)),
         ];
         let switches = [
@@ -212,6 +237,7 @@ mod tests {
                 "net" => "=off",
                 "backend" => "=auto",
                 "allow-host" => "=h.test:8",
+                "credential" => "=h.test:8=KEY",
                 "allow-port" | "publish" => "=8",
                 _ => "=-a",
             };

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 
+use crate::network::ProxyAddress;
 use crate::secrets::{is_secret_name, without_login};
 use crate::tools::names_a_tool_folder;
 use crate::{Facts, System, VariableRule, Variables};
@@ -59,7 +60,8 @@ pub(crate) fn listed(outside: &Variables) -> Variables {
         let text = name.to_str().filter(|name| is_listed(name))?;
         let lossy = value.to_string_lossy();
         let clean = without_login(text, &lossy);
-        Some((name.clone(), if clean == lossy { value.clone() } else { clean.into_owned().into() }))
+        let is_kept = clean == lossy || ProxyAddress::is_ours(&lossy);
+        Some((name.clone(), if is_kept { value.clone() } else { clean.into_owned().into() }))
     };
     outside.iter().filter_map(pass).collect()
 }

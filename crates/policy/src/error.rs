@@ -3,6 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
+use crate::lending::HELPER_PATIENCE;
 use crate::network::Mode;
 use crate::text::{quoted, shown};
 use crate::{Backend, Origin, RealPath, Source, Suspect};
@@ -60,6 +61,35 @@ pub enum Error {
          with `eval \"$(ssh-agent)\" && ssh-add`"
     )]
     NoSshAgent,
+    #[error("--credential needs a network, and it is off; leave the flag out, or add --net allowlist")]
+    CredentialWithoutNetwork,
+    #[error(
+        "found no login to lend for {host}; log in to it outside, or name a variable that holds the secret, as in \
+         --credential {host}=VARIABLE. Looked in: {looked}; and in those tools' variables"
+    )]
+    NoLogin { host: String, looked: String },
+    #[error(
+        "the variable {name} is unset or empty, and the login for {host} is to come from it; export it, and give \
+         --credential its name, with no `$`"
+    )]
+    UnsetCredential { host: String, name: String },
+    #[error(
+        "the login for {host} in {place} cannot stand in a header; it must be one line of UTF-8 text, of at most \
+         16 KiB"
+    )]
+    UnusableLogin { host: String, place: String },
+    #[error(
+        "{helper} gave no login for {host} within {} s, and may be waiting for you; use it once outside, or name a \
+         variable that holds the secret, as in --credential {host}=VARIABLE", HELPER_PATIENCE.as_secs()
+    )]
+    HelperHangs { host: String, helper: String },
+    #[error(
+        "cannot ask {helper} for the login for {host}: {source}; mend it, or name a variable that holds the secret, \
+         as in --credential {host}=VARIABLE"
+    )]
+    HelperFails { host: String, helper: String, source: io::Error },
+    #[error("cannot make the certificates that --credential needs: {0}; please report this")]
+    NoAuthority(io::Error),
 }
 
 impl Error {

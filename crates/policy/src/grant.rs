@@ -75,6 +75,8 @@ pub enum Origin {
     AgentSettings,
     /// A file that pinfold writes for the agent.
     ForAgent,
+    /// It holds the placeholder of a lent login, or the authorities that go with that.
+    Lent,
     Pinfold,
 }
 
@@ -119,6 +121,7 @@ impl fmt::Display for Origin {
             Self::AgentState => f.write_str("the agent's state"),
             Self::AgentSettings => f.write_str("the agent's settings, or named by them"),
             Self::ForAgent => f.write_str("what pinfold tells the agent"),
+            Self::Lent => f.write_str("stands for a lent login, and holds no secret"),
             Self::Pinfold => f.write_str("pinfold's own files"),
         }
     }

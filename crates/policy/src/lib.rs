@@ -17,6 +17,7 @@ mod grant;
 mod guarantee;
 mod host;
 mod layers;
+pub mod lending;
 mod mask;
 mod mount_table;
 pub mod network;

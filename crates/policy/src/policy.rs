@@ -76,9 +76,14 @@ impl Policy {
         self.sources.layers.network_mode_by(|source| *source != Source::Flag)
     }
 
-    /// The variables to which a flag, the config or the profile gives a value.
-    pub fn set_variables(&self) -> Variables {
-        self.sources.layers.list(|settings| &settings.env).filter_map(|(_, rule)| rule.assignment()).collect()
+    /// What the log must hide: the variables to which a flag, the config or the profile gives a value, and each lent
+    /// secret as one.
+    pub fn secret_variables(&self) -> Variables {
+        let set =
+            self.sources.layers.list(|settings| &settings.env).filter_map(|(_, rule)| rule.assignment());
+        let lent = self.network.lending.iter().flat_map(|lending| &lending.logins).enumerate();
+        set.chain(lent.map(|(number, it)| (format!("secret {number}").into(), (&it.secret.0).into())))
+            .collect()
     }
 
     pub fn exchange(&self) -> Option<&Exchange> {

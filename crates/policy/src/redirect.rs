@@ -7,7 +7,7 @@ use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
 use crate::git::syntax;
-use crate::{Access, Backend, Grant, Grants, Kind, Link, Origin, Policy, RealPath, Seed, Variables};
+use crate::{Access, Backend, Grant, Grants, Kind, Link, Origin, Policy, RealPath, Seed, Variables, lending};
 
 /// Tools look for these in each folder above the project, and stop at one that they can see but not read.
 const SOUGHT_ABOVE: [&str; 8] = [
@@ -43,6 +43,8 @@ pub struct Redirected {
     pub folders: Vec<RealPath>,
     pub copies: Vec<(RealPath, Vec<u8>)>,
     pub links: Vec<Link>,
+    /// Files for this run alone, in its temporary folder.
+    pub passing: Vec<(RealPath, Vec<u8>)>,
     /// Hidden files, if they exist, that must look absent or empty.
     pub sought_above: Vec<RealPath>,
     /// Each of `folders`, and the folder that it stands for.
@@ -114,6 +116,9 @@ impl<'a> Redirector<'a> {
                 self.name_for(&grant.path).as_ref().unwrap_or(home).child(rest)
             }
             _ if is_kept(grant) => folders.child(grant.path.key()).child(rest),
+            _ if grant.origin == Origin::Lent => {
+                scratch.child(".pinfold-lent").child(path.strip_prefix(lending::FOLDER).unwrap_or(rest))
+            }
             Access::Private(Seed::Scratch) => scratch.child(rest),
             // An agent goes by the name's ending.
             _ if grant.origin == Origin::ForAgent => copies.child(grant.path.file_name().unwrap_or_default()),
@@ -213,6 +218,7 @@ impl<'a> Redirector<'a> {
             folders: Vec::new(),
             copies: Vec::new(),
             links: Vec::new(),
+            passing: Vec::new(),
             sought_above: Vec::new(),
             names: Vec::new(),
         };
@@ -225,7 +231,8 @@ impl<'a> Redirector<'a> {
             };
             done.grants.set(grant.path.clone(), grant.kind, access, grant.origin.clone());
             if let Access::Private(Seed::Text(text)) = &grant.access {
-                done.copies.push((place.clone(), self.copy(grant, text)));
+                let files = if grant.origin == Origin::Lent { &mut done.passing } else { &mut done.copies };
+                files.push((place.clone(), self.copy(grant, text)));
             }
             if self.policy.needs_no_folder(grant) {
                 continue;

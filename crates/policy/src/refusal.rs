@@ -119,6 +119,10 @@ pub enum Cause {
     Absent,
     /// The repository takes settings from the subject, which earns it nothing.
     Included,
+    /// The subject holds a login that is lent, and the command can read it.
+    LentAndReadable,
+    /// The subject holds certificates, and a run could have written it.
+    UntrustedAuthority,
     /// The subject lies in a git dir, and was to be changed.
     Git(Objection),
     /// The subject was to be started, and this deny rule forbids that.
@@ -206,6 +210,14 @@ impl fmt::Display for Refusal {
             Cause::Included => write!(
                 f,
                 "git goes without the repository's settings in {subject}, which is hidden; add {mend}"
+            ),
+            Cause::LentAndReadable => {
+                write!(f, "the command can read {subject}, and so the secret that it is lent; {mend}")
+            }
+            Cause::UntrustedAuthority => write!(
+                f,
+                "no server gets a lent login on the word of {subject}, which a confined command could have \
+                 written; {mend}"
             ),
             Cause::Git(objection) => write!(f, "refused a change to {subject}: {objection}; {mend}"),
             Cause::Rule(rule) => write!(

@@ -39,7 +39,7 @@ pub(crate) fn without_url_logins(text: &str) -> Cow<'_, str> {
 }
 
 /// Splits `user:password@host/path` after the `@`. One that follows a slash starts a name in the path.
-fn split_login(url: &str) -> (&str, &str) {
+pub(crate) fn split_login(url: &str) -> (&str, &str) {
     let authority = &url[..url.find('/').unwrap_or(url.len())];
     let is_port = |text: &str| text.starts_with(|c: char| c.is_ascii_digit()) && text.parse::<u16>().is_ok();
     // People leave a slash in a password unescaped, and some clients accept that.

@@ -10,6 +10,7 @@ use serde::de::value::MapAccessDeserializer;
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
+use crate::lending::Credential;
 use crate::network::{HostRule, Mode, Port};
 use crate::profile::{Agent, lineage};
 use crate::text::shown;
@@ -37,6 +38,7 @@ pub struct Settings {
     pub allow_ports: Vec<Port>,
     pub publish: Vec<Port>,
     pub ssh_agent: Option<bool>,
+    pub credentials: Vec<Credential>,
     pub backend: Option<BackendChoice>,
     /// These two stand only in a profile.
     pub extends: Option<String>,

@@ -127,6 +127,7 @@ fn policy(files: &Files, flags: &Settings) -> Result<Policy, Error> {
         config,
         denies_programs: false,
         automatic: Backend::Native,
+        lender: None,
         git_filter: &|_| if flags.write.len().is_multiple_of(2) { GitFilter::Fuse } else { GitFilter::None },
     };
     decide(&request, &facts, files)

@@ -38,7 +38,26 @@ impl Dialler {
     /// With the user's proxy, if the connection is to that.
     pub async fn dial(&self, to: &Destination, is_tunnel: bool) -> Result<(TcpStream, Option<Hop>), Failure> {
         self.network.check_name(to).map_err(Failure::refused)?;
-        let check = |found: Vec<_>| self.network.check_addresses(to, &found).map_err(Failure::refused);
+        self.dial_with(to, is_tunnel, |found| {
+            self.network.check_addresses(to, &found).map_err(Failure::refused)
+        })
+        .await
+    }
+
+    /// For a server that must prove its name with a certificate, and so may have any address.
+    pub async fn dial_to_verify(&self, to: &Destination) -> Result<(TcpStream, Option<Hop>), Failure> {
+        self.dial_with(to, true, |found| {
+            Ok(found.into_iter().map(|it| SocketAddr::new(it, to.port)).collect())
+        })
+        .await
+    }
+
+    async fn dial_with(
+        &self,
+        to: &Destination,
+        is_tunnel: bool,
+        check: impl Fn(Vec<IpAddr>) -> Result<Vec<SocketAddr>, Failure>,
+    ) -> Result<(TcpStream, Option<Hop>), Failure> {
         let unreachable = |host: &Destination| {
             let host = host.clone();
             move |cause| Failure::Unreachable { host, cause }
@@ -48,7 +67,9 @@ impl Dialler {
             return Ok((connect(addresses).await.map_err(unreachable(to))?, None));
         };
         // The proxy resolves the name for itself. What is known here to lead inwards is kept from it.
-        if let Ok(Ok(found)) = timeout(PATIENCE_BEHIND_PROXY, self.resolve(&to.host)).await {
+        if !self.network.is_open()
+            && let Ok(Ok(found)) = timeout(PATIENCE_BEHIND_PROXY, self.resolve(&to.host)).await
+        {
             check(found)?;
         }
         let found = self.resolve(&hop.proxy.host).await.map_err(unreachable(&hop.proxy))?;
@@ -75,7 +96,7 @@ impl Dialler {
 }
 
 /// The first to answer wins, so that a broken route for IPv6 costs only a moment.
-async fn connect(addresses: Vec<SocketAddr>) -> Result<TcpStream, Arc<io::Error>> {
+pub async fn connect(addresses: Vec<SocketAddr>) -> Result<TcpStream, Arc<io::Error>> {
     let (mut untried, mut attempts) = (addresses.into_iter().take(MOST_ADDRESSES), JoinSet::new());
     let mut failure = io::ErrorKind::AddrNotAvailable.into();
     loop {

@@ -2,11 +2,12 @@
 
 use http_body_util::{Either, Empty};
 use hyper::body::{Body, Bytes, Incoming};
-use hyper::client::conn::http1::Builder;
+use hyper::client::conn::http1::{Builder, SendRequest};
 use hyper::header::{CONNECTION, HOST, HeaderValue, PROXY_AUTHORIZATION, UPGRADE};
 use hyper::{HeaderMap, Method, Request, Response, StatusCode, Uri, Version};
 use hyper_util::rt::TokioIo;
 use pinfold_policy::network::Destination;
+use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
 
 use crate::reply::{Failure, Reply};
@@ -39,12 +40,22 @@ where
 {
     // It only delays small writes.
     let _ = stream.set_nodelay(true);
+    begin(stream).await?.send_request(request).await
+}
+
+/// The connection lasts as long as what this returns, or a reply on it.
+pub async fn begin<B>(
+    stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
+) -> hyper::Result<SendRequest<B>>
+where
+    B: Body<Data = Bytes, Error: std::error::Error + Send + Sync> + Send + 'static,
+{
     let mut builder = Builder::new();
     builder.preserve_header_case(true).max_headers(MOST_HEADERS);
     builder.max_buf_size(MOST_REPLY_HEAD_BYTES).max_header_size(MOST_REPLY_HEAD_BYTES);
-    let (mut sender, connection) = builder.handshake(TokioIo::new(stream)).await?;
+    let (sender, connection) = builder.handshake(TokioIo::new(stream)).await?;
     tokio::spawn(connection.with_upgrades());
-    sender.send_request(request).await
+    Ok(sender)
 }
 
 /// `None` unless `response` has ended HTTP on its connection.
@@ -53,15 +64,15 @@ pub async fn take_over(response: &mut Response<Incoming>) -> Option<Raw> {
     Some(Raw { stream: parts.io.into_inner(), early: parts.read_buf })
 }
 
-fn garbled<E: ToString>(host: &Destination) -> impl FnOnce(E) -> Failure {
+pub fn garbled<E: ToString>(host: &Destination) -> impl FnOnce(E) -> Failure {
     |cause| Failure::Garbled { host: host.clone(), cause: cause.to_string() }
 }
 
-fn uri(text: String) -> Result<Uri, BadRequest> {
+pub fn uri(text: String) -> Result<Uri, BadRequest> {
     text.parse().map_err(|_| BadRequest::NoHost)
 }
 
-fn address(headers: &mut HeaderMap, host: &str, hop: Option<&Hop>) -> Result<(), BadRequest> {
+pub fn address(headers: &mut HeaderMap, host: &str, hop: Option<&Hop>) -> Result<(), BadRequest> {
     headers.insert(HOST, HeaderValue::from_str(host).map_err(|_| BadRequest::NoHost)?);
     headers.extend(hop.and_then(|hop| hop.login.clone()).map(|login| (PROXY_AUTHORIZATION, login)));
     Ok(())
@@ -111,7 +122,7 @@ pub async fn pass_on(
     };
     for_the_next_hop(response.headers_mut(), raw.is_some());
     *response.version_mut() = Version::HTTP_11;
-    Ok((response.map(Either::Left), raw))
+    Ok((response.map(|body| Either::Left(body.into())), raw))
 }
 
 /// That proxy reaches any host, so it must take no second request from this connection: not from a body that it did
@@ -120,15 +131,18 @@ fn for_another_proxy(request: &mut Request<Incoming>) -> Result<(), Failure> {
     if request.method().as_str().eq_ignore_ascii_case("TRACE") {
         return Err(Failure::Echo);
     }
-    let is_websocket = |protocol: &HeaderValue| protocol.as_bytes().eq_ignore_ascii_case(b"websocket");
-    let keeps_upgrade =
-        request.body().is_end_stream() && request.headers().get(UPGRADE).is_some_and(is_websocket);
+    let keeps_upgrade = asks_for_websocket(request);
     for_the_next_hop(request.headers_mut(), keeps_upgrade);
     request.headers_mut().entry(CONNECTION).or_insert(HeaderValue::from_static("close"));
     Ok(())
 }
 
-fn for_the_next_hop(headers: &mut HeaderMap, keeps_upgrade: bool) {
+pub fn asks_for_websocket(request: &Request<Incoming>) -> bool {
+    let is_websocket = |protocol: &HeaderValue| protocol.as_bytes().eq_ignore_ascii_case(b"websocket");
+    request.body().is_end_stream() && request.headers().get(UPGRADE).is_some_and(is_websocket)
+}
+
+pub fn for_the_next_hop(headers: &mut HeaderMap, keeps_upgrade: bool) {
     let upgrade = headers.get(UPGRADE).filter(|_| keeps_upgrade).cloned();
     let lists = headers.get_all(CONNECTION).iter().filter_map(|list| list.to_str().ok());
     let named: Vec<_> = lists.flat_map(|list| list.split(',')).map(|name| name.trim().to_owned()).collect();

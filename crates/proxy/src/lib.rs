@@ -1,5 +1,5 @@
 //! The only way out of a run whose network is not open: an HTTP proxy for the allowed hosts, and relays for ports
-//! on loopback. Internal to pinfold: nothing here is a stable API.
+//! on loopback. It also puts lent logins into requests. Internal to pinfold: nothing here is a stable API.
 //!
 //! It is given its listening sockets, and knows nothing of what keeps the command from going round it.
 #![forbid(unsafe_code)]
@@ -7,6 +7,7 @@
 mod admission;
 mod dial;
 mod exchange;
+mod lend;
 mod ports;
 mod relay;
 mod reply;
@@ -17,7 +18,8 @@ mod tunnel;
 mod upstream;
 
 pub use admission::{Admission, Expected};
+pub use lend::certify;
 pub use ports::SocketInside;
-pub use service::{Door, Limits, OnRefusal, Service, Settings};
+pub use service::{Door, Limits, OnRefusal, OnUse, Service, Settings};
 pub use tunnel::{TunnelError, tunnel_streams};
 pub use upstream::{UnusableUpstream, Upstream};

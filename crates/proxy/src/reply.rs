@@ -4,16 +4,17 @@ use std::io;
 use std::sync::Arc;
 
 use http_body_util::{Either, Full};
-use hyper::body::{Bytes, Incoming};
+use hyper::body::Bytes;
 use hyper::ext::ReasonPhrase;
 use hyper::header::{CONNECTION, CONTENT_TYPE, HeaderValue, PROXY_AUTHENTICATE};
 use hyper::{Response, StatusCode};
 use pinfold_policy::Refusal;
 use pinfold_policy::network::Destination;
 
+use crate::lend::Covered;
 use crate::request::BadRequest;
 
-pub type Reply = Response<Either<Incoming, Full<Bytes>>>;
+pub type Reply = Response<Either<Covered, Full<Bytes>>>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
@@ -33,6 +34,23 @@ pub enum Failure {
     Garbled { host: Destination, cause: String },
     #[error("your own proxy, {proxy}, answered {status}; check https_proxy outside the run, and its login")]
     Upstream { proxy: Destination, status: StatusCode },
+    #[error(
+        "this connection is to {0}, which is lent a login, and the request names another host; make the two agree"
+    )]
+    Misdirected(Destination),
+    #[error("a host that is lent a login takes no TRACE, TRACK or CONNECT; use another method")]
+    LentMethod,
+    #[error(
+        "cannot set up TLS with {host}, so it gets no login: {cause}; if its authority is your own, name that in \
+         SSL_CERT_FILE outside the run"
+    )]
+    Unverified { host: Destination, cause: String },
+    #[error("{host} gave no valid reply: {cause}; try again, and check that it speaks HTTP/1.1")]
+    Broken { host: Destination, cause: String },
+    #[error(
+        "nothing listened at {0} when the run began, so it gets no login over plain HTTP; start the server first"
+    )]
+    Latecomer(Destination),
 }
 
 impl Failure {
@@ -46,12 +64,16 @@ impl Failure {
         *reply.status_mut() = match self {
             Self::BadRequest(_) => StatusCode::BAD_REQUEST,
             Self::Stranger => StatusCode::PROXY_AUTHENTICATION_REQUIRED,
-            Self::Echo => StatusCode::METHOD_NOT_ALLOWED,
+            Self::Echo | Self::LentMethod => StatusCode::METHOD_NOT_ALLOWED,
+            Self::Misdirected(_) => StatusCode::MISDIRECTED_REQUEST,
             Self::Refused(_) => StatusCode::FORBIDDEN,
             Self::Silent(_) => StatusCode::GATEWAY_TIMEOUT,
-            Self::Unreachable { .. } | Self::Garbled { .. } | Self::Upstream { .. } => {
-                StatusCode::BAD_GATEWAY
-            }
+            Self::Unreachable { .. }
+            | Self::Garbled { .. }
+            | Self::Upstream { .. }
+            | Self::Unverified { .. }
+            | Self::Broken { .. }
+            | Self::Latecomer(_) => StatusCode::BAD_GATEWAY,
         };
         // Of a tunnel that fails, a client shows at most the status line.
         if let Ok(reason) = ReasonPhrase::try_from(text) {

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use hyper::StatusCode;
 use pinfold_policy::Refusal;
-use pinfold_policy::network::Network;
+use pinfold_policy::network::{Destination, Network};
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::process::{Resource, getrlimit};
 use tokio::io::AsyncWriteExt;
@@ -16,7 +16,8 @@ use tokio::net::unix::pipe;
 use tokio::sync::{Semaphore, watch};
 
 use crate::dial::Dialler;
-use crate::{Admission, SocketInside, Upstream, ports, reply, session};
+use crate::lend::Desk;
+use crate::{Admission, SocketInside, Upstream, lend, ports, reply, session};
 
 /// How long the end of a run waits for what the command has sent to be passed on.
 const LAST_CALL: Duration = Duration::from_secs(2);
@@ -33,6 +34,8 @@ pub enum Door {
     Proxy,
     /// It stands inside for the host's server at the same address.
     ToHost,
+    /// The same, for a server that is lent a login.
+    Lent(Destination),
     /// It stands on the host for the run's server at the same port.
     ToRun(SocketInside),
 }
@@ -56,15 +59,22 @@ impl Default for Limits {
 /// It is called before the client is answered, with the client's end of the connection.
 pub type OnRefusal = Box<dyn Fn(Refusal, SocketAddr) + Send + Sync>;
 
+/// It is called before a request with a secret is sent, with its method and its path.
+pub type OnUse = Box<dyn Fn(&Destination, &str, &str) + Send + Sync>;
+
 pub struct Settings {
     pub network: Network,
     pub upstream: Upstream,
     pub admission: Admission,
     pub limits: Limits,
     pub on_refusal: OnRefusal,
+    /// The only addresses that get a secret over plain HTTP.
+    pub plain_servers: Vec<SocketAddr>,
+    pub on_use: OnUse,
 }
 
 pub(crate) struct Shared {
+    pub desk: Option<Desk>,
     pub dialler: Dialler,
     pub admission: Admission,
     pub limits: Limits,
@@ -73,6 +83,13 @@ pub(crate) struct Shared {
     requests: watch::Sender<()>,
     places: Arc<Semaphore>,
     farewells: Semaphore,
+}
+
+impl Shared {
+    /// If `to` is lent a login.
+    pub fn desk_for(&self, to: &Destination) -> Option<&Desk> {
+        self.desk.as_ref().filter(|desk| desk.lending.serves(to))
+    }
 }
 
 pub struct Service {
@@ -111,9 +128,12 @@ fn is_ever_used(doors: &[(TcpListener, Door)], stopped: &PipeReader) -> io::Resu
 }
 
 async fn serve(doors: Vec<(TcpListener, Door)>, settings: Settings, stopped: PipeReader) -> io::Result<()> {
-    let Settings { network, upstream, admission, limits, on_refusal } = settings;
+    let Settings { network, upstream, admission, limits, on_refusal, plain_servers, on_use } = settings;
+    let desk =
+        network.lending.clone().map(|lending| Desk::new(lending, plain_servers, on_use)).transpose()?;
     let (dialler, places) = (Dialler::new(network, upstream), Semaphore::new(limits.connections).into());
     let shared = Arc::new(Shared {
+        desk,
         dialler,
         admission,
         limits,
@@ -146,7 +166,8 @@ async fn attend(listener: tokio::net::TcpListener, door: Door, shared: Arc<Share
         if is_proxy && !shared.admission.lets_connect(peer) {
             continue;
         }
-        let undelivered = if is_proxy { &shared.requests } else { &shared.deliveries }.subscribe();
+        let speaks_http = is_proxy || matches!(door, Door::Lent(_));
+        let undelivered = if speaks_http { &shared.requests } else { &shared.deliveries }.subscribe();
         let place = shared.places.clone().try_acquire_owned();
         let (door, shared) = (door.clone(), shared.clone());
         // A connection's failure is its client's to report.
@@ -156,6 +177,7 @@ async fn attend(listener: tokio::net::TcpListener, door: Door, shared: Arc<Share
                 (Ok(_), Door::ToRun(socket_inside)) => {
                     ports::to_run(client, &socket_inside, undelivered).await
                 }
+                (Ok(_), Door::Lent(to)) => lend::serve(client, Vec::new(), &to, &shared, undelivered).await,
                 (Ok(_), Door::Proxy) => session::serve((client, peer), &shared, undelivered).await,
                 (Err(_), Door::Proxy) => turn_surplus_away(client, &shared).await,
                 (Err(_), _) => Ok(()),

@@ -79,7 +79,7 @@ impl<'a> Ledger<'a> {
             store.note_writable(&grant.path, identity, record.started)?;
         }
         self.file.write(record)?;
-        scratch.map_or(Ok(()), |scratch| scratch.create())
+        plan.redirect.as_ref().map_or(Ok(()), |redirect| redirect.scratch.create(&redirect.policy.passing))
     }
 
     /// No process of the command's may be left.

@@ -10,6 +10,7 @@ mod explainer;
 pub mod inside;
 mod launch;
 mod ledger;
+mod lender;
 #[cfg(target_os = "linux")]
 mod linux;
 mod logins;
@@ -28,6 +29,7 @@ mod witness;
 pub use error::{Error, Failure};
 pub use explainer::Explainer;
 pub use launch::{Ending, Launch, Report, run};
+pub use lender::HostLender;
 pub use machine::{Machine, home_directory, working_directory};
 pub use plan::Plan;
 pub use settle::{Finding, Settled, settle_abandoned};

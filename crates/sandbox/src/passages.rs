@@ -1,10 +1,10 @@
-//! The ways through a network that is not open: the proxy, and the ports that lead to the host and from it.
+//! The ways that pinfold carries a run's traffic: the proxy, and the ports that lead to the host and from it.
 
 use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 
-use pinfold_policy::network::{LOOPBACK, Mode, Network, ProxyAddress};
+use pinfold_policy::network::{Destination, LOOPBACK, Network, ProxyAddress};
 use pinfold_policy::{Backend, Facts, Policy};
 use pinfold_proxy::{Admission, Door, Expected, Limits, OnRefusal, Service, Settings, Upstream};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
@@ -23,25 +23,42 @@ pub(crate) struct Proxy {
     upstream: Upstream,
     /// On the host's loopback, where the run has no network of its own. The plan must name its port.
     listener: Option<TcpListener>,
+    plain_servers: Vec<SocketAddr>,
 }
 
 impl Proxy {
     pub fn plan(policy: &Policy, facts: &Facts) -> Result<Option<Self>, Error> {
-        if policy.network.mode != Mode::Allowlist {
+        if !policy.network.has_proxy() {
             return Ok(None);
         }
         let anywhere = SocketAddr::from((Ipv4Addr::LOCALHOST, 0));
         let on_host =
             || listen(anywhere).and_then(|listener| Ok((listener.local_addr()?.port(), Some(listener))));
-        let (port, listener) = match policy.backend.can_substitute() {
+        let (port, listener) = match has_own_network(policy) {
             true => (free_port(&policy.network), None),
             false => on_host().map_err(cannot_listen(anywhere, "for the proxy"))?,
         };
         let secret = RandomState::new();
-        let password = (policy.backend == Backend::Seatbelt)
+        let password = (policy.backend == Backend::Seatbelt || policy.network.is_open())
             .then(|| format!("{:016x}{:016x}", secret.hash_one(0), secret.hash_one(1)));
-        Ok(Some(Self { address: ProxyAddress { port, password }, upstream: Upstream::new(facts)?, listener }))
+        let (address, plain_servers) = (ProxyAddress { port, password }, plain_servers(&policy.network));
+        Ok(Some(Self { address, upstream: Upstream::new(facts)?, listener, plain_servers }))
     }
+}
+
+pub(crate) fn has_own_network(policy: &Policy) -> bool {
+    policy.backend.can_substitute() && !policy.network.is_open()
+}
+
+/// Nothing proves who speaks plain HTTP, so only those addresses of lent servers on loopback get a secret that way at
+/// which the command cannot come to listen itself.
+fn plain_servers(network: &Network) -> Vec<SocketAddr> {
+    let lent = network.lending.iter().flat_map(|lending| lending.hosts());
+    let is_taken = |address: &SocketAddr| {
+        let kinds = [io::ErrorKind::AddrInUse, io::ErrorKind::PermissionDenied];
+        TcpListener::bind(address).is_err_and(|error| kinds.contains(&error.kind()))
+    };
+    lent.flat_map(Destination::on_loopback).filter(is_taken).collect()
 }
 
 fn free_port(network: &Network) -> u16 {
@@ -99,12 +116,19 @@ impl Passages {
         allow_more_descriptors();
         #[cfg(all(target_os = "linux", target_env = "gnu"))]
         crate::sys::network::resolve_without_plugins();
+        if launch.policy.network.lending.is_some() {
+            // A crash must not write the secrets to a file.
+            setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) })?;
+        }
+        let log = launch.log.clone();
         let settings = Settings {
             network: launch.policy.network.clone(),
             upstream: proxy.map(|proxy| proxy.upstream.clone()).unwrap_or_default(),
             admission,
             limits: Limits::default(),
             on_refusal,
+            plain_servers: proxy.map(|proxy| proxy.plain_servers.clone()).unwrap_or_default(),
+            on_use: Box::new(move |to, method, path| log.login(to, method, path)),
         };
         self.service = Some(Service::start(std::mem::take(&mut self.doors), settings)?);
         Ok(())

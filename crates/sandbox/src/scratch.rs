@@ -54,10 +54,18 @@ impl Scratch {
         self.folder.child("control")
     }
 
-    pub fn create(&self) -> Result<(), pinfold_store::Error> {
+    /// With `files` in it.
+    pub fn create(&self, files: &[(RealPath, Vec<u8>)]) -> Result<(), pinfold_store::Error> {
         let create = |path: &RealPath| {
             DirBuilder::new().mode(0o700).create(path).map_err(pinfold_store::Error::io("create", path))
         };
-        create(&self.folder).and_then(|()| create(&self.temporary()))
+        create(&self.folder).and_then(|()| create(&self.temporary()))?;
+        files.iter().try_for_each(|(path, text)| {
+            let saved = path
+                .folder()
+                .map_or(Ok(()), std::fs::create_dir_all)
+                .and_then(|()| std::fs::write(path, text));
+            saved.map_err(pinfold_store::Error::io("create", path))
+        })
     }
 }

@@ -64,6 +64,7 @@ fn values(flags: &Settings) -> Result<Vec<(&'static str, Value)>, Error> {
         ("allow_hosts", flags.allow_hosts.iter().flatten().map(ToString::to_string).collect()),
         ("allow_ports", ports(&flags.allow_ports)),
         ("publish", ports(&flags.publish)),
+        ("credentials", flags.credentials.iter().map(ToString::to_string).collect()),
     ];
     let switches = [
         ("read_only", flags.read_only),

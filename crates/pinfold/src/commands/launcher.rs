@@ -7,7 +7,7 @@ use pinfold_policy::git::OwnBranch;
 use pinfold_policy::network::Network;
 use pinfold_policy::profile::Profile;
 use pinfold_policy::{Config, Policy, Request, decide};
-use pinfold_sandbox::{AUTOMATIC, Abilities, Ending, Inherited, Launch, Machine, Plan};
+use pinfold_sandbox::{AUTOMATIC, Abilities, Ending, HostLender, Inherited, Launch, Machine, Plan};
 use pinfold_store::{LiveRules, Log};
 
 use crate::error::Error;
@@ -72,6 +72,7 @@ impl<'a> Launcher<'a> {
         if let Some(may_write) = self.errand {
             (settings.read_only, settings.trace) = (Some(!may_write), Some(false));
         }
+        let lender = HostLender::default();
         let mut request = Request {
             flags: &settings,
             task: self.task,
@@ -82,6 +83,7 @@ impl<'a> Launcher<'a> {
             denies_programs: self.denies_programs && self.errand.is_none(),
             automatic: AUTOMATIC[0],
             git_filter: &|backend| abilities.git_filter(backend),
+            lender: self.errand.is_none().then_some(&lender),
         };
         let resume = &|| match self.task {
             Some(task) => Some(super::task::resume_line(&task.name)),

@@ -96,6 +96,7 @@ fn describe(event: &Event) -> (String, String) {
             (verdict.to_string(), format!("{tool} {call}: {reason}"))
         }
         Event::Refusal { topic, reason, .. } => (topic.clone(), reason.clone()),
+        Event::Login { host, method, path } => ("lent".into(), format!("{method} {host}{path}")),
     }
 }
 

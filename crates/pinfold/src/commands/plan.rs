@@ -1,8 +1,9 @@
 //! What `pinfold run --dry-run` prints. It names variables, and never shows their values.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::net::SocketAddr;
 
+use pinfold_policy::lending::origins;
 use pinfold_policy::text::shown;
 use pinfold_policy::{GitFilter, Policy, RealPath};
 use pinfold_sandbox::Plan;
@@ -24,6 +25,12 @@ fn network_lists(policy: &Policy) -> (Vec<String>, Vec<u16>, &[u16]) {
     let network = &policy.network;
     let ports = BTreeSet::from_iter(network.host_servers.iter().map(SocketAddr::port));
     (network.hosts.iter().map(ToString::to_string).collect(), Vec::from_iter(ports), &network.published)
+}
+
+/// Each host that is lent a login, and where that comes from.
+fn logins(policy: &Policy) -> BTreeMap<String, Vec<String>> {
+    let Some(lending) = &policy.network.lending else { return BTreeMap::new() };
+    lending.hosts().map(|to| (to.authority(), origins(lending.logins_for(to)))).collect()
 }
 
 type Paths<'a> = (&'static str, Vec<&'a RealPath>);
@@ -60,6 +67,7 @@ fn json(policy: &Policy, plan: &Plan) -> Value {
         "private_home": plan.state.private_home().to_string_lossy(),
         "git_filter": git_filter(policy),
         "network": { "mode": policy.network.mode, "allow_hosts": hosts, "allow_ports": ports, "publish": published },
+        "logins": logins(policy),
         "guarantees": guarantees,
         "shortfalls": shortfalls.map(|(name, status)| (name.to_string(), json!(status.reasons))).collect::<Map<_, _>>(),
         "paths": paths.collect::<Vec<_>>(),
@@ -89,8 +97,13 @@ fn text(policy: &Policy, plan: &Plan) -> String {
         format!("project: {}", policy.project.root),
         format!("git filter: {}", git_filter(policy)),
         network_line(policy),
-        "\nguarantees:".to_owned(),
     ];
+    lines.extend(
+        logins(policy)
+            .iter()
+            .map(|(host, from)| format!("lent to {host}: the login from {}", from.join(" and "))),
+    );
+    lines.push("\nguarantees:".to_owned());
     for (name, status) in plan.guarantees.iter() {
         let line =
             format!("  {:12} {:9} {}", name.to_string(), status.level.to_string(), status.reasons.join("; "));

@@ -34,7 +34,7 @@ pub fn run(arguments: &Why, inherited: Inherited) -> Result<i32, Error> {
         let offer = |Offer { flag, caution, .. }: &Offer| json!({ "flag": flag, "allow": allow::line(flag, project), "caution": caution });
         let (access, reason, advice) = (&answer.access, &answer.reason, &answer.advice);
         let offers: Vec<_> = answer.offers.iter().map(offer).collect();
-        let fields = json!({ "access": access, "reason": reason, "offers": offers, "advice": advice, "resume": resume });
+        let fields = json!({ "access": access, "reason": reason, "offers": offers, "advice": advice, "logins": answer.logins, "resume": resume });
         return output::print_json(&fields).map(|()| 0);
     }
     let mut lines = vec![format!("{}: {}", answer.access, answer.reason)];

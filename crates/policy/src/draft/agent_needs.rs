@@ -1,12 +1,11 @@
 //! What the user's settings of an agent name: scripts are opened, and what stays out of reach is said.
 
 use std::ffi::OsStr;
-use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
 use super::Draft;
 use crate::document::Format;
-use crate::network::{HostRule, LOOPBACK, Mode};
+use crate::network::{HostRule, Mode};
 use crate::profile::mentions::{read_by_script, references};
 use crate::profile::{Agent, Mentions, SettingsFiles};
 use crate::text::quoted;
@@ -255,17 +254,7 @@ impl Draft<'_> {
         if network.mode != Mode::Allowlist {
             return;
         }
-        for rule in agent.hosts.iter().cloned().chain(base_urls) {
-            let by_name =
-                rule.localhost_ports().iter().flat_map(|port| LOOPBACK.map(|it| SocketAddr::new(it, *port)));
-            let servers = rule.loopback_servers().chain(by_name);
-            network.host_servers.extend(servers.filter(|server| !network.published.contains(&server.port())));
-            network.hosts.push(rule);
-        }
-        network.hosts.sort();
-        network.hosts.dedup();
-        network.host_servers.sort();
-        network.host_servers.dedup();
+        network.allow(agent.hosts.iter().cloned().chain(base_urls));
         let is_free = |port: &u16| {
             !network.published.contains(port) && !network.host_servers.iter().any(|it| it.port() == *port)
         };

@@ -3,6 +3,7 @@
 mod agent_command;
 mod agent_needs;
 mod agent_state;
+mod authorities;
 mod git_covers;
 mod git_filter;
 mod git_names;
@@ -12,10 +13,12 @@ mod git_settings;
 mod git_switches;
 mod git_watch;
 mod keychain;
+mod lending;
 mod limits;
 mod network;
 mod offer;
 mod own;
+mod placeholders;
 mod places;
 mod programs;
 mod repository;
@@ -42,6 +45,7 @@ use crate::explain::Sources;
 use crate::git::OwnBranch;
 use crate::git::syntax::Setting;
 use crate::layers::Layers;
+use crate::lending::Lender;
 use crate::profile::Profile;
 use crate::{
     Access, Backend, BackendChoice, Config, Error, Facts, GitFilter, Guarantee, Guarantees, Host, Kind, Link,
@@ -64,6 +68,8 @@ pub struct Request<'a> {
     pub automatic: Backend,
     /// What a backend can have each write to a git dir judged by, on this host. It is asked only in a repository.
     pub git_filter: &'a dyn Fn(Backend) -> GitFilter,
+    /// Without one, no login is lent.
+    pub lender: Option<&'a dyn Lender>,
 }
 
 struct Draft<'a> {
@@ -88,7 +94,9 @@ struct Draft<'a> {
     has_ssh_agent: bool,
     /// ssh's config, where ssh would not find it unless told.
     ssh_config_for_git: Option<RealPath>,
+    has_proxy: bool,
     pip_names_proxy: bool,
+    named_certificates: Vec<authorities::Named>,
     agent: AgentState,
     needs: Vec<Needs>,
     policy: Policy,
@@ -159,7 +167,9 @@ pub fn decide(request: &Request<'_>, facts: &Facts, host: &dyn Host) -> Result<P
         alternates_read: Vec::new(),
         has_ssh_agent: false,
         ssh_config_for_git: None,
+        has_proxy: lending::has_proxy(&layers),
         pip_names_proxy: false,
+        named_certificates: Vec::new(),
         agent: AgentState::default(),
         needs: Vec::new(),
         policy,
@@ -222,6 +232,7 @@ pub fn decide(request: &Request<'_>, facts: &Facts, host: &dyn Host) -> Result<P
         draft.add_agent_plugin(agent)?;
         draft.serve_agent_needs(agent)?;
     }
+    draft.lend(&layers, request.flags, request.lender)?;
     draft.override_other_proxies();
     draft.name_ssh_config_to_git();
     draft.switch_signing_off();

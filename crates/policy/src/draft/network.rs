@@ -37,7 +37,7 @@ impl Draft<'_> {
     /// Comes after the user's variables, and after git's settings have been read.
     pub(super) fn override_other_proxies(&mut self) {
         let network = &self.policy.network;
-        if network.mode != Mode::Allowlist {
+        if !network.has_proxy() {
             return;
         }
         let is_reached = |port: &u16| network.host_servers.iter().any(|server| server.port() == *port);

@@ -9,7 +9,7 @@ use crate::{Access, Error, Kind, Origin, RealPath, Resolved};
 const NEEDED: [&str; 5] =
     ["/etc/resolv.conf", "/etc/hosts", "/run/current-system", "/run/booted-system", "/run/opengl-driver"];
 
-const CERTIFICATE_VARIABLES: [&str; 12] = [
+pub(super) const CERTIFICATE_VARIABLES: [&str; 12] = [
     "CARGO_HTTP_CAINFO",
     "CURL_CA_BUNDLE",
     "GIT_SSL_CAINFO",
@@ -44,6 +44,7 @@ impl Draft<'_> {
     }
 
     pub(super) fn open_certificates(&mut self, path: &Path, named_by: &[RealPath]) -> Result<(), Error> {
+        self.named_certificates.push((path.into(), named_by.into()));
         let Some(found) = self.find(path, named_by)? else { return Ok(()) };
         if found.kind() != Some(Kind::Folder) || self.access(&found.path).shows_real_files() {
             return self.offer_public_keys(path, named_by, Origin::Certificates);

@@ -135,19 +135,19 @@ impl Draft<'_> {
             return Ok(());
         }
         let bytes = self.resolver.host.read(&found.path).map_err(|error| error.to_string());
-        let network = self.policy.network.mode;
-        let carried = match bytes.and_then(|bytes| carry(format, &bytes, network).map_err(str::to_owned)) {
-            Ok(carried) => carried,
-            Err(why) => {
-                if !self.is_users_choice(&found.path) {
-                    self.policy
-                        .refusals
-                        .push(Refusal::unreadable(found.path.clone(), Cause::Unfiltered(why)));
+        let carried =
+            match bytes.and_then(|bytes| carry(format, &bytes, self.has_proxy).map_err(str::to_owned)) {
+                Ok(carried) => carried,
+                Err(why) => {
+                    if !self.is_users_choice(&found.path) {
+                        self.policy
+                            .refusals
+                            .push(Refusal::unreadable(found.path.clone(), Cause::Unfiltered(why)));
+                    }
+                    self.conceal(found, tool);
+                    return Ok(());
                 }
-                self.conceal(found, tool);
-                return Ok(());
-            }
-        };
+            };
         self.pip_names_proxy |= format == Format::Pip && carried.names_proxy;
         let file = found.path.clone();
         let place =

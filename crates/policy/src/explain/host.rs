@@ -1,12 +1,34 @@
 //! `pinfold why --host`
 
 use super::{Answer, Citation};
+use crate::lending::{Credential, Forge, origins};
 use crate::network::{Destination, HostRule, Mode};
 use crate::text::shown;
 use crate::{Policy, Source};
 
 impl Policy {
     pub(super) fn explain_host(&self, to: &Destination) -> Answer {
+        let mut answer = self.explain_reach(to);
+        let logins = self.network.lending.iter().flat_map(|lending| lending.logins_for(to));
+        answer.logins = origins(logins);
+        if let Some(by) = self.lending_citation(to).filter(|_| !answer.logins.is_empty()) {
+            let from = answer.logins.join(" and ");
+            answer.advice.push(format!("it is lent the login from {from} (by {by})"));
+            answer
+                .advice
+                .push("the command can do all that the login can, for as long as the run lasts".into());
+        }
+        answer
+    }
+
+    fn lending_citation(&self, to: &Destination) -> Option<String> {
+        let leads_there = |Credential { to: named, .. }: &Credential| {
+            Forge::hosts_of(named).into_iter().chain(Forge::stores_of(named)).any(|host| host == *to)
+        };
+        self.sources.of_item("credentials", |set| &set.credentials, leads_there).map(|(_, by)| by)
+    }
+
+    fn explain_reach(&self, to: &Destination) -> Answer {
         let by_mode =
             self.network_citation().map_or("built in".into(), |by| format!("by {}", self.sources.cite(&by)));
         let network = &self.network;
@@ -40,9 +62,10 @@ impl Policy {
             |set| &set.allow_ports,
             |port| to.host.is_loopback() && port.0 == to.port,
         );
-        let grounds = match (by_port, by_rule) {
-            (Some((_, by)), _) => format!("its port is allowed by {by}"),
-            (_, Some((rule, by))) => format!("{rule} is allowed by {by}"),
+        let grounds = match (by_port, by_rule, self.lending_citation(to)) {
+            (Some((_, by)), ..) => format!("its port is allowed by {by}"),
+            (_, Some((rule, by)), _) => format!("{rule} is allowed by {by}"),
+            (.., Some(by)) => format!("a lent login needs it, by {by}"),
             _ => format!(
                 "the agent needs it, by the profile {}",
                 shown(self.agent.as_deref().unwrap_or_default())

@@ -42,6 +42,9 @@ pub struct Answer {
     pub offers: Vec<Offer>,
     /// What else there is to do, or to know.
     pub advice: Vec<String>,
+    /// For a host: where each login that it is lent comes from.
+    #[serde(default)]
+    pub logins: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 
 use super::{Answer, Caution};
 use crate::environment::is_listed;
+use crate::lending::Credential;
 use crate::secrets::is_secret_name;
 use crate::text::{quoted, shown};
 use crate::{Mend, Policy, VariableRule, Variables};
@@ -19,13 +20,18 @@ impl Policy {
         let allowed =
             |state: &str, grounds: String| Answer::new("allowed", format!("{subject} {state} ({grounds})"));
         let is_overridden = self.network.overrides(&name.to_string_lossy());
+        let is_lent = |credential: &Credential| credential.variable.as_ref().is_some_and(|it| name == &**it);
+        if let Some((_, by)) = self.sources.of_item("credentials", |set| &set.credentials, is_lent) {
+            let state = if arrives { "holds only a placeholder" } else { "is dropped" };
+            return Answer::new("none", format!("{subject} {state} (its secret stays outside, by {by})"));
+        }
         match self.sources.of_item("env", |set| &set.env, |rule| rule.names(name)) {
             _ if is_overridden && !arrives => Answer::new(
                 "none",
-                format!("{subject} is dropped (built in: it would lead past the allowlist's proxy)"),
+                format!("{subject} is dropped (built in: it would lead past the run's proxy)"),
             ),
             _ if is_overridden => {
-                allowed("is set by pinfold", "built in: it leads to the allowlist's proxy".into())
+                allowed("is set by pinfold", "built in: it leads to the run's proxy".into())
             }
             Some((VariableRule::Set(..), by)) => allowed("is set", format!("by {by}")),
             Some((_, by)) => allowed(state, format!("by {by}")),

@@ -1,6 +1,6 @@
 //! The variables that lead each client to the proxy.
 
-use super::{Mode, Network};
+use super::{HostName, Network};
 use crate::Variables;
 
 /// npm's and cargo's outrank a proxy that their settings files name.
@@ -22,6 +22,13 @@ pub struct ProxyAddress {
 
 impl ProxyAddress {
     pub const USER: &str = "pinfold";
+
+    /// Whether an enclosing run has set `url`. Without its login, a run inside would reach nothing.
+    pub(crate) fn is_ours(url: &str) -> bool {
+        url.strip_prefix("http://").and_then(|rest| rest.split_once('@')).is_some_and(|(login, place)| {
+            login.split(':').next() == Some(Self::USER) && place.starts_with("127.0.0.1:")
+        })
+    }
 
     fn url(&self) -> String {
         let login = self.password.as_ref().map(|password| format!("{}:{password}@", Self::USER));
@@ -49,7 +56,7 @@ impl Network {
     /// Whether [`Self::lead_to`] sets or drops this variable, whatever the user has said of it.
     pub(crate) fn overrides(&self, name: &str) -> bool {
         let is_set = FOR_THE_PROXY.split_ascii_whitespace().any(|set| set == name);
-        self.mode == Mode::Allowlist && (is_set || names_a_proxy(&name.to_ascii_lowercase()))
+        self.has_proxy() && (is_set || names_a_proxy(&name.to_ascii_lowercase()))
     }
 
     /// Any other proxy, and any other exception, would lead a client past the only way out.
@@ -57,11 +64,28 @@ impl Network {
         variables.retain(|name, _| !names_a_proxy(&name.to_string_lossy().to_ascii_lowercase()));
         let names = FOR_THE_PROXY.split_ascii_whitespace().chain(self.overrides.iter().map(String::as_str));
         variables.extend(names.map(|name| (name.into(), proxy.url().into())));
+        let exceptions = self.exceptions();
         variables
-            .extend(FOR_EXCEPTIONS.split_ascii_whitespace().map(|name| (name.into(), EXCEPTIONS.into())));
+            .extend(FOR_EXCEPTIONS.split_ascii_whitespace().map(|name| (name.into(), (&exceptions).into())));
         variables.entry("NODE_USE_ENV_PROXY".into()).or_insert_with(|| "1".into());
-        // Of two values for one property, the later holds.
-        variables.entry("JAVA_TOOL_OPTIONS".into()).or_default().push(proxy.java_options());
+        // Java reads no file of authorities, and so is better off without a proxy that only lends.
+        if !self.is_open() {
+            // Of two values for one property, the later holds.
+            variables.entry("JAVA_TOOL_OPTIONS".into()).or_default().push(proxy.java_options());
+        }
+    }
+
+    /// A lent server on loopback must not be among them.
+    fn exceptions(&self) -> String {
+        let lent = self.lending.iter().flat_map(|lending| lending.hosts()).map(|to| &to.host);
+        let on_loopback: Vec<_> = lent.filter(|host| host.is_loopback() && !self.has_own_loopback).collect();
+        let is_kept = |exception: &&str| {
+            !on_loopback.iter().any(|host| match host {
+                HostName::Name(name) => name == exception,
+                HostName::Address(_) => exception.starts_with("127.") || *exception == "::1",
+            })
+        };
+        EXCEPTIONS.split(',').filter(is_kept).collect::<Vec<_>>().join(",")
     }
 }
 

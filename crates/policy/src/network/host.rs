@@ -1,7 +1,7 @@
 //! Hosts and ports. Each host has one spelling, so what is checked is what is resolved.
 
 use std::fmt;
-use std::net::{IpAddr, Ipv6Addr};
+use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 use std::str::FromStr;
 
 use serde::de::{Error, Visitor};
@@ -142,6 +142,21 @@ impl Destination {
     pub fn parse(text: &str, default_port: Option<u16>) -> Result<Self, Malformed> {
         let (host, port) = split_port(text)?;
         Ok(Self { host: host.parse()?, port: port.or(default_port).ok_or(Malformed::Port)? })
+    }
+
+    /// The addresses that it means, if it is on loopback by its spelling alone.
+    pub fn on_loopback(&self) -> Vec<SocketAddr> {
+        let addresses = match &self.host {
+            host if !host.is_loopback() => &[],
+            HostName::Address(address) => std::slice::from_ref(address),
+            HostName::Name(_) => &LOOPBACK,
+        };
+        addresses.iter().map(|address| SocketAddr::new(*address, self.port)).collect()
+    }
+
+    /// As in an `https://` URL.
+    pub fn authority(&self) -> String {
+        if self.port == 443 { self.host.to_string() } else { self.to_string() }
     }
 }
 

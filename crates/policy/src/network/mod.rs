@@ -7,6 +7,7 @@ mod rule;
 
 use std::fmt;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +15,7 @@ pub use self::address::Range;
 pub use self::clients::ProxyAddress;
 pub use self::host::{Destination, HostName, Malformed, Port};
 pub use self::rule::HostRule;
+use crate::lending::Lending;
 use crate::{Cause, Mend, Refusal};
 
 pub const LOOPBACK: [IpAddr; 2] = [IpAddr::V4(Ipv4Addr::LOCALHOST), IpAddr::V6(Ipv6Addr::LOCALHOST)];
@@ -50,6 +52,9 @@ pub struct Network {
     pub login_ports: Vec<u16>,
     /// Variables that must name the proxy, beyond the usual ones, since a tool's own settings name another.
     pub(crate) overrides: Vec<String>,
+    pub lending: Option<Arc<Lending>>,
+    /// Whether pinfold stands at a lent server's address on loopback, so that no client need be led to the proxy.
+    pub(crate) has_own_loopback: bool,
 }
 
 /// Why a connection is not made.
@@ -69,13 +74,32 @@ impl Network {
         self.mode == Mode::Open
     }
 
+    pub fn has_proxy(&self) -> bool {
+        self.mode == Mode::Allowlist || self.lending.is_some()
+    }
+
+    /// For the hosts that the user has not listed, and needs. One on loopback is the host's.
+    pub(crate) fn allow(&mut self, rules: impl IntoIterator<Item = HostRule>) {
+        for rule in rules {
+            let by_name =
+                rule.localhost_ports().iter().flat_map(|port| LOOPBACK.map(|it| SocketAddr::new(it, *port)));
+            let servers = rule.loopback_servers().chain(by_name);
+            self.host_servers.extend(servers.filter(|server| !self.published.contains(&server.port())));
+            self.hosts.push(rule);
+        }
+        self.hosts.sort();
+        self.hosts.dedup();
+        self.host_servers.sort();
+        self.host_servers.dedup();
+    }
+
     /// Comes before the name is resolved, so that no refused name reaches a name server.
     pub fn check_name(&self, to: &Destination) -> Result<(), Refusal> {
         let is_host_server = self.host_servers.iter().any(|server| match &to.host {
             HostName::Address(address) => *server == SocketAddr::new(*address, to.port),
             name => name.is_loopback() && server.port() == to.port,
         });
-        let is_allowed = is_host_server || self.hosts.iter().any(|rule| rule.covers(to));
+        let is_allowed = self.is_open() || is_host_server || self.hosts.iter().any(|rule| rule.covers(to));
         if is_allowed { Ok(()) } else { Err(Refusal::of_host(to.clone(), Bar::Unlisted)) }
     }
 

@@ -21,7 +21,7 @@ pub struct HostRule {
 }
 
 impl HostRule {
-    pub(super) fn only(host: HostName, port: u16) -> Self {
+    pub(crate) fn only(host: HostName, port: u16) -> Self {
         Self { host, is_wildcard: false, port: Some(port) }
     }
 

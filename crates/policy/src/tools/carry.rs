@@ -2,7 +2,6 @@
 
 use std::cmp::Ordering;
 
-use crate::network::Mode;
 use crate::secrets::{is_secret_name, without_login};
 use crate::text::decode;
 
@@ -89,12 +88,12 @@ impl Carried {
 }
 
 /// Fails with the reason if the file cannot be understood. That reason quotes none of it.
-pub(crate) fn carry(format: Format, bytes: &[u8], network: Mode) -> Result<Carried, &'static str> {
+pub(crate) fn carry(format: Format, bytes: &[u8], has_proxy: bool) -> Result<Carried, &'static str> {
     let text = decode(bytes).ok_or("it is not UTF-8 text")?;
     match format {
         Format::Cargo => tables(format, &text, CARGO),
         Format::Mise => tables(format, &text, MISE),
-        Format::Uv if network == Mode::Allowlist => tables(format, &text, UV),
+        Format::Uv if has_proxy => tables(format, &text, UV),
         Format::Uv => tables(format, &text, &format!("{UV} {UV_PROXY}")),
         Format::Go => {
             Ok(lines(format, &text, |key| key.contains("GO") && crate::environment::is_listed(key)))
@@ -194,7 +193,7 @@ mod tests {
     use super::*;
 
     fn carry(format: Format, bytes: &[u8]) -> Result<Carried, &'static str> {
-        super::carry(format, bytes, Mode::Open)
+        super::carry(format, bytes, false)
     }
 
     fn text(format: Format, given: &str) -> String {
@@ -242,10 +241,7 @@ mod tests {
     fn uv_keeps_its_proxy_unless_the_run_has_one() {
         let given = "https-proxy = \"http://p.test\"\noffline = true\n";
         assert_eq!(text(Format::Uv, given), given);
-        assert_eq!(
-            super::carry(Format::Uv, given.as_bytes(), Mode::Allowlist).unwrap().text,
-            "offline = true\n"
-        );
+        assert_eq!(super::carry(Format::Uv, given.as_bytes(), true).unwrap().text, "offline = true\n");
     }
 
     #[test]

@@ -13,7 +13,7 @@ use pinfold_proxy::{Door, SocketInside};
 use rustix::net::{self, AddressFamily, SocketFlags, SocketType};
 
 use super::channel::Channel;
-use crate::passages::{BACKLOG, Passages, cannot_listen, listen};
+use crate::passages::{BACKLOG, Passages, cannot_listen, has_own_network, listen};
 use crate::{Error, Launch};
 
 pub fn has_passages(launch: &Launch<'_>) -> bool {
@@ -22,10 +22,14 @@ pub fn has_passages(launch: &Launch<'_>) -> bool {
 }
 
 pub fn doors_inside<'a>(launch: &Launch<'a>) -> impl Iterator<Item = (SocketAddr, Door)> + 'a {
-    let has_own_network = launch.policy.backend.can_substitute();
+    let has_own_network = has_own_network(launch.policy);
     let proxy =
         launch.plan.proxy.iter().map(|proxy| ((Ipv4Addr::LOCALHOST, proxy.address.port).into(), Door::Proxy));
-    let to_host = launch.policy.network.host_servers.iter().map(|server| (*server, Door::ToHost));
+    let network = &launch.policy.network;
+    let to_host = network.host_servers.iter().map(|server| {
+        let mut lent = network.lending.iter().flat_map(|lending| lending.hosts());
+        (*server, lent.find(|to| to.on_loopback().contains(server)).cloned().map_or(Door::ToHost, Door::Lent))
+    });
     proxy.chain(to_host).filter(move |_| has_own_network)
 }
 

@@ -14,6 +14,7 @@ pub mod network;
 pub mod notify;
 #[cfg(target_os = "linux")]
 pub mod process;
+pub mod session;
 #[cfg(target_os = "linux")]
 pub mod signal;
 

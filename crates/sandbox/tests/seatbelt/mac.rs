@@ -130,6 +130,7 @@ impl Mac {
             denies_programs: self.denies_programs,
             automatic: Backend::Seatbelt,
             git_filter: &|_| GitFilter::Seatbelt,
+            lender: None,
         };
         let policy = decide(&request, &facts, self)?;
         let home = RealPath::assume(PRIVATE_HOME);

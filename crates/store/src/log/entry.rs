@@ -38,16 +38,24 @@ pub enum Event {
         subject: String,
         reason: String,
     },
+    /// A request that was given a lent login.
+    Login {
+        host: String,
+        method: String,
+        /// Without its query.
+        path: String,
+    },
 }
 
 impl Event {
-    pub const KINDS: [&str; 3] = ["run", "verdict", "refusal"];
+    pub const KINDS: [&str; 4] = ["run", "verdict", "refusal", "login"];
 
     pub fn kind(&self) -> &'static str {
         Self::KINDS[match self {
             Self::Run(_) => 0,
             Self::Verdict { .. } => 1,
             Self::Refusal { .. } => 2,
+            Self::Login { .. } => 3,
         }]
     }
 }

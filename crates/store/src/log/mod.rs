@@ -10,14 +10,17 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use pinfold_gate::{Call, Decision, Question, Verdict};
+use pinfold_policy::network::Destination;
 use pinfold_policy::{Facts, Mask, Policy, RealPath, Refusal, VariableRule};
 
 pub use self::entry::{Entry, Event, RunEvent};
 pub use self::file::Logged;
 use crate::{Error, Store, versioned};
 
-/// What one run may add in safe verdicts, and again in all else. It could otherwise push every other run out.
+/// What one run may add in safe verdicts, in uses of a login, and in all else. It could otherwise push every other run
+/// out.
 const SHARE_BYTES: usize = 2 << 20;
+const MOST_PATH_BYTES: usize = 1000;
 
 /// Writes the entries of one pinfold process.
 pub struct Log {
@@ -34,8 +37,8 @@ struct State {
     /// With its id.
     run: Option<(String, RunEvent)>,
     project: Option<RealPath>,
-    /// On other entries, and on safe verdicts.
-    spent: [usize; 2],
+    /// On other entries, on safe verdicts, and on uses of a login.
+    spent: [usize; 3],
     failure: Option<Error>,
 }
 
@@ -79,7 +82,7 @@ impl Log {
     }
 
     pub fn describe_run(&self, policy: &Policy) {
-        let set = &policy.set_variables();
+        let set = &policy.secret_variables();
         let State { mask, run, project, .. } = &mut *self.state();
         *project = Some(policy.project.identity().clone());
         let Some((_, event)) = run else { return };
@@ -140,6 +143,14 @@ impl Log {
         self.write(state, now(), &self.folder, event);
     }
 
+    pub fn login(&self, to: &Destination, method: &str, path: &str) {
+        let state = &mut *self.state();
+        // The mask would drop a long word whole.
+        let [method, path] =
+            [method, path].map(|text| state.mask.text(text.get(..MOST_PATH_BYTES).unwrap_or(text)));
+        self.write(state, now(), &self.folder, Event::Login { host: to.authority(), method, path });
+    }
+
     /// For refusals that were too many to keep.
     pub fn count_unlogged(&self, count: u64) {
         self.state().run.iter_mut().for_each(|(_, event)| event.unlogged += count);
@@ -152,6 +163,7 @@ impl Log {
     fn write(&self, state: &mut State, time: i64, folder: &RealPath, event: Event) {
         let share = match event {
             Event::Run(_) => None,
+            Event::Login { .. } => Some(2),
             _ => Some(usize::from(matches!(event, Event::Verdict { verdict: Verdict::Safe, .. }))),
         };
         if let (Some(share), Some((_, run))) = (share, &mut state.run)

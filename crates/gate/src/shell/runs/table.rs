@@ -97,7 +97,7 @@ const EXEC: Entry = Entry { subcommand: &["exec"], ..RUNNER };
 const PINFOLD: Entry = Entry {
     subcommand: &["run"],
     valued: "-r -w -e --read --write --hide --protect --project --env --profile --net --backend --allow-host \
-        --allow-port --publish --base",
+        --allow-port --publish --credential --base",
     inert: "-h --dry-run",
     ..PROGRAM
 };

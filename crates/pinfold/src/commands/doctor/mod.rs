@@ -6,6 +6,7 @@ mod attempt;
 mod cures;
 mod examination;
 mod ground;
+mod logins;
 mod report;
 mod set_up;
 
@@ -27,6 +28,7 @@ struct Findings {
     rules: FileHealth,
     config: FileHealth,
     state: FileHealth,
+    logins: Vec<logins::Loan>,
     cures: Vec<String>,
     notes: Vec<String>,
 }
@@ -88,6 +90,7 @@ impl Findings {
         let mut findings = Self {
             cures: cures::for_host(&backends, &ground.program),
             backends,
+            logins: config.as_ref().map_or(Ok(Vec::new()), logins::examine)?,
             rules: health(store.rules_file(), rules.err()),
             config: health(store.config_file(), config.err()),
             state: health(store.state_folder().into(), store.check_state().err()),

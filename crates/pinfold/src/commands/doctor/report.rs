@@ -14,6 +14,7 @@ pub fn json(findings: &Findings) -> Value {
         "rules": health(&findings.rules),
         "config": health(&findings.config),
         "state": health(&findings.state),
+        "logins": findings.logins,
         "cures": findings.cures,
         "notes": findings.notes,
     })
@@ -42,6 +43,7 @@ pub fn text(findings: &Findings) -> String {
     parts.extend(findings.backends.iter().map(backend_text));
     parts.push(format!("rules: {}\nconfig: {}", file_text(&findings.rules), file_text(&findings.config)));
     parts.extend(findings.state.problem.iter().map(|problem| format!("state: {problem}")));
+    parts.extend(findings.logins.iter().map(|loan| format!("login: {loan}")));
     parts.extend(findings.cures.iter().map(|cure| format!("cure: {cure}")));
     parts.extend(findings.notes.iter().map(|note| format!("note: {note}")));
     parts.join("\n\n") + "\n"

@@ -29,6 +29,8 @@ pub fn allowing(hosts: &[&dyn Display]) -> Settings {
         admission: Admission::Anyone,
         limits: Limits { connections: 64, request_head: PATIENCE * 2, dial: PATIENCE * 2 },
         on_refusal: Box::new(|_, _| {}),
+        plain_servers: Vec::new(),
+        on_use: Box::new(|_, _, _| {}),
     }
 }
 

@@ -1,0 +1,100 @@
+//! The logins that a run is lent, from the flags and the config.
+
+use std::os::unix::ffi::OsStrExt;
+use std::sync::Arc;
+
+use super::Draft;
+use crate::layers::Layers;
+use crate::lending::{Credential, Finder, Forge, Lender, Lending};
+use crate::network::{HostRule, Mode};
+use crate::{Cause, Error, Refusal, Settings};
+
+/// A shorter secret would be found in harmless values.
+const SHORTEST_SOUGHT: usize = 8;
+
+/// The strongest first. A variable for a host takes the place of the search for its login.
+fn wanted(layers: &Layers) -> Vec<Credential> {
+    let all: Vec<_> = layers.list(|set| &set.credentials).map(|(_, credential)| credential).collect();
+    let mut wanted = Vec::new();
+    for one in all.iter().copied().rev() {
+        let has_variable = all.iter().any(|other| other.to == one.to && other.variable.is_some());
+        if !wanted.contains(one) && one.variable.is_some() == has_variable {
+            wanted.push(one.clone());
+        }
+    }
+    wanted
+}
+
+/// Whether the run is to have one, known before any login is looked for.
+pub(super) fn has_proxy(layers: &Layers) -> bool {
+    match layers.network_mode() {
+        Mode::Open => layers.list(|set| &set.credentials).next().is_some(),
+        mode => mode == Mode::Allowlist,
+    }
+}
+
+impl Draft<'_> {
+    /// Comes after every other variable has been set.
+    pub(super) fn lend(
+        &mut self,
+        layers: &Layers,
+        flags: &Settings,
+        lender: Option<&dyn Lender>,
+    ) -> Result<(), Error> {
+        let wanted = wanted(layers);
+        let is_off = self.policy.network.mode == Mode::Off;
+        // The user has asked that these stay outside, whether or not they are lent.
+        for name in wanted.iter().filter_map(|credential| credential.variable.as_ref()) {
+            self.policy.environment.remove(std::ffi::OsStr::new(name));
+        }
+        let lender = match lender {
+            Some(_) if is_off && !flags.credentials.is_empty() => {
+                return Err(Error::CredentialWithoutNetwork);
+            }
+            Some(lender) if !is_off && !wanted.is_empty() => lender,
+            _ => return Ok(()),
+        };
+        let finder = Finder { facts: self.facts, resolver: &self.resolver, writable: &self.writable, lender };
+        let logins = wanted.iter().map(|it| finder.find(it)).collect::<Result<Vec<_>, _>>()?.concat();
+        let hosts: Vec<_> = logins.iter().flat_map(|login| login.hosts.clone()).collect();
+        let identity = lender.certify(&hosts).map_err(Error::NoAuthority)?;
+        let authorities = self.read_authorities(&finder)?;
+        let lending = Lending { logins, identity, authorities: authorities.trusted.clone() };
+
+        authorities.passed_over.iter().for_each(|refusal| _ = self.policy.refusals.push(refusal.clone()));
+        self.note_readable_sources(&lending);
+        self.take_secrets_out(&lending);
+        self.place_placeholders(&lending);
+        self.name_authorities(authorities, &lending.identity.authority);
+        let network = &mut self.policy.network;
+        if network.mode == Mode::Allowlist {
+            let stores = wanted.iter().flat_map(|credential| Forge::stores_of(&credential.to));
+            network.allow(hosts.into_iter().chain(stores).map(|to| HostRule::only(to.host, to.port)));
+        }
+        network.has_own_loopback = !network.is_open() && self.policy.backend.can_substitute();
+        network.lending = Some(Arc::new(lending));
+        Ok(())
+    }
+
+    fn note_readable_sources(&mut self, lending: &Lending) {
+        for file in lending.logins.iter().filter_map(|login| login.file()) {
+            if self.access(file).shows_real_files() {
+                let advice = "take out the grant that opens it, or add --hide";
+                self.policy.refusals.push(Refusal::with_advice(file.clone(), Cause::LentAndReadable, advice));
+            }
+        }
+    }
+
+    /// A profile or `-e` may pass the same secret under another name.
+    fn take_secrets_out(&mut self, lending: &Lending) {
+        for login in lending.logins.iter().filter(|login| login.secret.0.len() >= SHORTEST_SOUGHT) {
+            let secret = &login.secret.0;
+            for value in self.policy.environment.values_mut() {
+                let text = String::from_utf8_lossy(value.as_bytes());
+                if text.contains(secret) {
+                    *value = text.replace(secret, &lending.placeholder(login.variable())).into();
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! Cargo's settings. One gives a registry's name its URL, and another gives that name a token.
+
+use std::collections::BTreeMap;
+
+use super::{Login, Place, Stored, Text, shouted, variables};
+use crate::Facts;
+use crate::lending::login::Scheme;
+
+pub(in crate::lending) fn read(files: &mut [Text], facts: &Facts) -> Vec<Stored> {
+    // By the end of the variable that would do the same, as in `WORK_INDEX`.
+    let mut settings = BTreeMap::new();
+    for file in files.iter_mut().rev() {
+        let table = file.table();
+        for (name, registry) in table.get("registries").and_then(toml::Value::as_table).into_iter().flatten()
+        {
+            for key in ["index", "token"] {
+                let value = registry.get(key).and_then(toml::Value::as_str);
+                settings.extend(
+                    value.map(|it| (shouted(&format!("{name}_{key}")), (it.into(), file.place.clone()))),
+                );
+            }
+        }
+    }
+    for (name, value) in variables(facts) {
+        let setting = || (String::from(value), Place::ToolVariable(name.into()));
+        settings.extend(name.strip_prefix("CARGO_REGISTRIES_").map(|key| (key.into(), setting())));
+    }
+    let stored = |(key, (url, place)): (&String, &(String, Place))| {
+        let Some((token, place)) = settings.get(&format!("{}_TOKEN", key.strip_suffix("_INDEX")?)) else {
+            return Stored::in_url(url, place);
+        };
+        Stored::at(url, Login::token(place.clone(), token, Some(Scheme::Other)).in_its_scheme())
+    };
+    settings.iter().filter_map(stored).collect()
+}

@@ -1,0 +1,103 @@
+//! One login, and where it was found.
+
+use std::fmt;
+
+use crate::RealPath;
+use crate::network::Destination;
+
+/// It cannot be printed by accident.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Hidden<T>(pub T);
+
+impl<T> fmt::Debug for Hidden<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("***")
+    }
+}
+
+/// The first word of an `Authorization` header.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Scheme {
+    Basic,
+    Bearer,
+    Token,
+    /// Cargo sends its token as it is.
+    Other,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Place {
+    Gh,
+    GitHelper,
+    File(RealPath),
+    /// One that a tool reads.
+    ToolVariable(String),
+    /// The one that the user has named.
+    Variable(String),
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Gh => f.write_str("gh"),
+            Self::GitHelper => f.write_str("git's credential helper"),
+            Self::File(path) => path.fmt(f),
+            Self::ToolVariable(name) | Self::Variable(name) => {
+                write!(f, "the variable {}", crate::text::shown(name))
+            }
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Login {
+    /// The first is the one that the user named.
+    pub hosts: Vec<Destination>,
+    pub(crate) place: Place,
+    /// It is preferred for the paths below this one, which has no slash at its end.
+    pub(super) path: String,
+    pub(crate) secret: Hidden<String>,
+    /// `USER:PASSWORD`, if it has a user.
+    pub(super) pair: Option<Hidden<String>>,
+    /// How its own tool sends it.
+    pub(super) scheme: Option<Scheme>,
+    /// Its server is known to take that scheme, and perhaps no other.
+    pub(super) keeps_scheme: bool,
+}
+
+impl Login {
+    pub(super) fn token(place: Place, secret: &str, scheme: Option<Scheme>) -> Self {
+        let (hosts, path, secret) = (Vec::new(), String::new(), Hidden(secret.into()));
+        Self { hosts, place, path, secret, pair: None, scheme, keeps_scheme: false }
+    }
+
+    /// A token may stand in the user's place, with a password that says so.
+    pub(super) fn pair(place: Place, user: &str, password: &str) -> Self {
+        let secret = if ["", "x-oauth-basic"].contains(&password) { user } else { password };
+        let pair = (!user.is_empty()).then(|| Hidden(format!("{user}:{password}")));
+        Self { pair, ..Self::token(place, secret, Some(Scheme::Basic)) }
+    }
+
+    pub(super) fn in_its_scheme(self) -> Self {
+        Self { keeps_scheme: true, ..self }
+    }
+
+    pub(crate) fn variable(&self) -> Option<&str> {
+        if let Place::Variable(name) = &self.place { Some(name) } else { None }
+    }
+
+    pub(crate) fn is_from_gh(&self) -> bool {
+        self.place == Place::Gh
+    }
+
+    pub(crate) fn file(&self) -> Option<&RealPath> {
+        if let Place::File(path) = &self.place { Some(path) } else { None }
+    }
+}
+
+/// Where `logins` come from, fit for a terminal.
+pub fn origins<'a>(logins: impl IntoIterator<Item = &'a Login>) -> Vec<String> {
+    let mut origins: Vec<_> = logins.into_iter().map(|login| login.place.to_string()).collect();
+    origins.dedup();
+    origins
+}
