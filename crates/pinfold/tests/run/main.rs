@@ -7,6 +7,7 @@ mod support;
 mod caches;
 mod carve_outs;
 mod config;
+mod credentials;
 mod environment;
 mod git;
 mod home;

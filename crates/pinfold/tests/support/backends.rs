@@ -55,6 +55,13 @@ impl Outcome {
         self
     }
 
+    /// On either stream.
+    #[track_caller]
+    pub fn never_shows(&self, text: &str) -> &Self {
+        assert!(!self.stdout.contains(text), "expected no {text:?} in {self:#?}");
+        self.never_says(text)
+    }
+
     /// Succeeds, with each of `texts` in its output.
     #[track_caller]
     pub fn tells(&self, texts: &[&str]) -> &Self {

@@ -59,16 +59,16 @@ pub struct Login {
     pub(crate) secret: Hidden<String>,
     /// `USER:PASSWORD`, if it has a user.
     pub(super) pair: Option<Hidden<String>>,
-    /// How its own tool sends it.
+    /// How its own tool sends the placeholder.
     pub(super) scheme: Option<Scheme>,
-    /// Its server is known to take that scheme, and perhaps no other.
-    pub(super) keeps_scheme: bool,
+    /// The one that its server is known to take, where that may be the only one.
+    pub(super) sent_as: Option<Scheme>,
 }
 
 impl Login {
     pub(super) fn token(place: Place, secret: &str, scheme: Option<Scheme>) -> Self {
         let (hosts, path, secret) = (Vec::new(), String::new(), Hidden(secret.into()));
-        Self { hosts, place, path, secret, pair: None, scheme, keeps_scheme: false }
+        Self { hosts, place, path, secret, pair: None, scheme, sent_as: None }
     }
 
     /// A token may stand in the user's place, with a password that says so.
@@ -78,8 +78,9 @@ impl Login {
         Self { pair, ..Self::token(place, secret, Some(Scheme::Basic)) }
     }
 
-    pub(super) fn in_its_scheme(self) -> Self {
-        Self { keeps_scheme: true, ..self }
+    /// It keeps its scheme, though its tool sends the placeholder as `scheme`.
+    pub(super) fn asked_for_as(self, scheme: Scheme) -> Self {
+        Self { sent_as: self.scheme, scheme: Some(scheme), ..self }
     }
 
     pub(crate) fn variable(&self) -> Option<&str> {

@@ -77,7 +77,7 @@ impl Lending {
         };
         let (login, placeholder) = self.meant_by(to, path, scheme, &text)?;
         let (secret, pair) = (&login.secret.0, login.pair.as_ref().map(|pair| pair.0.clone()));
-        let own_scheme = login.scheme.filter(|_| login.keeps_scheme && scheme.is_some());
+        let own_scheme = login.sent_as.filter(|_| scheme.is_some());
         let basic = |pair: String| {
             let stand_in = STANDARD.encode(pair.replace(secret, &self.stand_in(login)));
             let encoded = STANDARD.encode(pair);
@@ -112,8 +112,7 @@ impl Lending {
                 path.strip_prefix(&login.path).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
             };
             let misfit = |login: &&Login| {
-                let is_below = lies_below(login);
-                (!is_below, login.scheme != scheme, std::cmp::Reverse(is_below.then_some(login.path.len())))
+                (login.scheme != scheme, std::cmp::Reverse(lies_below(login).then_some(login.path.len())))
             };
             return Some((self.logins_for(to).min_by_key(misfit)?, general));
         }

@@ -29,7 +29,7 @@ pub(in crate::lending) fn read(files: &mut [Text], facts: &Facts) -> Vec<Stored>
         let Some((token, place)) = settings.get(&format!("{}_TOKEN", key.strip_suffix("_INDEX")?)) else {
             return Stored::in_url(url, place);
         };
-        Stored::at(url, Login::token(place.clone(), token, Some(Scheme::Other)).in_its_scheme())
+        Stored::at(url, Login::token(place.clone(), token, Some(Scheme::Other)).asked_for_as(Scheme::Other))
     };
     settings.iter().filter_map(stored).collect()
 }

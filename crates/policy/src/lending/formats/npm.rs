@@ -29,7 +29,9 @@ pub(in crate::lending) fn read(files: &mut [Text], facts: &Facts) -> Vec<Stored>
     let decoded = |text: &str| String::from_utf8(STANDARD_PAD_INDIFFERENT.decode(text).ok()?).ok();
     let stored = |(key, (value, place)): (&String, &(String, Place))| {
         let Some((url, kind)) = key.strip_prefix("//").and_then(|key| key.rsplit_once(':')) else {
-            return Stored::in_url(value, place).filter(|_| key.to_ascii_lowercase().ends_with("registry"));
+            let stored =
+                Stored::in_url(value, place).filter(|_| key.to_ascii_lowercase().ends_with("registry"))?;
+            return Some(Stored { login: stored.login.asked_for_as(Scheme::Bearer), ..stored });
         };
         let login = match kind {
             "_authToken" => Login::token(place.clone(), value, Some(Scheme::Bearer)),
@@ -43,7 +45,7 @@ pub(in crate::lending) fn read(files: &mut [Text], facts: &Facts) -> Vec<Stored>
         };
         // npm prefers a token.
         let has_token = kind != "_authToken" && settings.contains_key(&format!("//{url}:_authToken"));
-        Stored::at(url, login.in_its_scheme()).filter(|_| !has_token)
+        Stored::at(url, login.asked_for_as(Scheme::Bearer)).filter(|_| !has_token)
     };
     settings.iter().filter_map(stored).collect()
 }

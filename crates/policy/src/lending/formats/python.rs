@@ -57,7 +57,9 @@ fn search(value: &Value, place: &Place, facts: &Facts, found: &mut Vec<Stored>) 
     found.extend(text("name").zip(text("url")).and_then(|(name, url)| of_index(name, url, facts)));
     // As `uv auth login` saves it.
     let saved = match (text("token"), text("password")) {
-        (Some(token), _) => Some(Login::token(place.clone(), token, Some(Scheme::Bearer)).in_its_scheme()),
+        (Some(token), _) => {
+            Some(Login::token(place.clone(), token, Some(Scheme::Bearer)).asked_for_as(Scheme::Basic))
+        }
         (_, password) => {
             password.map(|it| Login::pair(place.clone(), text("username").unwrap_or_default(), it))
         }

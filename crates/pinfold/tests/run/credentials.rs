@@ -1,0 +1,287 @@
+//! Where `--credential` finds a login, and what stops the launch. The `lending` suite has the requests.
+
+use serde_json::{Value, json};
+
+use crate::support::{Outcome, SECRET, World};
+
+const FLAG: [&str; 2] = ["--credential", "forge.test"];
+
+/// Any `gh` of this machine's gives way to one that knows nothing.
+fn world() -> World {
+    let mut world = World::with_repository();
+    world.script("~/bin/gh", "exit 1");
+    world.prepend_to_path("~/bin");
+    world
+}
+
+fn launch(world: &World) -> Outcome {
+    world.inside_with(&FLAG, "echo started")
+}
+
+/// Where the login for `forge.test` comes from.
+fn origins(world: &World) -> Value {
+    world.plan(&FLAG)["logins"]["forge.test"].clone()
+}
+
+fn name_helper(world: &World, scope: &str, helper: &str) {
+    world.outside(&format!("git config {scope} credential.helper '{helper}'")).succeeds();
+}
+
+/// It leaves `~/started` behind.
+fn helper_script() -> String {
+    format!("touch ~/started; echo username=me; echo password={SECRET}")
+}
+
+#[test]
+fn a_login_is_found_in_each_tools_own_place() {
+    for (file, text) in [
+        ("~/.netrc", "machine forge.test login me password @"),
+        ("~/.npmrc", "//forge.test/npm/:_authToken=@"),
+        ("~/.config/pnpm/auth.ini", "//forge.test/:_authToken=@"),
+        ("~/.config/pip/pip.conf", "[global]\nindex-url = https://me:@%forge.test/simple"),
+        ("~/.config/uv/uv.toml", "[[index]]\nurl = 'https://me:@%forge.test/simple'"),
+        ("~/.cargo/config.toml", "[registries.own]\nindex = 'sparse+https://forge.test/'\ntoken = '@'"),
+    ] {
+        let world = world();
+        launch(&world).is_refused("found no login to lend for forge.test");
+        let path = world.write(file, text.replace('@', SECRET).replace('%', "@"));
+        assert_eq!(origins(&world), json!([path]));
+        launch(&world).prints("started").is_quiet();
+        world
+            .inside_with(&["--credential", "other.test"], "true")
+            .is_refused(path.to_str().unwrap())
+            .keeps_the_secret();
+    }
+}
+
+#[test]
+fn gh_is_asked_first_and_then_gits_helper() {
+    let world = world();
+    world.write("~/.git-credentials", format!("https://me:{SECRET}@forge.test\n"));
+    name_helper(&world, "--global", "store");
+    assert_eq!(origins(&world), json!(["git's credential helper"]));
+    world.script("~/bin/gh", &format!("[ \"$*\" = 'auth token --hostname forge.test' ] && echo {SECRET}"));
+    assert_eq!(origins(&world), json!(["gh"]));
+}
+
+#[test]
+fn ghs_token_for_an_enterprise_is_lent_to_that_host_alone() {
+    let mut world = world();
+    world.script("~/bin/gh", "printenv GH_ENTERPRISE_TOKEN");
+    launch(world.set("GH_ENTERPRISE_TOKEN", SECRET).set("GH_HOST", "github.corp.test"))
+        .is_refused("found no login");
+    assert_eq!(origins(world.set("GH_HOST", "forge.test")), json!(["gh"]));
+}
+
+#[test]
+fn with_no_login_the_message_names_each_place() {
+    let world = world();
+    world.write("~/.cargo/credentials.toml", format!("token = {SECRET}"));
+    let outcome = launch(&world);
+    outcome.is_refused("--credential forge.test=VARIABLE").keeps_the_secret();
+    let places = [
+        "gh",
+        "git's credential helper",
+        ".netrc (missing)",
+        ".npmrc",
+        "pip.conf",
+        "uv.toml",
+        "not valid TOML",
+    ];
+    outcome.says_once(&places);
+}
+
+#[test]
+fn a_variable_that_is_unset_or_unusable_stops_the_launch() {
+    let mut world = world();
+    let run = |world: &World| world.inside_with(&["--credential", "forge.test=KEY"], "echo started");
+    run(&world).is_refused("the variable KEY is unset or empty");
+    run(world.set("KEY", " ")).is_refused("the variable KEY is unset or empty");
+    run(world.set("KEY", format!("{SECRET}\r\nHost: other.test"))).is_refused("one line").keeps_the_secret();
+    run(world.set("KEY", SECRET.repeat(2000))).is_refused("16 KiB").keeps_the_secret();
+    run(world.set("KEY", format!("{SECRET}\r\n"))).prints("started");
+}
+
+#[test]
+fn a_secret_that_is_typed_in_place_of_a_name_is_neither_shown_nor_logged() {
+    let (mut world, like_a_name) = (world(), "DUMMY_SECRET_0123");
+    world.set("KEY", like_a_name);
+    for given in [
+        format!("forge.test={SECRET}"),
+        format!("me:{SECRET}@forge.test"),
+        format!("forge.test={like_a_name}"),
+    ] {
+        world
+            .inside_with(&["--credential", &given], "true")
+            .exits(125)
+            .keeps_the_secret()
+            .never_shows(like_a_name);
+    }
+    world.write("~/.netrc", format!("machine forge.test password {SECRET}"));
+    world.inside_with(&FLAG, &format!("true {SECRET}")).succeeds();
+    world.pinfold(&["log", "--json"]).tells(&["true ***"]).keeps_the_secret().never_shows(like_a_name);
+}
+
+#[test]
+fn a_helper_that_hangs_is_ended_and_stops_the_launch() {
+    let mut world = world();
+    name_helper(&world, "--global", "!sleep 600; true");
+    let script = format!(
+        "{} run --credential forge.test true; echo $?; cat /proc/*/comm",
+        crate::support::binary().display()
+    );
+    world
+        .with_own_processes()
+        .outside(&script)
+        .tells(&["125\n"])
+        .never_shows("sleep")
+        .says("git's credential helper gave no login");
+}
+
+#[test]
+fn a_helper_cannot_prompt() {
+    let mut world = world();
+    name_helper(&world, "--global", "!read answer < /dev/tty; true");
+    let asker = world.script("~/bin/asker", &format!("echo {SECRET}"));
+    world.set("GIT_ASKPASS", &asker).set("SSH_ASKPASS", &asker);
+    world.outside("printf 'url=https://forge.test' | setsid git credential fill").tells(&[SECRET]);
+    launch(&world).is_refused("git's credential helper (it gives none without a prompt)");
+}
+
+#[test]
+fn the_projects_own_settings_are_never_consulted() {
+    let world = world();
+    name_helper(&world, "--local", &format!("!f() {{ {}; }}; f", helper_script()));
+    world.write_each(
+        &[".npmrc", ".netrc"],
+        &format!("//forge.test/:_authToken={SECRET}\nmachine forge.test password a"),
+    );
+    world.write(".cargo/config.toml", "[registries.own]\nindex = 'sparse+https://forge.test/'");
+    world.write("~/.cargo/credentials.toml", format!("[registries.own]\ntoken = '{SECRET}'"));
+    launch(&world).is_refused("found no login");
+    assert!(!world.exists("~/started"));
+    world.outside("printf 'url=https://forge.test' | git credential fill").tells(&[SECRET]);
+}
+
+#[test]
+fn nothing_that_a_run_could_have_written_is_started_or_read() {
+    type Plant = fn(&mut World, &str);
+    let routes: [Plant; 8] = [
+        |world, tree| {
+            _ = (
+                world.script(format!("{tree}/gh"), &format!("touch ~/started; echo {SECRET}")),
+                world.prepend_to_path(tree),
+            )
+        },
+        |world, tree| {
+            name_helper(world, "--global", &format!("!\"{}\"", world.path(tree).join("helper").display()))
+        },
+        |world, tree| name_helper(world, "--global", &format!("!cd \"$HOME{}\" && ./helper", &tree[1..])),
+        |world, tree| {
+            world.link("~/bin/git-credential-own", world.path(tree).join("helper"));
+            name_helper(world, "--global", "own");
+        },
+        |world, tree| {
+            world.write(
+                format!("{tree}/included"),
+                format!("[credential]\nhelper = \"!f() {{ {}; }}; f\"", helper_script()),
+            );
+            world.outside(&format!("git config --global include.path '{tree}/included'")).succeeds();
+        },
+        |world, tree| {
+            let script = world.path(tree).join("helper");
+            name_helper(world.set("START_UP", script), "--global", "!\"$START_UP\"");
+        },
+        |world, tree| {
+            let file = world.write(format!("{tree}/netrc"), format!("machine forge.test password {SECRET}"));
+            world.set("NETRC", file);
+        },
+        |world, tree| {
+            world.write(format!("{tree}/npmrc"), format!("//forge.test/:_authToken={SECRET}"));
+            world.link("~/.npmrc", world.path(tree).join("npmrc"));
+        },
+    ];
+    for (number, plant) in routes.iter().enumerate() {
+        println!("route {number}");
+        for (tree, flags, was_granted) in
+            [("~/of mine", &[][..], false), ("~/now", &["-w", "~/now"], false), ("~/once", &[], true)]
+        {
+            let mut world = world();
+            world.folder(tree);
+            if was_granted {
+                world.inside_with(&["-w", tree], "true").succeeds();
+            }
+            world.script(format!("{tree}/helper"), &helper_script());
+            plant(&mut world, tree);
+            let outcome = world.inside_with(&[&FLAG, flags].concat(), "true");
+            match tree {
+                "~/of mine" => _ = outcome.succeeds(),
+                _ => assert!(
+                    !world.exists("~/started") && outcome.is_refused("found no login").stdout.is_empty()
+                ),
+            }
+        }
+    }
+}
+
+#[test]
+fn why_doctor_and_the_plan_say_where_the_login_comes_from_and_never_what_it_is() {
+    let mut world = world();
+    let netrc = world.write("~/.netrc", format!("machine github.com login {SECRET}"));
+    world
+        .set("KEY", SECRET)
+        .pinfold(&["allow", "--credential", "github.com", "--credential", "api.test:8=KEY"])
+        .succeeds();
+    let ask = |words: &[&str]| world.pinfold(words).succeeds().keeps_the_secret().stdout.clone();
+    let from = format!("the login from {}", netrc.display());
+    for words in [&["why", "--host", "api.github.com"][..], &["doctor"], &["run", "--dry-run"]] {
+        assert!(ask(words).contains(&from), "{words:?}");
+    }
+    assert!(
+        ask(&["why", "--net", "allowlist", "--host", "media.githubusercontent.com"])
+            .contains("a lent login needs it")
+    );
+    assert!(!ask(&["why", "--host", "media.githubusercontent.com"]).contains("lent"));
+    assert!(ask(&["why", "--variable", "KEY"]).starts_with("none: KEY holds only a placeholder"));
+    assert_eq!(
+        world.pinfold(&["why", "--json", "--host", "api.test:8"]).json()["logins"],
+        json!(["the variable KEY"])
+    );
+
+    world.write("~/.netrc", "");
+    let logins = &world.pinfold(&["doctor", "--json"]).json()["logins"];
+    assert!(logins[0]["problem"].as_str().unwrap().contains("found no login"), "{logins}");
+    assert_eq!(
+        [&logins[1]["host"], &logins[1]["from"]],
+        [&json!("api.test:8"), &json!(["the variable KEY"])]
+    );
+}
+
+#[test]
+fn with_the_network_off_nothing_is_lent_and_the_variable_still_stays_outside() {
+    let mut world = world();
+    world.set("KEY", SECRET).inside_with(&["-e", "KEY"], "echo $KEY").prints(SECRET);
+    world.config("[run]\ncredentials = ['forge.test', 'api.test=KEY']\n");
+    world.inside_with(&["--net", "off", "-e", "KEY"], "echo ${KEY-unset}").prints("unset");
+    world
+        .inside_with(&["--net", "off", "--credential", "api.test=KEY"], "true")
+        .is_refused("needs a network");
+}
+
+#[test]
+fn a_variable_takes_the_place_of_the_search() {
+    let mut world = world();
+    world.config("[run]\ncredentials = ['forge.test']\n");
+    let plan = world.set("KEY", SECRET).plan(&["--credential", "https://Forge.Test/=KEY"]);
+    assert_eq!(plan["logins"], json!({ "forge.test": ["the variable KEY"] }));
+}
+
+#[test]
+fn a_source_that_a_grant_opens_is_told() {
+    let world = world();
+    world.write("~/.netrc", format!("machine forge.test password {SECRET}"));
+    world
+        .inside_with(&[&FLAG[..], &["-r", "~/.netrc"]].concat(), "true")
+        .succeeds()
+        .says("and so the secret that it is lent");
+}
