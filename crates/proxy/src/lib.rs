@@ -18,7 +18,7 @@ mod tunnel;
 mod upstream;
 
 pub use admission::{Admission, Expected};
-pub use lend::certify;
+pub use lend::{certify, cryptography};
 pub use ports::SocketInside;
 pub use service::{Door, Limits, OnRefusal, OnUse, Service, Settings};
 pub use tunnel::{TunnelError, tunnel_streams};

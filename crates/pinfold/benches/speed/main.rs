@@ -6,6 +6,7 @@ mod backends;
 mod fixture;
 mod gate;
 mod git;
+mod lending;
 mod memory;
 mod network;
 mod profiles;
@@ -24,8 +25,9 @@ use timing::{compare, time, time_alone};
 const LAUNCH_PAIRS: usize = 1000;
 const BUILD_PAIRS: usize = 8;
 const IN_A_ROW: usize = 20;
-const PARTS: [&str; 11] = [
-    "launch", "profiles", "backends", "network", "gate", "git", "tasks", "memory", "build", "broker", "trace",
+const PARTS: [&str; 12] = [
+    "launch", "profiles", "backends", "network", "lending", "gate", "git", "tasks", "memory", "build",
+    "broker", "trace",
 ];
 const BUILD: [&str; 7] = ["cargo", "build", "--quiet", "--offline", "--locked", "-p", "pinfold-policy"];
 
@@ -72,6 +74,9 @@ fn main() {
     }
     if wanted("network") {
         network::measure(&fixture);
+    }
+    if wanted("lending") {
+        lending::measure(&fixture);
     }
     if wanted("gate") {
         gate::measure(&fixture);

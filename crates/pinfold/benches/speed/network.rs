@@ -66,7 +66,7 @@ pub fn measure(fixture: &Fixture) {
     }
 }
 
-fn shell(mut command: Command) -> Child {
+pub fn shell(mut command: Command) -> Child {
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap()
 }
 

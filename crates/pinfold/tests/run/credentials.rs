@@ -241,7 +241,7 @@ fn why_doctor_and_the_plan_say_where_the_login_comes_from_and_never_what_it_is()
         ask(&["why", "--net", "allowlist", "--host", "media.githubusercontent.com"])
             .contains("a lent login needs it")
     );
-    assert!(!ask(&["why", "--host", "media.githubusercontent.com"]).contains("lent"));
+    assert!(ask(&["why", "--host", "media.githubusercontent.com"]).contains("no login is lent"));
     assert!(ask(&["why", "--variable", "KEY"]).starts_with("none: KEY holds only a placeholder"));
     assert_eq!(
         world.pinfold(&["why", "--json", "--host", "api.test:8"]).json()["logins"],
@@ -284,4 +284,13 @@ fn a_source_that_a_grant_opens_is_told() {
         .inside_with(&[&FLAG[..], &["-r", "~/.netrc"]].concat(), "true")
         .succeeds()
         .says("and so the secret that it is lent");
+}
+
+#[test]
+fn whoever_misses_a_file_of_logins_is_told_of_the_flag() {
+    let world = world();
+    world.write("~/.config/gh/hosts.yml", SECRET);
+    world.pinfold(&["why", "~/.config/gh/hosts.yml"]).tells(&["--credential HOST"]);
+    world.inside_with(&["--trace"], "cat ~/.config/gh/hosts.yml").is_denied().says("--credential HOST");
+    world.pinfold(&["why", "~/notes"]).succeeds().never_shows("--credential");
 }

@@ -280,11 +280,13 @@ fn a_log_in_format_1_opens() {
         "subject":"a.test:443","reason":"why""#;
     let verdict = r#""time":1002,"run":null,"project":null,"folder":"/app","kind":"verdict","verdict":"deny",
         "agent":"codex","tool":"Bash","call":"git push","reason":"why","rule":"Bash(git push)""#;
+    let login = r#""time":1003,"run":"1000-2","project":"/app","folder":"/app","kind":"login","host":"a.test",
+        "method":"GET","path":"/a""#;
     let line = |fields: &str| format!("{{\"version\":1,\"data\":{{{}}}}}\n", fields.replace('\n', ""));
     let [started, ended] =
         [r#""status":null,"milliseconds":null"#, r#""status":2,"milliseconds":5"#].map(run);
     world.write("~/.local/state/pinfold/log.1.jsonl", line(&started) + &line(refusal));
-    world.write("~/.local/state/pinfold/log.jsonl", line(verdict) + &line(&ended));
+    world.write("~/.local/state/pinfold/log.jsonl", line(verdict) + &line(login) + &line(&ended));
     let expected = serde_json::json!([
         { "kind": "run", "time": "1970-01-01T00:00:01.000Z", "run": "1000-2", "project": "/app", "folder": "/\u{fffd}",
           "flags": ["--trace"], "command": ["make"], "profile": "claude", "backend": "native", "status": 2,
@@ -294,6 +296,8 @@ fn a_log_in_format_1_opens() {
         { "kind": "verdict", "time": "1970-01-01T00:00:01.002Z", "run": null, "project": null, "folder": "/app",
           "verdict": "deny", "agent": "codex", "tool": "Bash", "call": "git push", "reason": "why",
           "rule": "Bash(git push)" },
+        { "kind": "login", "time": "1970-01-01T00:00:01.003Z", "run": "1000-2", "project": "/app", "folder": "/app",
+          "host": "a.test", "method": "GET", "path": "/a" },
     ]);
     assert_eq!(world.pinfold(&["log", "--json"]).is_quiet().json(), expected);
 }

@@ -3,7 +3,7 @@
 use super::{Answer, Citation};
 use crate::lending::{Credential, Forge, origins};
 use crate::network::{Destination, HostRule, Mode};
-use crate::text::shown;
+use crate::text::{quoted, shown};
 use crate::{Policy, Source};
 
 impl Policy {
@@ -17,6 +17,11 @@ impl Policy {
             answer
                 .advice
                 .push("the command can do all that the login can, for as long as the run lasts".into());
+        } else if answer.access == "allowed" {
+            let host = quoted(&to.authority()).to_string();
+            answer
+                .advice
+                .push(format!("no login is lent to it; if it needs yours, run with --credential {host}"));
         }
         answer
     }

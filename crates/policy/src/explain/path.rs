@@ -46,6 +46,7 @@ impl Sight<'_> {
             None => self.add_offers(&way, &mut answer),
         }
         answer.advice.extend(self.remarks(&way));
+        answer.advice.extend(crate::lending::advice_on(&end.path).map(String::from));
         answer
     }
 

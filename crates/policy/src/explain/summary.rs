@@ -161,6 +161,11 @@ impl Summary {
             unlisted += group.iter().skip(MOST_LINES).map(|entry| entry.count as u64).sum::<u64>();
         }
         lines.extend((unlisted > 0).then(|| format!("and {unlisted} more refusals")));
+        let for_logins = |entry: &Entry<'_>| match &entry.first.subject {
+            crate::Subject::Path(path) => crate::lending::advice_on(path),
+            _ => None,
+        };
+        lines.extend(entries.iter().find_map(for_logins).map(String::from));
         let dropped = outside
             .keys()
             .filter(|name| !inside.contains_key(*name) && !SHELLS_OWN.iter().any(|own| name == own));

@@ -17,6 +17,7 @@ pub use self::credential::{BadCredential, Credential};
 pub use self::finder::Finder;
 pub(crate) use self::forges::Forge;
 pub use self::login::{Hidden, Login, origins};
+pub(crate) use self::sources::advice_on;
 pub use self::swap::{Cover, Swap};
 use crate::Variables;
 use crate::network::Destination;

@@ -1,5 +1,7 @@
 //! Where tools keep their logins. A source is added by a row here, and a line in `docs/credentials.md`.
 
+use std::path::Path;
+
 use super::formats::{Reader, cargo, netrc, npm, python};
 
 pub(super) struct Source {
@@ -60,6 +62,13 @@ pub(super) const SOURCES: [Source; 5] = [
         read: cargo::read,
     },
 ];
+
+/// What to say to whoever wants one of these files inside.
+pub(crate) fn advice_on(path: &Path) -> Option<&'static str> {
+    let names = [".git-credentials", "git/credentials", "gh/hosts.yml", ".netrc", ".cargo/credentials.toml"];
+    let advice = "--credential HOST logs the tools in to one host, and keeps every secret outside";
+    names.iter().any(|name| path.ends_with(name)).then_some(advice)
+}
 
 /// The files that a message names though they are missing.
 pub(super) const USUAL: [&str; 5] = [".netrc", ".npmrc", "pip.conf", "uv.toml", "credentials.toml"];

@@ -11,9 +11,10 @@ use rcgen::{
     KeyUsagePurpose,
 };
 use rustls::ServerConfig;
-use rustls::crypto::CryptoProvider;
 use rustls::pki_types::PrivatePkcs8KeyDer;
 use tokio_rustls::TlsAcceptor;
+
+use super::cryptography;
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 /// Some clients refuse a certificate that lasts much longer.
@@ -49,12 +50,10 @@ fn make(hosts: &[Destination]) -> Result<Identity, rcgen::Error> {
     })
 }
 
-pub fn acceptor(
-    Identity { certificate, key, .. }: &Identity,
-    provider: Arc<CryptoProvider>,
-) -> Result<TlsAcceptor, rustls::Error> {
+pub fn acceptor(Identity { certificate, key, .. }: &Identity) -> Result<TlsAcceptor, rustls::Error> {
     let (chain, key) = (vec![certificate.clone().into()], PrivatePkcs8KeyDer::from(key.0.clone()));
-    let builder = ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions()?;
+    let builder =
+        ServerConfig::builder_with_provider(cryptography()).with_safe_default_protocol_versions()?;
     let mut config = builder.with_no_client_auth().with_single_cert(chain, key.into())?;
     config.alpn_protocols = vec![b"http/1.1".into(), b"http/1.0".into()];
     Ok(Arc::new(config).into())

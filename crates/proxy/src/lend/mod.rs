@@ -39,15 +39,15 @@ pub struct Desk {
 
 impl Desk {
     pub fn new(lending: Arc<Lending>, plain_servers: Vec<SocketAddr>, on_use: OnUse) -> io::Result<Self> {
-        #[expect(
-            deprecated,
-            reason = "the other provider, which has post-quantum key exchange, is far larger"
-        )]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
-        let acceptor = identity::acceptor(&lending.identity, provider.clone()).map_err(io::Error::other)?;
-        let connector = verifier::connector(&lending, provider).map_err(io::Error::other)?;
+        let acceptor = identity::acceptor(&lending.identity).map_err(io::Error::other)?;
+        let connector = verifier::connector(&lending).map_err(io::Error::other)?;
         Ok(Self { lending, acceptor, connector, plain_servers, on_use })
     }
+}
+
+#[expect(deprecated, reason = "the other provider, which has post-quantum key exchange, is far larger")]
+pub fn cryptography() -> Arc<rustls::crypto::CryptoProvider> {
+    rustls::crypto::ring::default_provider().into()
 }
 
 /// For a client that takes itself to be connected to `to`, and has sent `early` already.

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use pinfold_policy::lending::Lending;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
-use rustls::crypto::{
-    CryptoProvider, WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature,
-};
+use rustls::crypto::{WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature};
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
 use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
 use tokio_rustls::TlsConnector;
+
+use super::cryptography;
 
 /// It differs from the usual one only in taking, as curl and Go do, a server whose self-signed certificate is itself
 /// among the authorities.
@@ -22,12 +22,13 @@ struct Verifier {
     algorithms: WebPkiSupportedAlgorithms,
 }
 
-pub fn connector(lending: &Lending, provider: Arc<CryptoProvider>) -> Result<TlsConnector, Error> {
+pub fn connector(lending: &Lending) -> Result<TlsConnector, Error> {
     let (authorities, mut roots) = (lending.authorities.clone(), RootCertStore::empty());
     roots.add_parsable_certificates(authorities.iter().map(|bytes| CertificateDer::from_slice(bytes)));
-    let algorithms = provider.signature_verification_algorithms;
+    let algorithms = cryptography().signature_verification_algorithms;
     let verifier = Arc::new(Verifier { authorities, roots, algorithms });
-    let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions()?;
+    let builder =
+        ClientConfig::builder_with_provider(cryptography()).with_safe_default_protocol_versions()?;
     let mut config = builder.dangerous().with_custom_certificate_verifier(verifier).with_no_client_auth();
     config.alpn_protocols = vec![b"http/1.1".into()];
     Ok(Arc::new(config).into())
