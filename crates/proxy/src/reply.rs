@@ -47,6 +47,8 @@ pub enum Failure {
     Unverified { host: Destination, cause: String },
     #[error("{host} gave no valid reply: {cause}; try again, and check that it speaks HTTP/1.1")]
     Broken { host: Destination, cause: String },
+    #[error("the server has closed a connection that was kept; try again")]
+    Dropped,
     #[error(
         "nothing listened at {0} when the run began, so it gets no login over plain HTTP; start the server first"
     )]
@@ -73,6 +75,7 @@ impl Failure {
             | Self::Upstream { .. }
             | Self::Unverified { .. }
             | Self::Broken { .. }
+            | Self::Dropped
             | Self::Latecomer(_) => StatusCode::BAD_GATEWAY,
         };
         // Of a tunnel that fails, a client shows at most the status line.

@@ -45,3 +45,8 @@ stream.write(b"frame\n")
 print(stream.readline().decode())"#;
     lab.run(&[], &format!("python3 -c '{client}' {}", lab.lent)).carries(&[true]).prints("FRAME");
 }
+
+#[test]
+fn a_client_tries_again_if_the_server_drops_a_connection_that_was_kept() {
+    Lab::new().run(&[], "curl $lent/tired $lent/tired").carries(&[true; 3]).prints("hello\nhello");
+}

@@ -16,6 +16,7 @@ released = threading.Event()
 class Handler(http.server.BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
+    has_served = False
 
     def answer(self):
         login = self.headers.get("Authorization", "")
@@ -27,6 +28,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
             ports = f"{self.server.server_port} from={self.client_address[1]}"
             seen.write(f"{ports} {self.command} {self.path} {headers}basic={self.decoded};body={body.decode()}\n")
         getattr(self, f"serve_{path[1:]}", self.greet)()
+        self.has_served = True
 
     do_GET = do_POST = do_TRACE = answer
 
@@ -66,6 +68,12 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
     def serve_unbounded(self):
         self.reply(200, {"Connection": "close"}, b"whole\n")
+
+    def serve_tired(self):
+        if self.has_served:
+            self.close_connection = True
+        else:
+            self.greet()
 
     def serve_cut(self):
         self.reply(200, {"Transfer-Encoding": "chunked", "Connection": "close"})

@@ -227,7 +227,7 @@ fn nothing_that_a_run_could_have_written_is_started_or_read() {
 #[test]
 fn why_doctor_and_the_plan_say_where_the_login_comes_from_and_never_what_it_is() {
     let mut world = world();
-    let netrc = world.write("~/.netrc", format!("machine github.com login {SECRET}"));
+    let netrc = world.write("~/.netrc", format!("machine github.com login {SECRET} password x-oauth-basic"));
     world
         .set("KEY", SECRET)
         .pinfold(&["allow", "--credential", "github.com", "--credential", "api.test:8=KEY"])
@@ -293,4 +293,16 @@ fn whoever_misses_a_file_of_logins_is_told_of_the_flag() {
     world.pinfold(&["why", "~/.config/gh/hosts.yml"]).tells(&["--credential HOST"]);
     world.inside_with(&["--trace"], "cat ~/.config/gh/hosts.yml").is_denied().says("--credential HOST");
     world.pinfold(&["why", "~/notes"]).succeeds().never_shows("--credential");
+}
+
+#[test]
+fn a_password_that_is_part_of_a_path_changes_no_path() {
+    let mut world = world();
+    world.write("~/.netrc", "machine forge.test password code/app");
+    world.set("PIP_INDEX_URL", "https://me:code/app@forge.test");
+    let outcome = world.set("PYTHONPATH", world.path(".")).inside_with(
+        &[&FLAG[..], &["-e", "PIP_INDEX_URL"]].concat(),
+        "cd $PYTHONPATH && echo $PIP_INDEX_URL",
+    );
+    outcome.tells(&["https://me:pinfold-"]);
 }

@@ -4,6 +4,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::sync::Arc;
 
 use super::Draft;
+use crate::environment::is_listed;
 use crate::layers::Layers;
 use crate::lending::{Credential, Finder, Forge, Lender, Lending};
 use crate::network::{HostRule, Mode};
@@ -89,9 +90,10 @@ impl Draft<'_> {
     fn take_secrets_out(&mut self, lending: &Lending) {
         for login in lending.logins.iter().filter(|login| login.secret.0.len() >= SHORTEST_SOUGHT) {
             let secret = &login.secret.0;
-            for value in self.policy.environment.values_mut() {
+            for (name, value) in &mut self.policy.environment {
                 let text = String::from_utf8_lossy(value.as_bytes());
-                if text.contains(secret) {
+                // A weak password may be a part of `HOME` or `PATH` by chance.
+                if text.contains(secret) && (text.contains("://") || !name.to_str().is_some_and(is_listed)) {
                     *value = text.replace(secret, &lending.placeholder(login.variable())).into();
                 }
             }

@@ -5,6 +5,9 @@ use std::fmt;
 use crate::RealPath;
 use crate::network::Destination;
 
+/// Anything shorter that stands in a user's place is taken for a name.
+const SHORTEST_TOKEN: usize = 20;
+
 /// It cannot be printed by accident.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Hidden<T>(pub T);
@@ -71,9 +74,11 @@ impl Login {
         Self { hosts, place, path, secret, pair: None, scheme, sent_as: None }
     }
 
-    /// A token may stand in the user's place, with a password that says so.
+    /// A token may stand in the user's place. A user's name alone leaves the secret empty, and so is no login.
     pub(super) fn pair(place: Place, user: &str, password: &str) -> Self {
-        let secret = if ["", "x-oauth-basic"].contains(&password) { user } else { password };
+        let is_token = user.len() >= SHORTEST_TOKEN && !user.contains('@');
+        let secret =
+            if password == "x-oauth-basic" || password.is_empty() && is_token { user } else { password };
         let pair = (!user.is_empty()).then(|| Hidden(format!("{user}:{password}")));
         Self { pair, ..Self::token(place, secret, Some(Scheme::Basic)) }
     }

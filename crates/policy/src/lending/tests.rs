@@ -114,8 +114,8 @@ fn npm_gives_each_form_of_login_and_fills_variables_in() {
 
 #[test]
 fn pip_and_uv_give_the_login_of_an_index() {
-    let pip = "[global]\nindex-url:https://u:p=@h.test/simple\n# https://a:b@h.test\nextra-index-url =\n  https://t@h.test";
-    assert_finds(python::read_pip, pip, &[("PIP_INDEX_URL", "https://v:q@h.test")], &["v:q", "u:p=", "t:"]);
+    let pip = "[global]\nindex-url:https://u:p=@h.test/simple\n# https://a:b@h.test\nextra-index-url =\n  https://t:r@h.test https://me@h.test";
+    assert_finds(python::read_pip, pip, &[("PIP_INDEX_URL", "https://v:q@h.test")], &["v:q", "u:p=", "t:r"]);
     let named = [("UV_INDEX_MY_OWN_USERNAME", "u"), ("UV_INDEX_MY_OWN_PASSWORD", "p")];
     assert_finds(python::read_uv, "[[index]]\nname = 'my-own'\nurl = 'https://h.test/'", &named, &["u:p"]);
     assert_finds(python::read_uv, "", &[named[0], named[1], ("UV_INDEX", "my-own=https://h.test")], &["u:p"]);
@@ -154,8 +154,11 @@ fn each_tool_gets_the_login_that_it_would_send_outside() {
 
 #[test]
 fn a_token_in_the_users_place_is_the_secret() {
-    for password in ["", "x-oauth-basic"] {
-        assert_eq!(Login::pair(Place::Gh, "token", password).secret.0, "token");
+    let long = "token".repeat(4);
+    for (user, password, secret) in
+        [(&*long, "", &*long), ("token", "x-oauth-basic", "token"), ("me", "", "")]
+    {
+        assert_eq!(Login::pair(Place::Gh, user, password).secret.0, secret);
     }
 }
 

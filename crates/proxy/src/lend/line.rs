@@ -69,25 +69,7 @@ impl<'a> Line<'a> {
             (request.headers().contains_key(UPGRADE), !request.body().is_end_stream());
         let expects_body = [Method::POST, Method::PUT, Method::PATCH].contains(request.method());
 
-        let kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner).take();
-        let mut server = match kept {
-            Some(server) if server.is_ready() => server,
-            _ => self.connect().await?,
-        };
-        let covers = self.put_secrets_in(&mut request);
-        let mut response = match server.try_send_request(request).await {
-            Ok(response) => Ok(response),
-            Err(mut error) => match error.take_message() {
-                // The server has just closed the connection that was kept.
-                Some(request) => {
-                    server = self.connect().await?;
-                    server.send_request(request).await
-                }
-                None => Err(error.into_error()),
-            },
-        }
-        .map_err(|cause| Failure::Broken { host: self.to.clone(), cause: cause.to_string() })?;
-
+        let (mut response, server, covers) = self.exchange(request).await?;
         let switch = match response.status() {
             StatusCode::SWITCHING_PROTOCOLS if may_switch => Some(Switch(hyper::upgrade::on(&mut response))),
             StatusCode::SWITCHING_PROTOCOLS => return Err(garbled(self.to)("it switched protocols unasked")),
@@ -100,6 +82,24 @@ impl<'a> Line<'a> {
         }
         for_the_next_hop(response.headers_mut(), switch.is_some());
         Ok((covered(response, Covers::new(covers)), switch))
+    }
+
+    /// With the connection that it came on, and what it must not bring in.
+    async fn exchange(
+        &self,
+        mut request: Request<Incoming>,
+    ) -> Result<(Response<Incoming>, SendRequest<Incoming>, Vec<Cover>), Failure> {
+        let kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let (mut server, was_kept) = match kept {
+            Some(server) if server.is_ready() => (server, true),
+            _ => (self.connect().await?, false),
+        };
+        let covers = self.put_secrets_in(&mut request);
+        match server.send_request(request).await {
+            Ok(response) => Ok((response, server, covers)),
+            Err(_) if was_kept => Err(Failure::Dropped),
+            Err(cause) => Err(Failure::Broken { host: self.to.clone(), cause: cause.to_string() }),
+        }
     }
 
     fn check(&self, request: &Request<Incoming>) -> Result<(), Failure> {

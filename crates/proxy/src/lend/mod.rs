@@ -5,7 +5,6 @@ mod identity;
 mod line;
 mod verifier;
 
-use std::convert::Infallible;
 use std::io;
 use std::net::SocketAddr;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -23,6 +22,7 @@ pub use self::cover::Covered;
 pub use self::identity::certify;
 pub use self::line::{Line, Switch};
 use crate::relay::Undelivered;
+use crate::reply::Failure;
 use crate::service::{OnUse, Shared};
 use crate::session::{send_away, server};
 
@@ -80,10 +80,13 @@ async fn converse(client: impl AsyncRead + AsyncWrite + Unpin, line: Line<'_>) -
     let switched = Mutex::new(None);
     let service = service_fn(|request| {
         Box::pin(async {
-            let (reply, switch) =
-                line.pass_on(request).await.unwrap_or_else(|failure| (failure.reply(), None));
+            let (reply, switch) = match line.pass_on(request).await {
+                // A client sends its request again, where that is safe, if the same happens to its own connection.
+                Err(failure @ Failure::Dropped) => return Err(failure),
+                passed => passed.unwrap_or_else(|failure| (failure.reply(), None)),
+            };
             *switched.lock().unwrap_or_else(PoisonError::into_inner) = switch;
-            Ok::<_, Infallible>(reply)
+            Ok(reply)
         })
     });
     let (ended, mut client, early) = {
