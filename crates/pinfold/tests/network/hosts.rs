@@ -15,6 +15,24 @@ pub const PRIVATE: Host = Host { name: "private.example.test", address: "192.168
 pub const LOOPBACK: Host = Host { name: "loopback.example.test", address: "127.0.0.1" };
 /// Only the proxy knows this name, as in a company whose name servers answer for nothing outside.
 pub const BEYOND_PROXY: Host = Host { name: "beyond.test", address: "203.0.113.11" };
+/// These four are for tests that make them ask for a login.
+pub const LENT: Host = Host { name: "lent.test", address: "127.0.0.2" };
+pub const UNLENT: Host = Host { name: "unlent.test", address: "127.0.0.3" };
+pub const GITHUB: Host = Host { name: "github.com", address: "127.0.0.4" };
+pub const GITHUB_API: Host = Host { name: "api.github.com", address: "127.0.0.5" };
 
-pub const ALL: [Host; 8] = [ALLOWED, REFUSED, PROXY, PUBLIC, ONLY_V6, PRIVATE, LOOPBACK, BEYOND_PROXY];
+pub const ALL: &[Host] = &[
+    ALLOWED,
+    REFUSED,
+    PROXY,
+    PUBLIC,
+    ONLY_V6,
+    PRIVATE,
+    LOOPBACK,
+    BEYOND_PROXY,
+    LENT,
+    UNLENT,
+    GITHUB,
+    GITHUB_API,
+];
 pub const NAME_SERVER: &str = "203.0.113.53";

@@ -9,21 +9,23 @@ use std::process::ExitStatus;
 
 use rustix::process::{getegid, geteuid};
 
-use crate::hosts::{ALL, BEYOND_PROXY, NAME_SERVER};
+use crate::hosts::{ALL, BEYOND_PROXY, Host, NAME_SERVER};
 use crate::kit::local;
 use crate::run::Run;
 use crate::support::certificates::AUTHORITY;
 use crate::support::{Outcome, SECRET, Session, World, binary};
 
-const BACKENDS: [&str; 3] = ["native", "bubblewrap", "landlock"];
-const SERVERS: [(&str, &str); 5] = [
+pub const BACKENDS: [&str; 3] = ["native", "bubblewrap", "landlock"];
+const SERVERS: [(&str, &str); 7] = [
     ("__main__.py", include_str!("servers/__main__.py")),
+    ("lfs.py", include_str!("servers/lfs.py")),
+    ("logins.py", include_str!("servers/logins.py")),
     ("names.py", include_str!("servers/names.py")),
     ("proxy.py", include_str!("servers/proxy.py")),
     ("record.py", include_str!("servers/record.py")),
     ("web.py", include_str!("servers/web.py")),
 ];
-const TRUST_VARIABLES: [&str; 6] = [
+pub const TRUST_VARIABLES: [&str; 6] = [
     "SSL_CERT_FILE",
     "CURL_CA_BUNDLE",
     "GIT_SSL_CAINFO",
@@ -77,10 +79,10 @@ impl Internet {
     }
 
     fn configure_servers(&mut self) {
-        let names = ALL.map(|host| format!("DNS:{},IP:{}", host.name, host.address));
+        let names: Vec<_> = ALL.iter().map(|host| format!("DNS:{},IP:{}", host.name, host.address)).collect();
         let settings = serde_json::json!({
             "identity": self.world.certify(&names.join(",")),
-            "hosts": serde_json::Value::from_iter(ALL.map(|host| (host.name, host.address))),
+            "hosts": serde_json::Value::from_iter(ALL.iter().map(|host| (host.name, host.address))),
             "unlisted": BEYOND_PROXY.name,
             "name_server": NAME_SERVER,
             "login": format!("tester:{SECRET}"),
@@ -110,6 +112,12 @@ impl Internet {
             let file = self.world.write(self.world.root.join("etc").join(name), text);
             self.world.bind(file, format!("/etc/{name}"));
         }
+    }
+
+    /// From now on `host` answers 401 unless `Authorization` is one of `logins`. Basic ones are given unencoded.
+    pub fn lock(&self, host: Host, logins: &[impl AsRef<str>]) {
+        let lines: Vec<_> = logins.iter().map(AsRef::as_ref).collect();
+        self.world.write(self.servers.join("locks").join(host.address), lines.join("\n"));
     }
 
     /// Runs `check` with each backend, and fails at the end with the names of all on which it failed.

@@ -15,6 +15,7 @@ mod explained;
 mod git;
 mod hosts;
 mod internet;
+mod logins;
 mod loopback;
 mod other_proxies;
 mod run;

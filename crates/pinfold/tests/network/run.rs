@@ -54,6 +54,31 @@ impl Run {
         self.expect(true, format!("proxied {} {port}", host.name))
     }
 
+    /// `host` got a login that it takes.
+    #[track_caller]
+    pub fn logs_in_to(&self, host: Host) -> &Self {
+        self.expect(true, format!("admitted {}", host.address))
+    }
+
+    #[track_caller]
+    pub fn never_logs_in_to(&self, host: Host) -> &Self {
+        self.expect(false, format!("admitted {}", host.address))
+    }
+
+    /// `host` answered 401.
+    #[track_caller]
+    pub fn is_challenged_by(&self, host: Host) -> &Self {
+        self.expect(true, format!("challenged {}", host.address))
+    }
+
+    /// `host` got no header that holds `text`, as it is or in a Basic login.
+    #[track_caller]
+    pub fn never_sends_to(&self, host: Host, text: &str) -> &Self {
+        let is_sent = |line: &String| line.split(' ').nth(1) == Some(host.address) && line.contains(text);
+        assert!(!self.seen.iter().any(is_sent), "{text:?} went to {} in {self:#?}", host.name);
+        self
+    }
+
     /// No web server got a header that holds `text`.
     #[track_caller]
     pub fn never_sends(&self, text: &str) -> &Self {

@@ -1,16 +1,16 @@
 //! The real clients. None is told of a proxy, keeps a cache between runs, or tries twice.
 
-use crate::hosts::{ALLOWED, REFUSED};
+use crate::hosts::{ALLOWED, LENT, REFUSED, UNLENT};
 use crate::internet::{Internet, word};
 use crate::kit::tool;
 use crate::run::Run;
 
 pub struct Client {
     prepare: fn(&mut Internet),
-    /// Starts in an empty folder, and gets something from `$HOST`.
+    /// Starts in an empty folder, and gets something from `$HOST`. Without one, a package manager goes by its settings.
     script: &'static str,
     /// What it prints if it does.
-    proof: &'static str,
+    pub proof: &'static str,
 }
 
 impl Client {
@@ -22,6 +22,10 @@ impl Client {
 
     pub fn script(&self, host: &str) -> String {
         format!("export HOST={host}; cd $(mktemp -d -p .) && {}", self.script)
+    }
+
+    pub fn script_by_settings(&self) -> String {
+        self.script("")
     }
 
     #[track_caller]
@@ -48,29 +52,31 @@ pub const CARGO: Client = Client {
     script: r#"mkdir src && touch src/lib.rs &&
         printf '[package]\nname = "app"\n[workspace]\n[dependencies]\ngreet = { version = "1", registry = "own" }' > Cargo.toml &&
         rm -rf ~/.cargo/registry/* &&
-        CARGO_NET_RETRY=0 CARGO_REGISTRIES_OWN_INDEX=sparse+https://$HOST/$HOST/cargo/ cargo fetch &&
+        env CARGO_NET_RETRY=0 ${HOST:+CARGO_REGISTRIES_OWN_INDEX=sparse+https://$HOST/$HOST/cargo/} cargo fetch &&
         cat ~/.cargo/registry/src/*/greet-1.0.0/src/lib.rs"#,
     proof: "// hello\n",
 };
 
 pub const NPM: Client = Client {
     prepare: publish_packages,
-    script: "npm install --prefix . --cache cache --no-audit --fetch-retries 0 --registry https://$HOST/$HOST/npm greet &&
+    script: "npm install --prefix . --cache cache --no-audit --fetch-retries 0 \
+        ${HOST:+--registry https://$HOST/$HOST/npm} greet &&
         cat node_modules/greet/index.js",
     proof: "// hello\n",
 };
 
 pub const PIP: Client = Client {
     prepare: publish_packages,
-    script: "/usr/bin/python3 -m pip install --target . --no-cache-dir --retries 0 --index-url https://$HOST/python greet &&
+    script: "/usr/bin/python3 -m pip install --target . --no-cache-dir --retries 0 \
+        ${HOST:+--index-url https://$HOST/python} greet &&
         cat greet.py",
     proof: "# hello\n",
 };
 
 pub const UV: Client = Client {
     prepare: publish_packages,
-    script:
-        "UV_HTTP_RETRIES=0 uv pip install --target . --no-cache --default-index https://$HOST/python greet &&
+    script: "UV_HTTP_RETRIES=0 uv pip install --target . --no-cache \
+        ${HOST:+--default-index https://$HOST/python} greet &&
         cat greet.py",
     proof: "# hello\n",
 };
@@ -110,7 +116,7 @@ pub fn publish_repository(net: &Internet) {
 }
 
 fn publish_packages(net: &mut Internet) {
-    let hosts = [ALLOWED.name, REFUSED.name, REFUSED.address].join(" ");
+    let hosts = [ALLOWED.name, REFUSED.name, REFUSED.address, LENT.name, UNLENT.name].join(" ");
     net.outside(&format!("python3 -c {} {} {hosts}", word(include_str!("packages.py")), word(&net.site)))
         .succeeds();
 }

@@ -4,6 +4,8 @@ import http.server
 import os
 import subprocess
 
+import lfs
+import logins
 from record import note
 
 
@@ -12,9 +14,18 @@ class Handler(http.server.SimpleHTTPRequestHandler):
 
     def parse_request(self):
         understood = super().parse_request()
-        if understood:
-            note("request", self.connection.getsockname()[0], self.command, self.path, *self.headers.values())
-        return understood
+        if not understood:
+            return False
+        address = self.connection.getsockname()[0]
+        note("request", address, self.command, self.path, *self.headers.values())
+        self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        if logins.admit(address, self.headers.get("Authorization", "")):
+            return True
+        self.reply(b"401 Unauthorized", b'WWW-Authenticate: Basic realm="test"', b"")
+        return False
+
+    def reply(self, status, head, body):
+        self.wfile.write(b"HTTP/1.1 %s\r\n%s\r\nContent-Length: %d\r\n\r\n%s" % (status, head, len(body), body))
 
     def do_GET(self):
         if ".git/" in self.path:
@@ -23,7 +34,10 @@ class Handler(http.server.SimpleHTTPRequestHandler):
             super().do_GET()
 
     def do_POST(self):
-        self.ask_git()
+        if self.path.endswith("/info/lfs/objects/batch"):
+            self.reply(b"200 OK", b"Content-Type: application/vnd.git-lfs+json", lfs.batch(self.headers, self.body))
+        else:
+            self.do_GET()
 
     def ask_git(self):
         path, _, query = self.path.partition("?")
@@ -38,10 +52,9 @@ class Handler(http.server.SimpleHTTPRequestHandler):
             "QUERY_STRING": query,
             "CONTENT_TYPE": self.headers.get("Content-Type", ""),
         }
-        given = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        printed = subprocess.check_output(["git", "http-backend"], input=given, env=variables)
+        printed = subprocess.check_output(["git", "http-backend"], input=self.body, env=variables)
         head, _, body = printed.partition(b"\r\n\r\n")
-        self.wfile.write(b"HTTP/1.1 200 OK\r\n%s\r\nContent-Length: %d\r\n\r\n%s" % (head, len(body), body))
+        self.reply(b"200 OK", head, body)
 
     def log_message(self, *_):
         pass
