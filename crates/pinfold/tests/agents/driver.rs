@@ -1,5 +1,6 @@
 //! Runs a real agent, with every permission check of its own switched off, against `mock_model.py`.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::Command;
@@ -154,6 +155,11 @@ impl Driver {
     /// All that the model was sent by the last start.
     pub fn requests(&self) -> String {
         self.world.read(self.world.root.join("results.requests"))
+    }
+
+    /// The keys that came with those requests.
+    pub fn keys(&self) -> BTreeSet<String> {
+        self.world.read(self.world.root.join("results.keys")).lines().map(String::from).collect()
     }
 
     /// The model makes `calls` in turn. Returns what it was told of each.

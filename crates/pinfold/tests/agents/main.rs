@@ -21,5 +21,6 @@ macro_rules! for_each_agent {
 
 mod driver;
 mod installed_hook;
+mod lent_keys;
 mod profiles;
 mod tasks;

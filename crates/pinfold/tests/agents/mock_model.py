@@ -5,10 +5,13 @@
 It serves on loopback while COMMAND runs. CALLS is a JSON list of [tool, input], which it asks for one after another.
 The reply depends only on the request, and each result that the agent sends back goes to LOG as a line of JSON.
 Every request goes to LOG.requests, on a line of its own. It also stands for Codex's login server.
+The key that came with each goes to LOG.keys. With MOCK_CERTIFICATE and MOCK_CERTIFICATE_KEY set, it serves over TLS.
 """
 import base64
 import contextlib
 import json
+import os
+import ssl
 import subprocess
 import sys
 import threading
@@ -23,10 +26,11 @@ MOST_SECONDS = 150
 class Script:
     """Decides what the model says next."""
 
-    def __init__(self, calls, log, requests):
+    def __init__(self, calls, log, requests, keys):
         self.calls = calls
         self.log = log
         self.requests = requests
+        self.keys = keys
         self.tokens_given = 0
 
     def next_call(self, offered, results):
@@ -136,6 +140,7 @@ class Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         path = urlsplit(self.path).path
         print(path, body.decode(errors="replace").replace("\n", " "), file=script.requests, flush=True)
+        print(self.headers["X-Api-Key"] or self.headers["Authorization"], file=script.keys, flush=True)
         if path.endswith("/chat/completions"):
             return self.reply(200, "application/json", json.dumps(chat(script, json.loads(body))).encode())
         if path == "/oauth/token":
@@ -172,8 +177,13 @@ def main():
         ThreadingHTTPServer(("127.0.0.1", int(port)), Handler) as server,
         open(log, "w") as results,
         open(f"{log}.requests", "w") as requests,
+        open(f"{log}.keys", "w") as keys,
     ):
-        server.script = Script(json.loads(calls), results, requests)
+        if certificate := os.environ.get("MOCK_CERTIFICATE"):
+            tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            tls.load_cert_chain(certificate, os.environ["MOCK_CERTIFICATE_KEY"])
+            server.socket = tls.wrap_socket(server.socket, server_side=True, do_handshake_on_connect=False)
+        server.script = Script(json.loads(calls), results, requests, keys)
         threading.Thread(target=server.serve_forever, daemon=True).start()
         return subprocess.run(command, timeout=MOST_SECONDS, check=False).returncode
 
