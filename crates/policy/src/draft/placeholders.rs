@@ -18,6 +18,7 @@ impl Draft<'_> {
         self.place_for_forges(lending, &placeholder);
         self.place_in_netrc(lending, &placeholder);
         self.place_for_npm(&hosts, &placeholder);
+        self.name_bundle_to_wget();
         // It serves a registry of any name, so none need be read from the project's settings.
         let provider = format!("cargo:token-from-stdout echo {placeholder}");
         self.set_variable("CARGO_CREDENTIAL_ALIAS_PINFOLD", provider);
@@ -138,6 +139,13 @@ impl Draft<'_> {
         let ours = format!("\nnetrc-optional\nnetrc-file = \"{FOLDER}/netrc\"\n");
         self.supply_for_run(".curlrc", [given, ours.into_bytes()].concat(), &[]);
         self.name_in("CURL_HOME", &RealPath::assume(FOLDER));
+    }
+
+    /// Built with GnuTLS, it heeds no variable that names a bundle.
+    fn name_bundle_to_wget(&mut self) {
+        let (_, given) = self.settings_inside(&["WGETRC"], ".wgetrc");
+        let ours = format!("\nca_certificate = {FOLDER}/authorities.pem\n");
+        self.supply_for_run("wgetrc", [given, ours.into_bytes()].concat(), &["WGETRC"]);
     }
 
     fn place_for_npm(&mut self, hosts: &[&Destination], placeholder: &str) {
