@@ -154,7 +154,13 @@ impl Draft<'_> {
         // One registry's own authority would shut the run's out, which comes with it in the bundle.
         let given = String::from_utf8_lossy(&given);
         let kept = given.lines().filter(|line| !line.contains(":cafile")).map(|line| format!("{line}\n"));
-        let ours = hosts.iter().map(|to| format!("//{}/:_authToken={placeholder}\n", to.authority()));
+        let roots: Vec<_> = hosts.iter().map(|to| format!("//{}/", to.authority())).collect();
+        // Yarn 1 looks for a token under the registry's whole URL alone.
+        let urls = given.lines().filter_map(|line| Some(line[line.find("://")? + 1..].trim_end()));
+        let below = urls.filter(|url| roots.iter().any(|root| url.starts_with(root)));
+        let places = roots.iter().map(String::as_str).chain(below);
+        let ours = places
+            .map(|url| format!("{}/:_authToken={placeholder}\n", url.trim_end_matches(['/', '"', '\''])));
         let text = kept.chain(ours).collect::<String>().into_bytes();
         self.show_in_home(in_home, &text);
         self.supply_for_run("npmrc", text, &[variables[0], variables[1], "pnpm_config_userconfig"]);

@@ -48,14 +48,16 @@ publish("go/example.test/greet/@v/v1.0.0.mod", module.encode())
 publish("go/example.test/greet/@v/v1.0.0.info", {"Version": "v1.0.0"})
 
 manifest = {"name": "greet", "version": "1.0.0"}
-publish("greet.tgz", as_tar({"package/package.json": json.dumps(manifest), "package/index.js": "// hello\n"}))
+tarball = as_tar({"package/package.json": json.dumps(manifest), "package/index.js": "// hello\n"})
 cargo_manifest = "[package]\nname = 'greet'\nversion = '1.0.0'\n"
 crate = as_tar({"greet-1.0.0/Cargo.toml": cargo_manifest, "greet-1.0.0/src/lib.rs": "// hello\n"})
 publish("greet.crate", crate)
 
 # These two indexes name their own host.
 for host in sys.argv[2:]:
-    release = {**manifest, "dist": {"tarball": f"https://{host}/greet.tgz"}}
+    publish(f"{host}/npm/greet.tgz", tarball)
+    dist = {"tarball": f"https://{host}/{host}/npm/greet.tgz", "shasum": hashlib.sha1(tarball).hexdigest()}
+    release = {**manifest, "dist": dist}
     publish(f"{host}/npm/greet", {"name": "greet", "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": release}})
     release = {"name": "greet", "vers": "1.0.0", "deps": [], "features": {}, "cksum": hashlib.sha256(crate).hexdigest()}
     publish(f"{host}/cargo/gr/ee/greet", release)

@@ -4,6 +4,7 @@ use super::{Errand, basic, encoded_login, two_settings};
 use crate::clients::{CARGO, Client, NPM, PIP, UV};
 use crate::hosts::{LENT, UNLENT};
 use crate::internet::Internet;
+use crate::kit::tool;
 use crate::support::SECRET;
 
 #[track_caller]
@@ -15,7 +16,8 @@ fn installs_only_with_the_flag(client: &Client, net: &mut Internet, refusal: &st
 
 /// `login` is a line of `.npmrc` without its registry.
 fn log_npm_in(net: &Internet, login: &str) {
-    net.world.write("~/.npmrc", format!("registry=https://lent.test/lent.test/npm/\n//lent.test/:{login}\n"));
+    let registry = "//lent.test/lent.test/npm/";
+    net.world.write("~/.npmrc", format!("registry=https:{registry}\n{registry}:{login}\n"));
 }
 
 #[test]
@@ -32,6 +34,20 @@ fn npm_installs_with_a_name_and_password() {
     log_npm_in(&net, &format!("_auth={}", encoded_login(&net)));
     net.lock(LENT, &[basic("tester")]);
     installs_only_with_the_flag(&NPM, &mut net, "E401", 1);
+}
+
+#[test]
+fn yarn_installs_with_the_token_under_its_registrys_whole_url() {
+    let mut net = NPM.internet();
+    net.lock(LENT, &[format!("Bearer {SECRET}")]);
+    log_npm_in(&net, &format!("_authToken={SECRET}"));
+    net.world.prepend_to_path(&tool("node/bin"));
+    // Without it, yarn sends a token only for a package with a scope.
+    net.world.write(".npmrc", "always-auth=true\n");
+    let script = "cd $(mktemp -d -p .) && echo {} > package.json && yarn add greet --cache-folder cache &&
+                  cat node_modules/greet/index.js";
+    let errand = Errand { hosts: &[LENT], script, proof: NPM.proof, refusal: "Couldn't find package" };
+    errand.works_only_with_the_flag(&mut net, &two_settings(2));
 }
 
 #[test]
