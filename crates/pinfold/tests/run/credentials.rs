@@ -125,17 +125,17 @@ fn a_secret_that_is_typed_in_place_of_a_name_is_neither_shown_nor_logged() {
 #[test]
 fn a_helper_that_hangs_is_ended_and_stops_the_launch() {
     let mut world = world();
-    name_helper(&world, "--global", "!sleep 600; true");
+    name_helper(&world, "--global", "!touch ~/started; sleep 600; true");
     let script = format!(
-        "{} run --credential forge.test true; echo $?; cat /proc/*/comm",
+        "{} run --credential forge.test true; echo $?; timeout 20 sh -c 'while grep -qs ^sleep /proc/*/cmdline; do :; done'",
         crate::support::binary().display()
     );
     world
         .with_own_processes()
         .outside(&script)
         .tells(&["125\n"])
-        .never_shows("sleep")
         .says("git's credential helper gave no login");
+    assert!(world.exists("~/started"));
 }
 
 #[test]

@@ -9,7 +9,7 @@ use base64::engine::general_purpose::STANDARD;
 
 use super::Draft;
 use super::system::CERTIFICATE_VARIABLES;
-use crate::lending::Finder;
+use crate::lending::{FOLDER, Finder};
 use crate::{Access, Cause, Error, Kind, Origin, RealPath, Refusal, Seed, System};
 
 /// Each system has one of these.
@@ -106,6 +106,13 @@ impl Draft<'_> {
     pub(super) fn name_authorities(&mut self, Authorities { trusted, others, .. }: Authorities, own: &[u8]) {
         let all = [own].into_iter().chain(trusted.iter().chain(&others).map(Vec::as_slice));
         self.supply_for_run("authorities.pem", all.flat_map(as_text).collect(), &VARIABLES);
+        // Built with GnuTLS, wget heeds none of those.
+        let ours = format!("\nca_certificate = {FOLDER}/authorities.pem\n").into_bytes();
+        self.supply_for_run(
+            "wgetrc",
+            [self.settings_inside(&["WGETRC"], ".wgetrc").1, ours].concat(),
+            &["WGETRC"],
+        );
         if self.facts.system == System::MacOs {
             // From version 1.27 on it makes Go read `SSL_CERT_FILE` there, whichever version a program asks for.
             let settings = self.policy.environment.entry("GODEBUG".into()).or_default();

@@ -1,9 +1,10 @@
 //! Puts a lent login's placeholder where each tool looks for its own.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 
 use super::Draft;
-use crate::lending::{FOLDER, Forge, Lending, PLACEHOLDER_VARIABLE, STAND_IN_USER};
+use crate::lending::{FOLDER, Forge, Lending, Login, PLACEHOLDER_VARIABLE, STAND_IN_USER};
 use crate::network::{Destination, HostName};
 use crate::tools::locate;
 use crate::{Access, Kind, Origin, RealPath, Seed};
@@ -17,12 +18,8 @@ impl Draft<'_> {
         self.place_for_git(&hosts, &placeholder);
         self.place_for_forges(lending, &placeholder);
         self.place_in_netrc(lending, &placeholder);
-        self.place_for_npm(&hosts, &placeholder);
-        self.name_bundle_to_wget();
-        // It serves a registry of any name, so none need be read from the project's settings.
-        let provider = format!("cargo:token-from-stdout echo {placeholder}");
-        self.set_variable("CARGO_CREDENTIAL_ALIAS_PINFOLD", provider);
-        self.set_variable("CARGO_REGISTRY_GLOBAL_CREDENTIAL_PROVIDERS", "pinfold cargo:token");
+        self.place_for_npm(lending, &placeholder);
+        self.place_for_cargo(lending, &placeholder);
         for name in lending.logins.iter().filter_map(|login| login.variable()) {
             self.set_variable(name, lending.placeholder(Some(name)));
         }
@@ -50,7 +47,7 @@ impl Draft<'_> {
     }
 
     /// The file that the first of `variables` names, or else `name` in home, and what the command would read there.
-    fn settings_inside(&self, variables: &[&str], name: &str) -> (Option<RealPath>, Vec<u8>) {
+    pub(super) fn settings_inside(&self, variables: &[&str], name: &str) -> (Option<RealPath>, Vec<u8>) {
         let moved = variables.iter().find_map(|name| self.policy.environment.get(std::ffi::OsStr::new(name)));
         let path = moved.map_or_else(|| locate("~", self.facts).join(name), Into::into);
         let Some(Ok(found)) = path.is_absolute().then(|| self.resolver.resolve(&path)) else {
@@ -141,26 +138,34 @@ impl Draft<'_> {
         self.name_in("CURL_HOME", &RealPath::assume(FOLDER));
     }
 
-    /// Built with GnuTLS, it heeds no variable that names a bundle.
-    fn name_bundle_to_wget(&mut self) {
-        let (_, given) = self.settings_inside(&["WGETRC"], ".wgetrc");
-        let ours = format!("\nca_certificate = {FOLDER}/authorities.pem\n");
-        self.supply_for_run("wgetrc", [given, ours.into_bytes()].concat(), &["WGETRC"]);
+    fn place_for_cargo(&mut self, lending: &Lending, placeholder: &str) {
+        // It serves a registry of any name, so none need be read from the project's settings.
+        self.set_variable(
+            "CARGO_CREDENTIAL_ALIAS_PINFOLD",
+            format!("cargo:token-from-stdout echo {placeholder}"),
+        );
+        self.set_variable("CARGO_REGISTRY_GLOBAL_CREDENTIAL_PROVIDERS", "pinfold cargo:token");
+        // Those may name a provider for the registry, which is then the only one asked.
+        for name in lending.logins.iter().filter_map(|login| login.cargo_variable.as_ref()) {
+            self.set_variable(name, placeholder);
+        }
     }
 
-    fn place_for_npm(&mut self, hosts: &[&Destination], placeholder: &str) {
+    fn place_for_npm(&mut self, lending: &Lending, placeholder: &str) {
         let variables = ["npm_config_userconfig", "NPM_CONFIG_USERCONFIG"];
         let (in_home, given) = self.settings_inside(&variables, ".npmrc");
         // One registry's own authority would shut the run's out, which comes with it in the bundle.
         let given = String::from_utf8_lossy(&given);
         let kept = given.lines().filter(|line| !line.contains(":cafile")).map(|line| format!("{line}\n"));
-        let roots: Vec<_> = hosts.iter().map(|to| format!("//{}/", to.authority())).collect();
         // Yarn 1 looks for a token under the registry's whole URL alone.
-        let urls = given.lines().filter_map(|line| Some(line[line.find("://")? + 1..].trim_end()));
-        let below = urls.filter(|url| roots.iter().any(|root| url.starts_with(root)));
-        let places = roots.iter().map(String::as_str).chain(below);
-        let ours = places
-            .map(|url| format!("{}/:_authToken={placeholder}\n", url.trim_end_matches(['/', '"', '\''])));
+        let urls = given
+            .lines()
+            .filter_map(|line| Some(line.split_once("://")?.1.trim_end_matches(['/', '"', '\'', ' '])));
+        let is_lent = |url: &&str| lending.hosts().any(|to| url.split('/').next() == Some(&to.authority()));
+        let places =
+            lending.hosts().map(Destination::authority).chain(urls.filter(is_lent).map(String::from));
+        let places = BTreeSet::from_iter(places.chain(lending.logins.iter().filter_map(Login::npm_registry)));
+        let ours = places.iter().map(|place| format!("//{place}/:_authToken={placeholder}\n"));
         let text = kept.chain(ours).collect::<String>().into_bytes();
         self.show_in_home(in_home, &text);
         self.supply_for_run("npmrc", text, &[variables[0], variables[1], "pnpm_config_userconfig"]);

@@ -66,12 +66,14 @@ pub struct Login {
     pub(super) scheme: Option<Scheme>,
     /// The one that its server is known to take, where that may be the only one.
     pub(super) sent_as: Option<Scheme>,
+    /// For one of cargo's: the variable that gives its registry a token.
+    pub(crate) cargo_variable: Option<String>,
 }
 
 impl Login {
     pub(super) fn token(place: Place, secret: &str, scheme: Option<Scheme>) -> Self {
         let (hosts, path, secret) = (Vec::new(), String::new(), Hidden(secret.into()));
-        Self { hosts, place, path, secret, pair: None, scheme, sent_as: None }
+        Self { hosts, place, path, secret, pair: None, scheme, sent_as: None, cargo_variable: None }
     }
 
     /// A token may stand in the user's place. A user's name alone leaves the secret empty, and so is no login.
@@ -90,6 +92,12 @@ impl Login {
 
     pub(crate) fn variable(&self) -> Option<&str> {
         if let Place::Variable(name) = &self.place { Some(name) } else { None }
+    }
+
+    /// For one of npm's: its registry's URL, without the scheme.
+    pub(crate) fn npm_registry(&self) -> Option<String> {
+        let host = self.hosts.first().filter(|_| self.scheme == Some(Scheme::Bearer))?;
+        Some(host.authority() + &self.path)
     }
 
     pub(crate) fn is_from_gh(&self) -> bool {

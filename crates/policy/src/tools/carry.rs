@@ -36,7 +36,7 @@ const NPM: &str = "registry registries proxy httpsproxy httpproxy noproxy ca caf
     offline preferoffline audit fund updatenotifier loglevel ignorescripts before minreleaseage minimumreleaseage \
     saveexact saveprefix legacypeerdeps enginestrict nodelinker shamefullyhoist autoinstallpeers \
     hoist hoistpattern publichoistpattern virtualstoredir virtualstoredirmaxlength enableglobalvirtualstore \
-    minimumreleaseageexclude packageimportmethod fetchretries fetchtimeout";
+    minimumreleaseageexclude packageimportmethod fetchretries fetchtimeout alwaysauth";
 const PIP: &str = "indexurl extraindexurl noindex findlinks trustedhost proxy cert cachedir timeout retries \
     disablepipversioncheck requirevirtualenv onlybinary nobinary preferbinary";
 const UV: &str = "index indexurl extraindexurl noindex findlinks indexstrategy nativetls systemcerts \

@@ -81,3 +81,17 @@ fn plain_curl_uses_the_login_in_netrc() {
     errand.works_only_with_the_flag(&mut net, &every_setting());
     net.inside(ALLOWLIST, script).never_reaches(LENT).is_denied();
 }
+
+#[test]
+fn wget_uses_it_where_home_can_show_it() {
+    let mut net = Internet::new();
+    net.lock(LENT, &[basic("tester")]);
+    net.world.write("~/.netrc", format!("machine lent.test login tester password {SECRET}\n"));
+    let authority = net.world.path(crate::support::certificates::AUTHORITY);
+    net.world
+        .set("WGETRC", net.world.write("~/.wgetrc", format!("ca_certificate = {}\n", authority.display())));
+    let script = "wget -qO- https://lent.test/hello";
+    net.outside(script).logs_in_to(LENT).prints("hello");
+    net.inside(OPEN, &format!("{script} --ca-certificate $SSL_CERT_FILE")).never_logs_in_to(LENT).is_denied();
+    net.inside("--credential lent.test", script).logs_in_to(LENT).prints("hello");
+}

@@ -40,10 +40,11 @@ fn npm_installs_with_a_name_and_password() {
 fn yarn_installs_with_the_token_under_its_registrys_whole_url() {
     let mut net = NPM.internet();
     net.lock(LENT, &[format!("Bearer {SECRET}")]);
-    log_npm_in(&net, &format!("_authToken={SECRET}"));
+    // Without the second, yarn sends a token only for a package with a scope.
+    net.world
+        .write("~/.npmrc", format!("//lent.test/lent.test/npm/:_authToken={SECRET}\nalways-auth=true\n"));
+    net.world.write(".npmrc", "registry=https://lent.test/lent.test/npm/\n");
     net.world.prepend_to_path(&tool("node/bin"));
-    // Without it, yarn sends a token only for a package with a scope.
-    net.world.write(".npmrc", "always-auth=true\n");
     let script = "cd $(mktemp -d -p .) && echo {} > package.json && yarn add greet --cache-folder cache &&
                   cat node_modules/greet/index.js";
     let errand = Errand { hosts: &[LENT], script, proof: NPM.proof, refusal: "Couldn't find package" };
@@ -100,4 +101,6 @@ fn cargo_fetches_with_its_token() {
     net.world.write("~/.cargo/config.toml", settings);
     net.world.write("~/.cargo/credentials.toml", format!("registries.own.token = '{SECRET}'\n"));
     installs_only_with_the_flag(&CARGO, &mut net, "authenticated registries require", 1);
+    net.world.write(".cargo/config.toml", "registries.own.credential-provider = 'cargo:token'\n");
+    CARGO.has_worked(&net.inside("--credential lent.test", &CARGO.script_by_settings())).logs_in_to(LENT);
 }

@@ -6,6 +6,8 @@ use super::{Login, Place, Stored, Text, shouted, variables};
 use crate::Facts;
 use crate::lending::login::Scheme;
 
+const PREFIX: &str = "CARGO_REGISTRIES_";
+
 pub(in crate::lending) fn read(files: &mut [Text], facts: &Facts) -> Vec<Stored> {
     // By the end of the variable that would do the same, as in `WORK_INDEX`.
     let mut settings = BTreeMap::new();
@@ -23,13 +25,13 @@ pub(in crate::lending) fn read(files: &mut [Text], facts: &Facts) -> Vec<Stored>
     }
     for (name, value) in variables(facts) {
         let setting = || (String::from(value), Place::ToolVariable(name.into()));
-        settings.extend(name.strip_prefix("CARGO_REGISTRIES_").map(|key| (key.into(), setting())));
+        settings.extend(name.strip_prefix(PREFIX).map(|key| (key.into(), setting())));
     }
     let stored = |(key, (url, place)): (&String, &(String, Place))| {
-        let Some((token, place)) = settings.get(&format!("{}_TOKEN", key.strip_suffix("_INDEX")?)) else {
-            return Stored::in_url(url, place);
-        };
-        Stored::at(url, Login::token(place.clone(), token, Some(Scheme::Other)).asked_for_as(Scheme::Other))
+        let key = format!("{}_TOKEN", key.strip_suffix("_INDEX")?);
+        let Some((token, place)) = settings.get(&key) else { return Stored::in_url(url, place) };
+        let login = Login::token(place.clone(), token, Some(Scheme::Other)).asked_for_as(Scheme::Other);
+        Stored::at(url, Login { cargo_variable: Some(format!("{PREFIX}{key}")), ..login })
     };
     settings.iter().filter_map(stored).collect()
 }
