@@ -54,7 +54,7 @@ pub struct RunFlags {
     #[arg(long, overrides_with = "ssh_agent")]
     ssh_agent: bool,
     /// Log tools in to this host with your login, or the secret in VARIABLE, which stays outside
-    #[arg(long, value_name = "HOST[:PORT][=VARIABLE]", value_hint = ValueHint::Hostname, value_parser = Unquoted)]
+    #[arg(long, value_name = "HOST[:PORT][=VARIABLE]", value_hint = ValueHint::Hostname, value_parser = CredentialParser)]
     credential: Vec<Credential>,
     /// How to confine the command [default: auto, the strongest that works here]
     #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(BackendChoice::NAMES).try_map(BackendChoice::try_from))]
@@ -75,9 +75,9 @@ fn network_mode() -> impl TypedValueParser<Value = Mode> {
 
 /// clap's own message would repeat the value, in which the secret may stand by mistake.
 #[derive(Clone)]
-struct Unquoted;
+struct CredentialParser;
 
-impl TypedValueParser for Unquoted {
+impl TypedValueParser for CredentialParser {
     type Value = Credential;
 
     fn parse_ref(&self, _: &clap::Command, _: Option<&Arg>, text: &OsStr) -> Result<Credential, clap::Error> {

@@ -121,7 +121,7 @@ impl fmt::Display for Origin {
             Self::AgentState => f.write_str("the agent's state"),
             Self::AgentSettings => f.write_str("the agent's settings, or named by them"),
             Self::ForAgent => f.write_str("what pinfold tells the agent"),
-            Self::Lent => f.write_str("stands for a lent login, and holds no secret"),
+            Self::Lent => f.write_str("stands for a lent login"),
             Self::Pinfold => f.write_str("pinfold's own files"),
         }
     }

@@ -44,7 +44,7 @@ pub struct Redirected {
     pub copies: Vec<(RealPath, Vec<u8>)>,
     pub links: Vec<Link>,
     /// Files for this run alone, in its temporary folder.
-    pub passing: Vec<(RealPath, Vec<u8>)>,
+    pub run_files: Vec<(RealPath, Vec<u8>)>,
     /// Hidden files, if they exist, that must look absent or empty.
     pub sought_above: Vec<RealPath>,
     /// Each of `folders`, and the folder that it stands for.
@@ -218,7 +218,7 @@ impl<'a> Redirector<'a> {
             folders: Vec::new(),
             copies: Vec::new(),
             links: Vec::new(),
-            passing: Vec::new(),
+            run_files: Vec::new(),
             sought_above: Vec::new(),
             names: Vec::new(),
         };
@@ -231,7 +231,7 @@ impl<'a> Redirector<'a> {
             };
             done.grants.set(grant.path.clone(), grant.kind, access, grant.origin.clone());
             if let Access::Private(Seed::Text(text)) = &grant.access {
-                let files = if grant.origin == Origin::Lent { &mut done.passing } else { &mut done.copies };
+                let files = if grant.origin == Origin::Lent { &mut done.run_files } else { &mut done.copies };
                 files.push((place.clone(), self.copy(grant, text)));
             }
             if self.policy.needs_no_folder(grant) {

@@ -16,7 +16,7 @@ use tokio::net::unix::pipe;
 use tokio::sync::{Semaphore, watch};
 
 use crate::dial::Dialler;
-use crate::lend::Desk;
+use crate::lend::Interceptor;
 use crate::{Admission, SocketInside, Upstream, lend, ports, reply, session};
 
 /// How long the end of a run waits for what the command has sent to be passed on.
@@ -74,7 +74,7 @@ pub struct Settings {
 }
 
 pub(crate) struct Shared {
-    pub desk: Option<Desk>,
+    pub interceptor: Option<Interceptor>,
     pub dialler: Dialler,
     pub admission: Admission,
     pub limits: Limits,
@@ -87,8 +87,8 @@ pub(crate) struct Shared {
 
 impl Shared {
     /// If `to` is lent a login.
-    pub fn desk_for(&self, to: &Destination) -> Option<&Desk> {
-        self.desk.as_ref().filter(|desk| desk.lending.serves(to))
+    pub fn interceptor_for(&self, to: &Destination) -> Option<&Interceptor> {
+        self.interceptor.as_ref().filter(|interceptor| interceptor.lending.serves(to))
     }
 }
 
@@ -129,11 +129,14 @@ fn is_ever_used(doors: &[(TcpListener, Door)], stopped: &PipeReader) -> io::Resu
 
 async fn serve(doors: Vec<(TcpListener, Door)>, settings: Settings, stopped: PipeReader) -> io::Result<()> {
     let Settings { network, upstream, admission, limits, on_refusal, plain_servers, on_use } = settings;
-    let desk =
-        network.lending.clone().map(|lending| Desk::new(lending, plain_servers, on_use)).transpose()?;
+    let interceptor = network
+        .lending
+        .clone()
+        .map(|lending| Interceptor::new(lending, plain_servers, on_use))
+        .transpose()?;
     let (dialler, places) = (Dialler::new(network, upstream), Semaphore::new(limits.connections).into());
     let shared = Arc::new(Shared {
-        desk,
+        interceptor,
         dialler,
         admission,
         limits,

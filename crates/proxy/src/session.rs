@@ -17,7 +17,7 @@ use tokio::net::TcpStream;
 use tokio::time::timeout;
 
 use crate::exchange::{MOST_HEADERS, Raw, pass_on, tunnel_through};
-use crate::lend::{self, Line, Switch};
+use crate::lend::{self, Forwarder, Switch};
 use crate::relay::{Undelivered, relay};
 use crate::reply::{self, Failure, Reply};
 use crate::request::{check_framing, destination};
@@ -113,10 +113,10 @@ async fn answer(request: Request<Incoming>, shared: &Shared) -> Result<(Reply, O
     let is_tunnel = request.method() == Method::CONNECT;
     let to = destination(request.uri(), is_tunnel)?;
     check_framing(request.headers())?;
-    match shared.desk_for(&to) {
+    match shared.interceptor_for(&to) {
         Some(_) if is_tunnel => return Ok((reply::empty(), Some(Sequel::Lend(to)))),
-        Some(desk) if to.host.is_loopback() => {
-            let (reply, switch) = Line::plain(desk, &to, shared).pass_on(request).await?;
+        Some(interceptor) if to.host.is_loopback() => {
+            let (reply, switch) = Forwarder::plain(interceptor, &to, shared).pass_on(request).await?;
             return Ok((reply, switch.map(Sequel::Switch)));
         }
         _ => {}

@@ -79,7 +79,7 @@ impl<'a> Ledger<'a> {
             store.note_writable(&grant.path, identity, record.started)?;
         }
         self.file.write(record)?;
-        plan.redirect.as_ref().map_or(Ok(()), |redirect| redirect.scratch.create(&redirect.policy.passing))
+        plan.redirect.as_ref().map_or(Ok(()), |redirect| redirect.scratch.create(&redirect.policy.run_files))
     }
 
     /// No process of the command's may be left.

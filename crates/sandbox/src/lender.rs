@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::io::{self, Read, Write};
+use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -28,7 +29,7 @@ impl Lender for HostLender {
         // What it says of a failure may quote the secret.
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut child = start_in_own_session(&mut command).spawn()?;
-        let answer = hear_out(&mut child, &helper.input).inspect_err(|_| {
+        let answer = guarded(&mut child, |child| hear_out(child, &helper.input)).inspect_err(|_| {
             // It has not been reaped, so the number is still its group's.
             let _ = kill_process_group(Pid::from_child(&child), Signal::KILL);
             drop(child.wait());
@@ -40,6 +41,19 @@ impl Lender for HostLender {
     fn certify(&self, hosts: &[Destination]) -> io::Result<Identity> {
         pinfold_proxy::certify(hosts)
     }
+}
+
+/// No signal from the terminal reaches the helper, so a shell ends its group should pinfold die meanwhile.
+fn guarded<T>(child: &mut Child, work: impl FnOnce(&mut Child) -> io::Result<T>) -> io::Result<T> {
+    let mut shell = Command::new("/bin/sh");
+    shell
+        .args(["-c", "read -r done || kill -s KILL -- -$0", &child.id().to_string()])
+        .env_clear()
+        .current_dir("/");
+    shell.process_group(0).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+    let mut guard = shell.spawn()?;
+    let outcome = work(child);
+    guard.kill().and_then(|()| guard.wait()).and(outcome)
 }
 
 /// It waits for the helper's end, and not for that of its output, which a daemon that it has started may hold.

@@ -2,7 +2,8 @@
 
 use std::hash::{BuildHasher, RandomState};
 use std::io;
-use std::net::{Ipv4Addr, SocketAddr, TcpListener};
+use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
+use std::time::Duration;
 
 use pinfold_policy::network::{Destination, LOOPBACK, Network, ProxyAddress};
 use pinfold_policy::{Backend, Facts, Policy};
@@ -41,7 +42,7 @@ impl Proxy {
         let secret = RandomState::new();
         let password = (policy.backend == Backend::Seatbelt || policy.network.is_open())
             .then(|| format!("{:016x}{:016x}", secret.hash_one(0), secret.hash_one(1)));
-        let (address, plain_servers) = (ProxyAddress { port, password }, plain_servers(&policy.network));
+        let (address, plain_servers) = (ProxyAddress { port, password }, plain_servers(policy));
         Ok(Some(Self { address, upstream: Upstream::new(facts)?, listener, plain_servers }))
     }
 }
@@ -51,14 +52,14 @@ pub(crate) fn has_own_network(policy: &Policy) -> bool {
 }
 
 /// Nothing proves who speaks plain HTTP, so only those addresses of lent servers on loopback get a secret that way at
-/// which the command cannot come to listen itself.
-fn plain_servers(network: &Network) -> Vec<SocketAddr> {
-    let lent = network.lending.iter().flat_map(|lending| lending.hosts());
-    let is_taken = |address: &SocketAddr| {
-        let kinds = [io::ErrorKind::AddrInUse, io::ErrorKind::PermissionDenied];
-        TcpListener::bind(address).is_err_and(|error| kinds.contains(&error.kind()))
+/// which the command cannot come to listen itself. A port that merely cannot be bound now may be free in a minute.
+fn plain_servers(policy: &Policy) -> Vec<SocketAddr> {
+    let lent = policy.network.lending.iter().flat_map(|lending| lending.hosts());
+    let is_out_of_reach = |address: &SocketAddr| {
+        has_own_network(policy) && !policy.network.published.contains(&address.port())
+            || TcpStream::connect_timeout(address, Duration::from_secs(1)).is_ok()
     };
-    lent.flat_map(Destination::on_loopback).filter(is_taken).collect()
+    lent.flat_map(Destination::on_loopback).filter(is_out_of_reach).collect()
 }
 
 fn free_port(network: &Network) -> u16 {

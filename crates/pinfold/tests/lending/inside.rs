@@ -62,3 +62,14 @@ fn a_run_inside_keeps_its_network() {
     );
     lab.run(&[], &script).carries(&[true, false]).prints("hello\nhello");
 }
+
+#[test]
+fn a_helper_has_no_terminal_to_prompt_on() {
+    let world = crate::support::World::new();
+    world.write("~/.gitconfig", "[credential]\nhelper = \"!echo Your password > /dev/tty; true\"\n");
+    let on_terminal = |line: &str| world.outside(&format!("script -qc '{line}' /dev/null"));
+    on_terminal("echo url=https://forge.test | GIT_TERMINAL_PROMPT=0 git credential fill")
+        .tells(&["Your password"]);
+    let run = format!("{} run --credential forge.test true", binary().display());
+    on_terminal(&run).tells(&["found no login"]).never_shows("Your password");
+}

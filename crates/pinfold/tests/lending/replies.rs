@@ -5,8 +5,12 @@ use crate::support::SECRET;
 
 #[test]
 fn a_reply_arrives_as_it_is_written() {
-    let script = "curl -N $lent/stream | { read first; echo $first; curl $lent/release; cat; }";
-    Lab::new().run(&[], script).carries(&[true, true]).prints("first\nhello\nsecond");
+    for (query, end) in [("", "\n"), ("?without-lines", ".")] {
+        let script = format!(
+            "curl -N $lent/stream{query} | {{ dd bs=1 count=6 status=none; curl $lent/release; cat; }}"
+        );
+        Lab::new().run(&[], &script).carries(&[true, true]).prints(&format!("first{end}hello\nsecond"));
+    }
 }
 
 #[test]
@@ -49,4 +53,21 @@ print(stream.readline().decode())"#;
 #[test]
 fn a_client_tries_again_if_the_server_drops_a_connection_that_was_kept() {
     Lab::new().run(&[], "curl $lent/tired $lent/tired").carries(&[true; 3]).prints("hello\nhello");
+}
+
+#[test]
+fn the_pieces_of_a_reply_do_not_tell_a_right_guess_from_a_wrong_one() {
+    let lab = Lab::new();
+    let pieces = |guess: &str| {
+        let seen = lab.run(&[], &format!("curl --raw $lent/guess?{guess}"));
+        seen.carries(&[true]).succeeds().stdout.lines().map(str::len).collect::<Vec<_>>()
+    };
+    assert_eq!(pieces(&SECRET[..8]), pieces("xxxxxxxx"));
+}
+
+#[test]
+fn a_refusal_of_an_upload_arrives_though_the_server_has_stopped_reading() {
+    let script =
+        "truncate -s 30M large && for try in 1 2 3 4; do curl -w '%{http_code} ' -T large $lent/large; done";
+    Lab::new().run(&[], script).carries(&[true; 4]).prints("413 413 413 413");
 }

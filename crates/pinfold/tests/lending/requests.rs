@@ -1,7 +1,8 @@
 //! Which requests get the secret, and where in them.
 
-use std::net::TcpListener;
+use std::net::{SocketAddr, TcpListener};
 
+use rustix::net::{AddressFamily, SocketType};
 use serde_json::json;
 
 use crate::lab::Lab;
@@ -59,6 +60,8 @@ fn the_placeholder_is_swapped_in_headers_for_logins_alone() {
         ("-H \"X-Api-Key: $KEY\"", format!("x-api-key={SECRET};")),
         ("-H \"PRIVATE-TOKEN: $PINFOLD_PLACEHOLDER\"", format!("private-token={SECRET};")),
         ("-u \"me:$KEY\"", format!("basic=me:{SECRET};")),
+        ("--netrc-file $NETRC", format!("basic=x-access-token:{SECRET};")),
+        ("--netrc-file $NETRC -A python-requests/2", format!("authorization=Bearer {SECRET};")),
         ("-u \"$KEY:\"", format!("basic={SECRET}:;")),
     ] {
         let seen = run(&format!("{given} $lent"));
@@ -132,6 +135,12 @@ fn plain_http_to_another_machine_never_carries_the_secret() {
 fn a_command_that_listens_at_the_lent_port_itself_gets_no_secret() {
     let lab = Lab::new();
     let free = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    // As one that a past run has left waiting, it cannot be bound at launch, and nothing listens there.
+    let taken = rustix::net::socket(AddressFamily::INET, SocketType::STREAM, None).unwrap();
+    rustix::net::bind(&taken, &SocketAddr::from(([127, 0, 0, 1], 0))).unwrap();
+    let taken = TcpListener::from(taken);
+    let host = taken.local_addr().unwrap().to_string().replace("127.0.0.1", "localhost");
+    lab.run_for(&host, &[], &format!("curl http://{host}")).carries(&[]).tells(&["start the server first"]);
     let listen = |address: &str, port: u16| {
         let (family, host) = if address == "::1" { ("AF_INET6", "[::1]") } else { ("AF_INET", address) };
         let serve = format!(

@@ -22,7 +22,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
         login = self.headers.get("Authorization", "")
         self.decoded = base64.b64decode(login[6:]).decode() if login.startswith("Basic ") else ""
         path, _, self.query = self.path.partition("?")
-        body = b"" if path == "/unread" else self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        body = b"" if path in ("/unread", "/large") else self.rfile.read(int(self.headers.get("Content-Length", 0)))
         with open("seen", "a") as seen:
             headers = "".join(f"{name.lower()}={value};" for name, value in self.headers.items())
             ports = f"{self.server.server_port} from={self.client_address[1]}"
@@ -30,7 +30,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
         getattr(self, f"serve_{path[1:]}", self.greet)()
         self.has_served = True
 
-    do_GET = do_POST = do_TRACE = answer
+    do_GET = do_PUT = do_POST = do_TRACE = answer
 
     def reply(self, status, headers, body=b"", reason=None):
         self.send_response(status, reason)
@@ -59,7 +59,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
     def serve_stream(self):
         self.reply(200, {"Transfer-Encoding": "chunked"})
-        self.chunks(b"first\n")
+        self.chunks(b"first" + (b"." if self.query else b"\n"))
         self.chunks(b"second\n" if released.wait(20) else b"the first was held up\n", b"")
 
     def serve_release(self):
@@ -74,6 +74,13 @@ class Handler(http.server.BaseHTTPRequestHandler):
             self.close_connection = True
         else:
             self.greet()
+
+    def serve_large(self):
+        self.reply(413, {"Content-Length": 0, "Connection": "close"})
+
+    def serve_guess(self):
+        self.reply(200, {"Transfer-Encoding": "chunked"})
+        self.chunks(b"your guess is " + self.query.encode(), b"")
 
     def serve_cut(self):
         self.reply(200, {"Transfer-Encoding": "chunked", "Connection": "close"})

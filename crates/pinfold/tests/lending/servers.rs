@@ -41,6 +41,19 @@ fn an_authority_counts_wherever_one_of_the_users_tools_names_it() {
         lab.run(&[], "curl $lent $other").carries(&[true, false]).prints("hello\nhello");
         lab.world.write(settings, "");
     }
+    for (host, is_for_it) in [(lab.lent.clone(), true), (lab.other.clone(), false)] {
+        for (settings, text) in [
+            ("~/.gitconfig", format!("[http \"https://{host}/\"]\nsslCAInfo = {AUTHORITY}\n")),
+            ("~/.npmrc", format!("//{host}/:cafile={AUTHORITY}\n")),
+        ] {
+            lab.world.write(settings, text);
+            lab.run(&[], "curl $lent").carries(&[true][..usize::from(is_for_it)]).succeeds();
+            lab.world.write(settings, "");
+        }
+    }
+    lab.world.set("AWS_CA_BUNDLE", &file);
+    lab.run(&[], "curl $lent").carries(&[true]).succeeds();
+    lab.world.set("AWS_CA_BUNDLE", "");
     let folder = lab.world.path("~/certificates");
     lab.world.set("SSL_CERT_DIR", folder);
     lab.run(&[], "curl $lent && ! grep PRIVATE $SSL_CERT_FILE").carries(&[true]).prints("hello");

@@ -123,28 +123,25 @@ fn a_secret_that_is_typed_in_place_of_a_name_is_neither_shown_nor_logged() {
 }
 
 #[test]
-fn a_helper_that_hangs_is_ended_and_stops_the_launch() {
+fn a_helper_that_hangs_stops_the_launch_and_is_ended_even_if_pinfold_is_killed() {
     let mut world = world();
     name_helper(&world, "--global", "!touch ~/started; sleep 600; true");
-    let script = format!(
-        "{} run --credential forge.test true; echo $?; timeout 20 sh -c 'while grep -qs ^sleep /proc/*/cmdline; do :; done'",
-        crate::support::binary().display()
-    );
-    world
-        .with_own_processes()
-        .outside(&script)
-        .tells(&["125\n"])
-        .says("git's credential helper gave no login");
-    assert!(world.exists("~/started"));
+    let run = format!("{} run --credential forge.test true", crate::support::binary().display());
+    let [started, ended] = ["until rm ~/started 2> /dev/null", "while grep -qs ^sleep.600 /proc/*/cmdline"]
+        .map(|wait| format!("timeout 20 sh -c '{wait}; do :; done'"));
+    world.with_own_processes();
+    let outcome = world.outside(&format!("{run}; echo $?; {started} && {ended}"));
+    outcome.prints("125").says("git's credential helper gave no login");
+    world.outside(&format!("{run} & {started} && sleep 0.2 && kill -KILL $! && {ended}")).succeeds();
 }
 
 #[test]
-fn a_helper_cannot_prompt() {
+fn git_asks_no_program_for_a_password() {
     let mut world = world();
-    name_helper(&world, "--global", "!read answer < /dev/tty; true");
+    name_helper(&world, "--global", "!true");
     let asker = world.script("~/bin/asker", &format!("echo {SECRET}"));
     world.set("GIT_ASKPASS", &asker).set("SSH_ASKPASS", &asker);
-    world.outside("printf 'url=https://forge.test' | setsid git credential fill").tells(&[SECRET]);
+    world.outside("printf 'url=https://forge.test' | git credential fill").tells(&[SECRET]);
     launch(&world).is_refused("git's credential helper (it gives none without a prompt)");
 }
 
@@ -277,13 +274,56 @@ fn a_variable_takes_the_place_of_the_search() {
 }
 
 #[test]
-fn a_source_that_a_grant_opens_is_told() {
+fn a_source_that_a_grant_opens_is_told_and_its_secret_is_not_copied() {
+    for (file, text) in [
+        ("~/.netrc", format!("machine forge.test password {SECRET}")),
+        ("~/.git-credentials", format!("https://me:{SECRET}@forge.test\n")),
+    ] {
+        let world = world();
+        name_helper(&world, "--global", "store");
+        world.write(file, text);
+        let outcome = world.inside_with(&[&FLAG[..], &["-r", file]].concat(), "cat $NETRC");
+        outcome.succeeds().says("and so the secret that it is lent").keeps_the_secret();
+    }
+}
+
+#[test]
+fn a_login_that_a_run_has_stored_for_gits_helper_is_not_lent() {
     let world = world();
-    world.write("~/.netrc", format!("machine forge.test password {SECRET}"));
+    name_helper(&world, "--global", "store");
+    world.write("~/.git-credentials", format!("https://me:{SECRET}@forge.test\n"));
+    launch(&world).succeeds();
     world
-        .inside_with(&[&FLAG[..], &["-r", "~/.netrc"]].concat(), "true")
+        .inside_with(
+            &["-w", "~/.git-credentials"],
+            "echo https://run:planted@forge.test > ~/.git-credentials",
+        )
+        .succeeds();
+    launch(&world).is_refused("review --trust");
+}
+
+#[test]
+fn git_writes_no_trace_that_a_run_has_asked_for() {
+    let world = world();
+    world.write("included", format!("[trace2]\nnormalTarget = {}\n", world.path("~/trace").display()));
+    world.write("~/.gitconfig", format!("[include]\npath = {}\n", world.path("included").display()));
+    launch(&world).is_refused("found no login");
+    assert!(!world.exists("~/trace"));
+    world.outside("git version && test -s ~/trace").succeeds();
+}
+
+#[test]
+fn a_variable_loses_the_secret_in_the_spelling_in_which_it_was_stored() {
+    let mut world = world();
+    world.set("PIP_INDEX_URL", "https://me:DUMMY%2DSECRET@forge.test").set("ENCODED", "bWU6RFVNTVktU0VDUkVU");
+    let script = "echo $PIP_INDEX_URL $ENCODED";
+    let passing = ["-e", "PIP_INDEX_URL", "-e", "ENCODED"];
+    world.inside_with(&passing, script).tells(&["DUMMY", "bWU6"]);
+    world
+        .inside_with(&[&FLAG[..], &passing].concat(), script)
         .succeeds()
-        .says("and so the secret that it is lent");
+        .never_shows("DUMMY")
+        .never_shows("bWU6");
 }
 
 #[test]

@@ -9,7 +9,8 @@ use base64::engine::general_purpose::STANDARD;
 
 use super::Draft;
 use super::system::CERTIFICATE_VARIABLES;
-use crate::lending::{FOLDER, Finder};
+use crate::lending::{FOLDER, Finder, Lending};
+use crate::network::{Destination, HostRule};
 use crate::{Access, Cause, Error, Kind, Origin, RealPath, Refusal, Seed, System};
 
 /// Each system has one of these.
@@ -39,6 +40,16 @@ const VARIABLES: [&str; 13] = [
 const BEGIN: &str = "-----BEGIN CERTIFICATE-----";
 const END: &str = "-----END CERTIFICATE-----";
 
+/// A file or a folder of certificates.
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Named {
+    pub path: PathBuf,
+    /// The settings files that name it.
+    pub by: Vec<RealPath>,
+    /// The URL, if they name it for one.
+    pub only_for: Option<String>,
+}
+
 #[derive(Default)]
 pub(super) struct Authorities {
     /// No run can have chosen these, so a secret may depend on them.
@@ -63,26 +74,39 @@ fn as_text(certificate: &[u8]) -> Vec<u8> {
 }
 
 impl Draft<'_> {
-    pub(super) fn read_authorities(&self, finder: &Finder<'_>) -> Result<Authorities, Error> {
+    pub(super) fn read_authorities(
+        &self,
+        finder: &Finder<'_>,
+        hosts: &[Destination],
+    ) -> Result<Authorities, Error> {
         let exists = |path: &PathBuf| self.resolver.resolve(path).is_ok_and(|found| found.entry.is_some());
         let system = SYSTEM_BUNDLES.map(PathBuf::from).into_iter().find(exists);
-        // `-e` may have set them.
-        let names = CERTIFICATE_VARIABLES.iter().chain(&VARIABLES);
-        let set = names.filter_map(|name| self.policy.environment.get(OsStr::new(name)));
-        let unnamed =
-            system.into_iter().chain(set.flat_map(std::env::split_paths)).map(|path| (path, Vec::new()));
+        // `-e` may have set them otherwise.
+        let values = |name: &&str| {
+            [self.facts.variable(name), self.policy.environment.get(OsStr::new(name)).map(|it| &**it)]
+        };
+        let set = CERTIFICATE_VARIABLES.iter().chain(&VARIABLES).flat_map(values).flatten();
+        let unnamed = system.into_iter().chain(set.flat_map(std::env::split_paths));
+        let unnamed = unnamed.map(|path| Named { path, ..Named::default() });
         let mut files = BTreeSet::from_iter(unnamed.chain(self.named_certificates.iter().cloned()));
 
         let mut all = Authorities::default();
         let mut seen = BTreeSet::new();
-        while let Some((path, named_by)) = files.pop_first() {
-            let Some(Ok(found)) = path.is_absolute().then(|| self.resolver.resolve(&path)) else { continue };
+        while let Some(named) = files.pop_first() {
+            let Named { path, by, only_for } = &named;
+            let Some(Ok(found)) = path.is_absolute().then(|| self.resolver.resolve(path)) else { continue };
             if found.kind() == Some(Kind::Folder) && seen.insert(found.path.clone()) {
                 let entries = self.entries(&found.path).into_iter().filter(|(_, kind)| *kind != Kind::Folder);
-                files.extend(entries.map(|(file, _)| (file.to_path_buf(), named_by.clone())));
+                files.extend(entries.map(|(file, _)| Named { path: file.to_path_buf(), ..named.clone() }));
             }
             let Ok(text) = self.resolver.host.read(&found.path) else { continue };
-            let by_name = self.resolver.suspect_on_the_way(&found, &named_by, &self.writable)?;
+            let is_for_lent =
+                |url: &String| url.parse().is_ok_and(|rule: HostRule| hosts.iter().any(|to| rule.covers(to)));
+            if !only_for.as_ref().is_none_or(is_for_lent) {
+                all.others.extend(certificates(&text));
+                continue;
+            }
+            let by_name = self.resolver.suspect_on_the_way(&found, by, &self.writable)?;
             match by_name.map_or_else(|| finder.suspect(&found), |suspect| Ok(Some(suspect)))? {
                 None => all.trusted.extend(certificates(&text)),
                 Some(suspect) => {
@@ -103,14 +127,18 @@ impl Draft<'_> {
         Ok(all)
     }
 
-    pub(super) fn name_authorities(&mut self, Authorities { trusted, others, .. }: Authorities, own: &[u8]) {
-        let all = [own].into_iter().chain(trusted.iter().chain(&others).map(Vec::as_slice));
+    pub(super) fn name_authorities(
+        &mut self,
+        Authorities { trusted, others, .. }: Authorities,
+        lending: &Lending,
+    ) {
+        let all = [&lending.identity.authority].into_iter().chain(&trusted).chain(&others).map(Vec::as_slice);
         self.supply_for_run("authorities.pem", all.flat_map(as_text).collect(), &VARIABLES);
         // Built with GnuTLS, wget heeds none of those.
         let ours = format!("\nca_certificate = {FOLDER}/authorities.pem\n").into_bytes();
         self.supply_for_run(
             "wgetrc",
-            [self.settings_inside(&["WGETRC"], ".wgetrc").1, ours].concat(),
+            [self.settings_inside(lending, &["WGETRC"], ".wgetrc").1, ours].concat(),
             &["WGETRC"],
         );
         if self.facts.system == System::MacOs {
@@ -122,6 +150,3 @@ impl Draft<'_> {
         }
     }
 }
-
-/// A file or a folder of certificates, and the settings files that name it.
-pub(super) type Named = (PathBuf, Vec<RealPath>);

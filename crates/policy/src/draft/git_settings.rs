@@ -101,7 +101,10 @@ impl Draft<'_> {
                 ("gpg", "allowedsignersfile" | "revocationfile") => {
                     self.offer_public_keys(&named(), &chain, Origin::GitSettings)?;
                 }
-                ("http", "sslcainfo" | "sslcapath") => self.open_certificates(&named(), &chain)?,
+                ("http", "sslcainfo" | "sslcapath") => {
+                    let url = subsection.as_ref().map(|url| String::from_utf8_lossy(url).into_owned());
+                    self.open_certificates(&named(), &chain, url)?;
+                }
                 _ => {}
             }
         }

@@ -6,12 +6,10 @@ use std::sync::Arc;
 use super::Draft;
 use crate::environment::is_listed;
 use crate::layers::Layers;
-use crate::lending::{Credential, Finder, Forge, Lender, Lending};
+use crate::lending::{Credential, Finder, Forge, HELPER_FILES, Lender, Lending};
 use crate::network::{HostRule, Mode};
-use crate::{Cause, Error, Refusal, Settings};
-
-/// A shorter secret would be found in harmless values.
-const SHORTEST_SOUGHT: usize = 8;
+use crate::tools::locate;
+use crate::{Cause, Error, RealPath, Refusal, Settings};
 
 /// The strongest first. A variable for a host takes the place of the search for its login.
 fn wanted(layers: &Layers) -> Vec<Credential> {
@@ -59,14 +57,14 @@ impl Draft<'_> {
         let logins = wanted.iter().map(|it| finder.find(it)).collect::<Result<Vec<_>, _>>()?.concat();
         let hosts: Vec<_> = logins.iter().flat_map(|login| login.hosts.clone()).collect();
         let identity = lender.certify(&hosts).map_err(Error::NoAuthority)?;
-        let authorities = self.read_authorities(&finder)?;
+        let authorities = self.read_authorities(&finder, &hosts)?;
         let lending = Lending { logins, identity, authorities: authorities.trusted.clone() };
 
         authorities.passed_over.iter().for_each(|refusal| _ = self.policy.refusals.push(refusal.clone()));
         self.note_readable_sources(&lending);
         self.take_secrets_out(&lending);
         self.place_placeholders(&lending);
-        self.name_authorities(authorities, &lending.identity.authority);
+        self.name_authorities(authorities, &lending);
         let network = &mut self.policy.network;
         if network.mode == Mode::Allowlist {
             let stores = wanted.iter().flat_map(|credential| Forge::stores_of(&credential.to));
@@ -78,24 +76,31 @@ impl Draft<'_> {
     }
 
     fn note_readable_sources(&mut self, lending: &Lending) {
-        for file in lending.logins.iter().filter_map(|login| login.file()) {
-            if self.access(file).shows_real_files() {
-                let advice = "take out the grant that opens it, or add --hide";
-                self.policy.refusals.push(Refusal::with_advice(file.clone(), Cause::LentAndReadable, advice));
-            }
+        let holds_secret = |file: &RealPath| {
+            let text = self.resolver.host.read(file).unwrap_or_default();
+            let text = String::from_utf8_lossy(&text);
+            lending.without_secrets(&text) != text
+        };
+        let of_helpers =
+            HELPER_FILES.iter().filter_map(|(_, file)| self.resolver.resolve(&locate(file, self.facts)).ok());
+        let of_helpers = of_helpers.map(|found| found.path).filter(holds_secret);
+        let mut files: Vec<_> =
+            lending.logins.iter().filter_map(|it| it.file().cloned()).chain(of_helpers).collect();
+        files.retain(|file| self.access(file).shows_real_files());
+        for file in files {
+            let advice = "take out the grant that opens it, or add --hide";
+            self.policy.refusals.push(Refusal::with_advice(file, Cause::LentAndReadable, advice));
         }
     }
 
     /// A profile or `-e` may pass the same secret under another name.
     fn take_secrets_out(&mut self, lending: &Lending) {
-        for login in lending.logins.iter().filter(|login| login.secret.0.len() >= SHORTEST_SOUGHT) {
-            let secret = &login.secret.0;
-            for (name, value) in &mut self.policy.environment {
-                let text = String::from_utf8_lossy(value.as_bytes());
-                // A weak password may be a part of `HOME` or `PATH` by chance.
-                if text.contains(secret) && (text.contains("://") || !name.to_str().is_some_and(is_listed)) {
-                    *value = text.replace(secret, &lending.placeholder(login.variable())).into();
-                }
+        for (name, value) in &mut self.policy.environment {
+            let text = String::from_utf8_lossy(value.as_bytes());
+            let clean = lending.without_secrets(&text);
+            // A weak password may be a part of `HOME` or `PATH` by chance.
+            if clean != text && (text.contains("://") || !name.to_str().is_some_and(is_listed)) {
+                *value = clean.into();
             }
         }
     }

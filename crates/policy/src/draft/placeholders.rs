@@ -47,7 +47,12 @@ impl Draft<'_> {
     }
 
     /// The file that the first of `variables` names, or else `name` in home, and what the command would read there.
-    pub(super) fn settings_inside(&self, variables: &[&str], name: &str) -> (Option<RealPath>, Vec<u8>) {
+    pub(super) fn settings_inside(
+        &self,
+        lending: &Lending,
+        variables: &[&str],
+        name: &str,
+    ) -> (Option<RealPath>, Vec<u8>) {
         let moved = variables.iter().find_map(|name| self.policy.environment.get(std::ffi::OsStr::new(name)));
         let path = moved.map_or_else(|| locate("~", self.facts).join(name), Into::into);
         let Some(Ok(found)) = path.is_absolute().then(|| self.resolver.resolve(&path)) else {
@@ -58,7 +63,10 @@ impl Draft<'_> {
             access if access.shows_real_files() => self.resolver.host.read(&found.path).unwrap_or_default(),
             _ => Vec::new(),
         };
-        (Some(found.path).filter(|path| *path == self.places.home.child(name)), text)
+        (
+            Some(found.path).filter(|path| *path == self.places.home.child(name)),
+            lending.without_secrets(&String::from_utf8_lossy(&text)).into(),
+        )
     }
 
     /// For the tools that heed no variable. Where the runs of a project share the real file, none can have its own.
@@ -114,7 +122,7 @@ impl Draft<'_> {
 
     /// It serves pip, uv, go and curl.
     fn place_in_netrc(&mut self, lending: &Lending, placeholder: &str) {
-        // Python's `requests` would send the entry in place of the header in which a script has put its key.
+        // A client would send the entry beside the header in which a script has put its key.
         let logins =
             lending.logins.iter().filter(|it| !it.variable().is_some_and(|it| it.ends_with("API_KEY")));
         let entry = |to: &Destination| {
@@ -127,12 +135,12 @@ impl Draft<'_> {
         };
         let mut entries: Vec<_> = logins.flat_map(|login| &login.hosts).map(entry).collect();
         entries.dedup();
-        let (in_home, given) = self.settings_inside(&["NETRC"], ".netrc");
+        let (in_home, given) = self.settings_inside(lending, &["NETRC"], ".netrc");
         let text = [entries.concat().into_bytes(), given].concat();
         self.show_in_home(in_home, &text);
         self.supply_for_run("netrc", text, &["NETRC"]);
 
-        let (_, given) = self.settings_inside(&[], ".curlrc");
+        let (_, given) = self.settings_inside(lending, &[], ".curlrc");
         let ours = format!("\nnetrc-optional\nnetrc-file = \"{FOLDER}/netrc\"\n");
         self.supply_for_run(".curlrc", [given, ours.into_bytes()].concat(), &[]);
         self.name_in("CURL_HOME", &RealPath::assume(FOLDER));
@@ -153,7 +161,7 @@ impl Draft<'_> {
 
     fn place_for_npm(&mut self, lending: &Lending, placeholder: &str) {
         let variables = ["npm_config_userconfig", "NPM_CONFIG_USERCONFIG"];
-        let (in_home, given) = self.settings_inside(&variables, ".npmrc");
+        let (in_home, given) = self.settings_inside(lending, &variables, ".npmrc");
         // One registry's own authority would shut the run's out, which comes with it in the bundle.
         let given = String::from_utf8_lossy(&given);
         let kept = given.lines().filter(|line| !line.contains(":cafile")).map(|line| format!("{line}\n"));

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::Draft;
+use super::authorities::Named;
 use crate::{Access, Error, Kind, Origin, RealPath, Resolved};
 
 /// Each may be, or link to, something under `/run`: systemd's and WSL's resolver, and NixOS's programs.
@@ -33,7 +34,7 @@ impl Draft<'_> {
         }
         let lists = CERTIFICATE_VARIABLES.iter().filter_map(|name| self.facts.variable(name));
         for path in lists.flat_map(std::env::split_paths) {
-            self.open_certificates(&path, &[])?;
+            self.open_certificates(&path, &[], None)?;
         }
         if let Some(line) = self.facts.account.as_ref().and_then(|account| account.remote_line.as_ref())
             && let Some((found, text)) = self.system_file("/etc/passwd".as_ref())?
@@ -43,8 +44,13 @@ impl Draft<'_> {
         Ok(())
     }
 
-    pub(super) fn open_certificates(&mut self, path: &Path, named_by: &[RealPath]) -> Result<(), Error> {
-        self.named_certificates.push((path.into(), named_by.into()));
+    pub(super) fn open_certificates(
+        &mut self,
+        path: &Path,
+        named_by: &[RealPath],
+        only_for: Option<String>,
+    ) -> Result<(), Error> {
+        self.named_certificates.push(Named { path: path.into(), by: named_by.into(), only_for });
         let Some(found) = self.find(path, named_by)? else { return Ok(()) };
         if found.kind() != Some(Kind::Folder) || self.access(&found.path).shows_real_files() {
             return self.offer_public_keys(path, named_by, Origin::Certificates);

@@ -153,8 +153,10 @@ impl Draft<'_> {
         let place =
             |value: &str| self.facts.expand(Path::new(&value.replacen("${HOME}", "~", 1)), Path::new(""));
         moved.extend(carried.moved.into_iter().map(|(name, value)| (name, (place(&value), file.clone()))));
-        for path in carried.certificates.iter().map(|value| place(value)).collect::<Vec<_>>() {
-            self.open_certificates(&path, std::slice::from_ref(&file))?;
+        for (path, url) in
+            carried.certificates.into_iter().map(|(value, url)| (place(&value), url)).collect::<Vec<_>>()
+        {
+            self.open_certificates(&path, std::slice::from_ref(&file), url)?;
         }
         if carried.text.is_empty() {
             self.conceal(found, tool);

@@ -116,7 +116,7 @@ impl Finder<'_> {
         Ok(decode(&bytes).ok_or("it is not UTF-8 text")?.into())
     }
 
-    /// Why a run could have chosen what lies at `found`, or anywhere below it.
+    /// Why a run could have chosen what lies at `found`. A folder in a tree that was ever writable is suspect as a whole.
     pub(crate) fn suspect(&self, found: &Resolved) -> Result<Option<Suspect>, Error> {
         if found.kind().is_none_or(|kind| kind == Kind::Folder) {
             for tree in found.path.lineage() {

@@ -10,13 +10,17 @@ use std::path::{Path, PathBuf};
 
 use super::finder::{Finder, Looked, passed_over};
 use super::login::{Place, Scheme};
-use super::{Helper, Login};
+use super::{HELPER_FILES, Helper, Login};
 use crate::network::Destination;
 use crate::tools::locate;
 use crate::{Error, Suspect, Variables};
 
-/// An empty `GIT_ASKPASS` also outranks `core.askPass` and `SSH_ASKPASS`.
-const QUIET: [(&str, &str); 6] = [
+/// An empty `GIT_ASKPASS` also outranks `core.askPass` and `SSH_ASKPASS`. Git lists its settings before they have been
+/// checked, and a trace that they ask for would be written to any file.
+const QUIET: [(&str, &str); 9] = [
+    ("GIT_TRACE2", "0"),
+    ("GIT_TRACE2_EVENT", "0"),
+    ("GIT_TRACE2_PERF", "0"),
     ("GIT_TERMINAL_PROMPT", "0"),
     ("GIT_ASKPASS", ""),
     ("GCM_INTERACTIVE", "never"),
@@ -115,9 +119,7 @@ impl<'a> Helpers<'a> {
             Ok(gh) => gh,
             Err(obstacle) => return Ok(Err(obstacle)),
         };
-        let moved = self.variables.get(OsStr::new("GH_CONFIG_DIR")).map(PathBuf::from);
-        let hosts = moved.unwrap_or_else(|| locate("$CONFIG/gh", self.finder.facts)).join("hosts.yml");
-        if let Some(suspect) = self.finder.first_suspect([hosts])? {
+        if let Some(suspect) = self.finder.first_suspect(self.files_of(b"gh"))? {
             return Ok(Err(Some(passed_over(&suspect))));
         }
         let arguments = ["auth", "token", "--hostname", &self.to.authority()];
@@ -166,12 +168,24 @@ impl<'a> Helpers<'a> {
         Ok(Err(Some("it gives none without a prompt".into())))
     }
 
+    /// Those in which the helper that `word` names keeps its logins.
+    fn files_of(&self, word: &[u8]) -> Vec<PathBuf> {
+        let is_named = |name: &str| word.rsplit(|byte| b"/-".contains(byte)).next() == Some(name.as_bytes());
+        let moved = self.variables.get(OsStr::new("GH_CONFIG_DIR")).filter(|_| is_named("gh"));
+        let usual = HELPER_FILES
+            .iter()
+            .filter(|(name, _)| is_named(name))
+            .map(|(_, it)| locate(it, self.finder.facts));
+        usual.chain(moved.map(|folder| Path::new(folder).join("hosts.yml"))).collect()
+    }
+
     /// The files that a line of shell may start or read.
     fn named_by_command(&self, line: &OsStr) -> Vec<PathBuf> {
         let names = words(line).into_iter().map(|(word, _)| word).filter(|word| !word.contains(&b'/'));
         let names = names.flat_map(|name| [[b"git-credential-", &*name].concat(), name]);
         let programs = names.filter_map(|name| self.on_path(OsStr::from_bytes(&name)));
-        programs.chain(paths_in(line, &self.finder.facts.home)).collect()
+        let stores = words(line).into_iter().flat_map(|(word, _)| self.files_of(&word));
+        programs.chain(stores).chain(paths_in(line, &self.finder.facts.home)).collect()
     }
 }
 

@@ -60,6 +60,8 @@ pub struct Login {
     /// It is preferred for the paths below this one, which has no slash at its end.
     pub(super) path: String,
     pub(crate) secret: Hidden<String>,
+    /// The secret with its `%XX` escapes, if it was found in a URL.
+    pub(super) in_url: Option<Hidden<String>>,
     /// `USER:PASSWORD`, if it has a user.
     pub(super) pair: Option<Hidden<String>>,
     /// How its own tool sends the placeholder.
@@ -73,7 +75,17 @@ pub struct Login {
 impl Login {
     pub(super) fn token(place: Place, secret: &str, scheme: Option<Scheme>) -> Self {
         let (hosts, path, secret) = (Vec::new(), String::new(), Hidden(secret.into()));
-        Self { hosts, place, path, secret, pair: None, scheme, sent_as: None, cargo_variable: None }
+        Self {
+            hosts,
+            place,
+            path,
+            secret,
+            in_url: None,
+            pair: None,
+            scheme,
+            sent_as: None,
+            cargo_variable: None,
+        }
     }
 
     /// A token may stand in the user's place. A user's name alone leaves the secret empty, and so is no login.

@@ -17,8 +17,8 @@ pub use self::credential::{BadCredential, Credential};
 pub use self::finder::Finder;
 pub(crate) use self::forges::Forge;
 pub use self::login::{Hidden, Login, origins};
-pub(crate) use self::sources::advice_on;
-pub use self::swap::{Cover, Swap};
+pub(crate) use self::sources::{HELPER_FILES, advice_on};
+pub use self::swap::{Asked, Cover, Swap};
 use crate::Variables;
 use crate::network::Destination;
 

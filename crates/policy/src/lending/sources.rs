@@ -63,6 +63,10 @@ pub(super) const SOURCES: [Source; 5] = [
     },
 ];
 
+/// Where the usual helpers keep logins, each by the word that starts it.
+pub(crate) const HELPER_FILES: [(&str, &str); 3] =
+    [("store", "~/.git-credentials"), ("store", "$CONFIG/git/credentials"), ("gh", "$CONFIG/gh/hosts.yml")];
+
 /// What to say to whoever wants one of these files inside.
 pub(crate) fn advice_on(path: &Path) -> Option<&'static str> {
     let names = [".git-credentials", "git/credentials", "gh/hosts.yml", ".netrc", ".cargo/credentials.toml"];

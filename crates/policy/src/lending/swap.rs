@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
 use super::login::Scheme;
-use super::{Lending, Login};
+use super::{Lending, Login, STAND_IN_USER};
 use crate::network::Destination;
 
 /// `docs/credentials.md` repeats these. A server may store or repeat any other header.
@@ -29,8 +29,14 @@ const HEADER_ENDINGS: [&str; 10] = [
     "subscription-key",
     "subscription-token",
 ];
+/// These send a token as Basic authentication by design. Any other does so only because Python's `requests` has put
+/// the entry in netrc in place of the script's own header.
+const BASIC_CLIENTS: [&str; 10] =
+    ["curl/", "git/", "git-lfs/", "Go-http-client/", "pdm/", "pip/", "poetry/", "twine/", "uv/", "Wget/"];
 /// A shorter text could stand in a reply by chance.
 const SHORTEST_COVERED: usize = 12;
+/// Likewise in a variable or a settings file.
+const SHORTEST_SOUGHT: usize = 8;
 
 /// Text that a reply must not bring in, and what takes its place. That is as long, and is swapped back as a
 /// placeholder is: a server for Git LFS repeats the login in its reply, for the client to send again.
@@ -38,6 +44,14 @@ const SHORTEST_COVERED: usize = 12;
 pub struct Cover {
     pub secret: String,
     pub stand_in: String,
+}
+
+/// What of a request decides which login it gets, and how.
+pub struct Asked<'a> {
+    pub to: &'a Destination,
+    pub path: &'a str,
+    /// Its `User-Agent`.
+    pub client: &'a str,
 }
 
 pub struct Swap {
@@ -68,16 +82,23 @@ fn read_authorization(value: &str) -> (Scheme, String) {
 }
 
 impl Lending {
-    /// For the header `name`, in lower case, of a request for `path` at `to`. `None` leaves the header as it is.
-    pub fn swap(&self, to: &Destination, path: &str, name: &str, value: &str) -> Option<Swap> {
+    /// For the header `name`, in lower case. `None` leaves it as it is.
+    pub fn swap(&self, asked: &Asked<'_>, name: &str, value: &str) -> Option<Swap> {
         let (scheme, text) = match name {
-            "authorization" => Some(read_authorization(value)).map(|(scheme, text)| (Some(scheme), text))?,
+            "authorization" => {
+                let (scheme, text) = read_authorization(value);
+                (Some(scheme), text)
+            }
             _ if is_for_logins(name) => (None, value.into()),
             _ => return None,
         };
-        let (login, placeholder) = self.meant_by(to, path, scheme, &text)?;
+        let (login, placeholder) = self.meant_by(asked, scheme, &text)?;
         let (secret, pair) = (&login.secret.0, login.pair.as_ref().map(|pair| pair.0.clone()));
-        let own_scheme = login.sent_as.filter(|_| scheme.is_some());
+        let is_displaced = login.variable().is_some()
+            && text == format!("{STAND_IN_USER}:{}", self.placeholder(None))
+            && !BASIC_CLIENTS.iter().any(|name| asked.client.starts_with(name));
+        let own_scheme =
+            login.sent_as.or(is_displaced.then_some(Scheme::Bearer)).filter(|_| scheme.is_some());
         let basic = |pair: String| {
             let stand_in = STANDARD.encode(pair.replace(secret, &self.stand_in(login)));
             let encoded = STANDARD.encode(pair);
@@ -98,11 +119,23 @@ impl Lending {
         self.logins_for(to).filter_map(|login| cover(login.secret.0.clone(), self.stand_in(login))).collect()
     }
 
+    /// With a placeholder for each secret, however that was stored.
+    pub(crate) fn without_secrets(&self, text: &str) -> String {
+        let mut text = text.to_owned();
+        for login in &self.logins {
+            let encoded = login.pair.iter().chain([&login.secret]).map(|it| STANDARD.encode(&it.0));
+            let spellings = encoded.chain(login.in_url.iter().chain([&login.secret]).map(|it| it.0.clone()));
+            for spelling in spellings.filter(|spelling| spelling.len() >= SHORTEST_SOUGHT) {
+                text = text.replace(&spelling, &self.placeholder(login.variable()));
+            }
+        }
+        text
+    }
+
     /// The login, and what stands for it in `text`.
     fn meant_by(
         &self,
-        to: &Destination,
-        path: &str,
+        Asked { to, path, .. }: &Asked<'_>,
         scheme: Option<Scheme>,
         text: &str,
     ) -> Option<(&Login, String)> {

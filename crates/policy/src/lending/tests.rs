@@ -126,7 +126,7 @@ fn pip_and_uv_give_the_login_of_an_index() {
 #[test]
 fn cargo_gives_only_the_token_of_the_registry_at_the_host() {
     let text = "registry.token = 'a'\n[registries]\nmy-own = { index = 'sparse+https://h.test/i/', token = 'b' }\n\
-                other = { index = 'sparse+https://o.test/', token = 'c' }";
+                other = { index = 'sparse+https://o.test/', token = 'c' }\nin-git = { index = 'https://h.test/i.git', token = 'e' }";
     assert_finds(cargo::read, text, &[], &["b"]);
     assert_finds(cargo::read, text, &[("CARGO_REGISTRIES_MY_OWN_TOKEN", "d")], &["d"]);
 }
@@ -148,7 +148,14 @@ fn each_tool_gets_the_login_that_it_would_send_outside() {
         ("/cargo/config.json", placeholder.clone(), "Bearer for-cargo".into()),
         ("/crates/download", placeholder.clone(), "Bearer for-cargo".into()),
     ] {
-        assert_eq!(lending.swap(&at("h.test"), path, "authorization", &given).unwrap().value, sent, "{path}");
+        assert_eq!(
+            lending
+                .swap(&Asked { to: &at("h.test"), path, client: "" }, "authorization", &given)
+                .unwrap()
+                .value,
+            sent,
+            "{path}"
+        );
     }
 }
 
@@ -185,7 +192,7 @@ proptest! {
         let lending = lending(vec![Login { scheme: Some(Scheme::Token), ..login }]);
         let placeholder = lending.placeholder(None);
         let given = if is_basic { basic(&format!("x:{placeholder}")) } else { format!("token {placeholder}") };
-        let swap = |host, name, value: &str| lending.swap(&at(host), "/", name, value);
+        let swap = |host, name, value: &str| lending.swap(&Asked { to: &at(host), path: "/", client: "" }, name, value);
         prop_assert!(swap("o.test", "authorization", &given).is_none());
         prop_assert!(swap("h.test:8", "authorization", &given).is_none());
         prop_assert!(swap("h.test", "user-agent", &given).is_none());

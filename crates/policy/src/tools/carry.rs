@@ -22,7 +22,8 @@ pub(crate) struct Carried {
     pub text: String,
     /// Folders that the settings move, each by the variable that would do the same.
     pub moved: Vec<(String, String)>,
-    pub certificates: Vec<String>,
+    /// Each with the one registry that it is for, if it is for one.
+    pub certificates: Vec<(String, Option<String>)>,
     pub names_proxy: bool,
 }
 
@@ -81,7 +82,8 @@ impl Carried {
         if let Some(variable) = variable {
             self.moved.push((variable.to_owned(), bare));
         } else if is_among("cafile cert cainfo proxycainfo", key.rsplit(':').next().unwrap_or(key)) {
-            self.certificates.push(bare);
+            self.certificates
+                .push((bare, key.rsplit_once(':').map(|(registry, _)| format!("https:{registry}"))));
         }
         value
     }
@@ -207,7 +209,7 @@ mod tests {
                      cafile=~/ca.pem\r\nignore-scripts=true\r\n";
         let carried = carry(Format::Npm, given.as_bytes()).unwrap();
         let expected = "registry=https://r.test/\n@corp:registry=https://c.test/\ncafile=~/ca.pem\nignore-scripts=true\n";
-        assert_eq!((&*carried.text, carried.certificates), (expected, vec!["~/ca.pem".to_owned()]));
+        assert_eq!((&*carried.text, carried.certificates), (expected, vec![("~/ca.pem".to_owned(), None)]));
         assert_eq!(text(Format::Npm, "//c.test/:_authToken=DUMMY\n"), "");
     }
 

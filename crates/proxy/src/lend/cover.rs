@@ -4,12 +4,17 @@ use std::error::Error;
 use std::io;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
+use std::time::Duration;
 
 use hyper::HeaderMap;
 use hyper::body::{Body, Bytes, Frame, Incoming, SizeHint};
 use hyper::header::{CONTENT_LENGTH, HeaderValue, TRANSFER_ENCODING};
 use memchr::memmem;
 use pinfold_policy::lending::Cover;
+use tokio::time::{Sleep, sleep};
+
+/// How long the end of a piece waits for the next, in a stream that has no lines.
+const LONGEST_HOLD: Duration = Duration::from_millis(200);
 
 #[derive(Default)]
 pub struct Covers {
@@ -44,16 +49,17 @@ impl Covers {
         }
     }
 
-    /// What can be passed on, now that `more` has come. An event of a model's stream ends a line, as no secret does, and
-    /// so is never held up.
+    /// What can be passed on, now that `more` has come. No secret holds a control character, so an event of a model's
+    /// stream, which ends a line, is never held up.
+    ///
+    /// How much is held must not depend on the secret's bytes. The command sees where a piece ends, and could have a
+    /// server repeat one guess after another.
     fn take(&mut self, more: Bytes) -> Bytes {
         let mut bytes =
             self.apply(if self.held.is_empty() { more } else { [&self.held[..], &more].concat().into() });
-        let start_of = |Cover { secret, .. }: &Cover| {
-            let nearest = bytes.len().saturating_sub(secret.len() - 1);
-            (nearest..bytes.len()).find(|at| secret.as_bytes().starts_with(&bytes[*at..]))
-        };
-        let end = self.covers.iter().filter_map(start_of).min().unwrap_or(bytes.len());
+        let most = self.covers.iter().map(|cover| cover.secret.len() - 1).max().unwrap_or(0);
+        let end =
+            bytes.len() - bytes.iter().rev().take(most).take_while(|byte| !byte.is_ascii_control()).count();
         self.held = Bytes::copy_from_slice(&bytes.split_off(end));
         bytes
     }
@@ -63,6 +69,8 @@ pub struct Covered {
     /// `None` once it has ended.
     body: Option<Incoming>,
     covers: Covers,
+    /// It runs while bytes are held and no more come.
+    hold: Option<Pin<Box<Sleep>>>,
     trailers: Option<HeaderMap>,
     /// Nothing but the end of the connection marks its end.
     is_unbounded: bool,
@@ -78,7 +86,7 @@ impl Covered {
 /// With nothing to cover.
 impl From<Incoming> for Covered {
     fn from(body: Incoming) -> Self {
-        Self { body: Some(body), covers: Covers::default(), trailers: None, is_unbounded: false }
+        Self { body: Some(body), covers: Covers::default(), hold: None, trailers: None, is_unbounded: false }
     }
 }
 
@@ -98,7 +106,13 @@ impl Body for Covered {
     ) -> Poll<Option<hyper::Result<Frame<Bytes>>>> {
         let this = self.get_mut();
         while let Some(body) = &mut this.body {
-            match ready!(Pin::new(body).poll_frame(context)).map(|frame| frame.map(Frame::into_data)) {
+            let polled = Pin::new(body).poll_frame(context);
+            if polled.is_pending() && !this.covers.held.is_empty() {
+                ready!(this.hold.get_or_insert_with(|| Box::pin(sleep(LONGEST_HOLD))).as_mut().poll(context));
+                break;
+            }
+            this.hold = None;
+            match ready!(polled).map(|frame| frame.map(Frame::into_data)) {
                 Some(Ok(Ok(bytes))) => match this.covers.take(bytes) {
                     bytes if bytes.is_empty() => continue,
                     bytes => return Poll::Ready(Some(Ok(Frame::data(bytes)))),
@@ -145,17 +159,17 @@ mod tests {
     }
 
     #[test]
-    fn only_what_could_start_a_secret_is_held_up() {
-        let mut covers = covers();
-        assert_eq!(covers.take("data: aba\n\n".into()), "data: aba\n\n");
-        assert_eq!(covers.take("data: aba".into()), "data: ");
-        assert_eq!(covers.take("ab.".into()), "VWXYZ.");
+    fn what_is_held_up_tells_nothing_of_the_secret() {
+        assert_eq!(covers().take("data: aba\n\n".into()), "data: aba\n\n");
+        for guess in ["guess: abaa", "guess: abab", "guess: xxxx"] {
+            assert_eq!(covers().take(guess.into()), "guess: ");
+        }
     }
 
     proptest! {
         #![proptest_config(Config { rng_seed: RngSeed::Fixed(2), failure_persistence: None, ..Config::default() })]
         #[test]
-        fn the_pieces_make_no_difference(pieces in prop::collection::vec("(a|b|ab|aab|\\.){0,4}", 0..12)) {
+        fn the_pieces_make_no_difference(pieces in prop::collection::vec("(a|b|ab|aab|\\.|\n){0,4}", 0..12)) {
             let mut covers = covers();
             let mut passed: Vec<_> = pieces.iter().flat_map(|piece| covers.take(piece.clone().into())).collect();
             passed.extend(covers.held);

@@ -1,8 +1,9 @@
 //! Stands between the command and a host that is lent a login. For no other host does the proxy end TLS.
 
 mod cover;
+mod forwarder;
 mod identity;
-mod line;
+mod upload;
 mod verifier;
 
 use std::io;
@@ -19,8 +20,8 @@ use tokio::time::timeout;
 use tokio_rustls::{TlsAcceptor, TlsConnector};
 
 pub use self::cover::Covered;
+pub use self::forwarder::{Forwarder, Switch};
 pub use self::identity::certify;
-pub use self::line::{Line, Switch};
 use crate::relay::Undelivered;
 use crate::reply::Failure;
 use crate::service::{OnUse, Shared};
@@ -29,7 +30,7 @@ use crate::session::{send_away, server};
 /// The first byte of a TLS handshake.
 const HANDSHAKE: u8 = 0x16;
 
-pub struct Desk {
+pub struct Interceptor {
     pub lending: Arc<Lending>,
     acceptor: TlsAcceptor,
     connector: TlsConnector,
@@ -37,7 +38,7 @@ pub struct Desk {
     on_use: OnUse,
 }
 
-impl Desk {
+impl Interceptor {
     pub fn new(lending: Arc<Lending>, plain_servers: Vec<SocketAddr>, on_use: OnUse) -> io::Result<Self> {
         let acceptor = identity::acceptor(&lending.identity).map_err(io::Error::other)?;
         let connector = verifier::connector(&lending).map_err(io::Error::other)?;
@@ -58,7 +59,8 @@ pub async fn serve(
     shared: &Shared,
     _requests: Undelivered,
 ) -> io::Result<()> {
-    let (desk, patience) = (shared.desk_for(to).ok_or(io::ErrorKind::NotFound)?, shared.limits.request_head);
+    let (interceptor, patience) =
+        (shared.interceptor_for(to).ok_or(io::ErrorKind::NotFound)?, shared.limits.request_head);
     client.set_nodelay(true)?;
     if early.is_empty() {
         early.push(timeout(patience, client.read_u8()).await??);
@@ -68,19 +70,22 @@ pub async fn serve(
     let client = tokio::io::join(io::Cursor::new(early).chain(reader), writer);
     match is_tls {
         true => {
-            converse(timeout(patience, desk.acceptor.accept(client)).await??, Line::secure(desk, to, shared))
-                .await
+            converse(
+                timeout(patience, interceptor.acceptor.accept(client)).await??,
+                Forwarder::secure(interceptor, to, shared),
+            )
+            .await
         }
         // Node asks for a tunnel even for an `http://` URL.
-        false => converse(client, Line::plain(desk, to, shared)).await,
+        false => converse(client, Forwarder::plain(interceptor, to, shared)).await,
     }
 }
 
-async fn converse(client: impl AsyncRead + AsyncWrite + Unpin, line: Line<'_>) -> io::Result<()> {
+async fn converse(client: impl AsyncRead + AsyncWrite + Unpin, forwarder: Forwarder<'_>) -> io::Result<()> {
     let switched = Mutex::new(None);
     let service = service_fn(|request| {
         Box::pin(async {
-            let (reply, switch) = match line.pass_on(request).await {
+            let (reply, switch) = match forwarder.pass_on(request).await {
                 // A client sends its request again, where that is safe, if the same happens to its own connection.
                 Err(failure @ Failure::Dropped) => return Err(failure),
                 passed => passed.unwrap_or_else(|failure| (failure.reply(), None)),
@@ -90,7 +95,7 @@ async fn converse(client: impl AsyncRead + AsyncWrite + Unpin, line: Line<'_>) -
         })
     });
     let (ended, mut client, early) = {
-        let mut builder = server(line.shared);
+        let mut builder = server(forwarder.shared);
         // A client that has gone must not leave a model writing its answer. And a client takes a connection that it
         // has kept for a live one, as long as the real server would let it.
         builder.half_close(false).header_read_timeout(None);

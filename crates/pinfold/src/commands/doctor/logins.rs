@@ -44,7 +44,9 @@ impl fmt::Display for Loan {
         let Self { host, table, from, problem } = self;
         match problem {
             None => write!(f, "by {table}, {host} is lent the login from {}", from.join(" and ")),
-            Some(problem) => write!(f, "the runs under {table} are refused: {problem}"),
+            Some(problem) => {
+                write!(f, "by {table}, {host} needs a login unless the network is off: {problem}")
+            }
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Login, Place, Stored, Text, shouted, variables};
+use super::{Login, Place, Stored, Text, in_capitals, variables};
 use crate::Facts;
 use crate::lending::login::Scheme;
 
@@ -18,7 +18,7 @@ pub(in crate::lending) fn read(files: &mut [Text], facts: &Facts) -> Vec<Stored>
             for key in ["index", "token"] {
                 let value = registry.get(key).and_then(toml::Value::as_str);
                 settings.extend(
-                    value.map(|it| (shouted(&format!("{name}_{key}")), (it.into(), file.place.clone()))),
+                    value.map(|it| (in_capitals(&format!("{name}_{key}")), (it.into(), file.place.clone()))),
                 );
             }
         }
@@ -29,7 +29,9 @@ pub(in crate::lending) fn read(files: &mut [Text], facts: &Facts) -> Vec<Stored>
     }
     let stored = |(key, (url, place)): (&String, &(String, Place))| {
         let key = format!("{}_TOKEN", key.strip_suffix("_INDEX")?);
-        let Some((token, place)) = settings.get(&key) else { return Stored::in_url(url, place) };
+        // The host of an index in git never sees the token, which is for another.
+        let token = settings.get(&key).filter(|_| url.starts_with("sparse+"));
+        let Some((token, place)) = token else { return Stored::in_url(url, place) };
         let login = Login::token(place.clone(), token, Some(Scheme::Other)).asked_for_as(Scheme::Other);
         Stored::at(url, Login { cargo_variable: Some(format!("{PREFIX}{key}")), ..login })
     };

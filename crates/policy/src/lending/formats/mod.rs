@@ -55,8 +55,9 @@ impl Stored {
     fn in_url(url: &str, place: &Place) -> Option<Self> {
         let login = split_login(url.split_once("://")?.1).0.strip_suffix('@')?;
         let (user, password) = login.split_once(':').unwrap_or((login, ""));
+        let in_url = Some(Login::pair(place.clone(), user, password).secret);
         let [user, password] = [user, password].map(|part| percent_decode_str(part).decode_utf8_lossy());
-        Self::at(url, Login::pair(place.clone(), &user, &password))
+        Self::at(url, Login { in_url, ..Login::pair(place.clone(), &user, &password) })
     }
 
     pub fn for_host(self, to: &Destination) -> Option<Login> {
@@ -74,6 +75,6 @@ fn variables(facts: &Facts) -> impl Iterator<Item = (&str, &str)> {
 }
 
 /// A registry's name as it stands in a variable's.
-fn shouted(name: &str) -> String {
+fn in_capitals(name: &str) -> String {
     name.to_ascii_uppercase().replace(|letter: char| !letter.is_ascii_alphanumeric(), "_")
 }

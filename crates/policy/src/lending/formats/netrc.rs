@@ -42,7 +42,7 @@ fn entries(mut rest: &str) -> Vec<[String; 3]> {
     }
 }
 
-/// Quotes and escapes are read as curl does.
+/// In quotes it may hold spaces, and a backslash keeps the character after it.
 fn word(rest: &mut &str) -> Option<String> {
     let text = Some(rest.trim_start()).filter(|text| !text.is_empty())?;
     let Some(quoted) = text.strip_prefix('"') else {

@@ -2,7 +2,7 @@
 
 use toml::Value;
 
-use super::{Login, Place, Stored, Text, shouted, variable};
+use super::{Login, Place, Stored, Text, in_capitals, variable};
 use crate::Facts;
 use crate::lending::login::Scheme;
 
@@ -47,7 +47,8 @@ pub(in crate::lending) fn read_uv(files: &mut [Text], facts: &Facts) -> Vec<Stor
 }
 
 fn of_index(name: &str, url: &str, facts: &Facts) -> Option<Stored> {
-    let [user, password] = ["USERNAME", "PASSWORD"].map(|part| format!("UV_INDEX_{}_{part}", shouted(name)));
+    let [user, password] =
+        ["USERNAME", "PASSWORD"].map(|part| format!("UV_INDEX_{}_{part}", in_capitals(name)));
     let user = variable(facts, &user).unwrap_or_default();
     Stored::at(url, Login::pair(Place::ToolVariable(password.clone()), user, variable(facts, &password)?))
 }

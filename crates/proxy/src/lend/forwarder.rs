@@ -7,18 +7,19 @@ use http_body_util::Either;
 use hyper::body::{Body, Incoming};
 use hyper::client::conn::http1::SendRequest;
 use hyper::ext::ReasonPhrase;
-use hyper::header::{ACCEPT_ENCODING, HOST, HeaderValue, UPGRADE};
+use hyper::header::{ACCEPT_ENCODING, HOST, HeaderValue, UPGRADE, USER_AGENT};
 use hyper::upgrade::OnUpgrade;
 use hyper::{Method, Request, Response, StatusCode, Version};
 use hyper_util::rt::TokioIo;
-use pinfold_policy::lending::Cover;
+use pinfold_policy::lending::{Asked, Cover};
 use pinfold_policy::network::{Destination, HostName};
 use rustls::pki_types::ServerName;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::time::timeout;
 
-use super::Desk;
+use super::Interceptor;
 use super::cover::{Covered, Covers};
+use super::upload::Forgiving;
 use crate::dial::connect;
 use crate::exchange::{
     Raw, address, asks_for_websocket, begin, for_the_next_hop, garbled, tunnel_through, uri,
@@ -32,9 +33,9 @@ const BARRED_METHODS: [&str; 3] = ["TRACE", "TRACK", "CONNECT"];
 /// A server in front of several may go by these in place of `Host`.
 const OTHER_HOSTS: [&str; 3] = ["forwarded", "x-forwarded-host", "x-host"];
 
-pub struct Line<'a> {
+pub struct Forwarder<'a> {
     pub shared: &'a Shared,
-    desk: &'a Desk,
+    interceptor: &'a Interceptor,
     to: &'a Destination,
     is_secure: bool,
     /// The connection to the server, between two requests.
@@ -53,13 +54,13 @@ impl Switch {
     }
 }
 
-impl<'a> Line<'a> {
-    pub fn secure(desk: &'a Desk, to: &'a Destination, shared: &'a Shared) -> Self {
-        Self { shared, desk, to, is_secure: true, kept: Mutex::default() }
+impl<'a> Forwarder<'a> {
+    pub fn secure(interceptor: &'a Interceptor, to: &'a Destination, shared: &'a Shared) -> Self {
+        Self { shared, interceptor, to, is_secure: true, kept: Mutex::default() }
     }
 
-    pub fn plain(desk: &'a Desk, to: &'a Destination, shared: &'a Shared) -> Self {
-        Self { is_secure: false, ..Self::secure(desk, to, shared) }
+    pub fn plain(interceptor: &'a Interceptor, to: &'a Destination, shared: &'a Shared) -> Self {
+        Self { is_secure: false, ..Self::secure(interceptor, to, shared) }
     }
 
     pub async fn pass_on(&self, mut request: Request<Incoming>) -> Result<(Reply, Option<Switch>), Failure> {
@@ -141,19 +142,26 @@ impl<'a> Line<'a> {
 
     /// Returns what the reply must not bring in.
     fn put_secrets_in(&self, request: &mut Request<Incoming>) -> Vec<Cover> {
-        let (lending, path) = (&self.desk.lending, request.uri().path().to_owned());
+        let (lending, path) = (&self.interceptor.lending, request.uri().path().to_owned());
+        let client = request
+            .headers()
+            .get(USER_AGENT)
+            .and_then(|name| name.to_str().ok())
+            .unwrap_or_default()
+            .to_owned();
+        let asked = Asked { to: self.to, path: &path, client: &client };
         let (mut covers, mut is_used) = (lending.covers(self.to), false);
         for (name, value) in
             request.headers_mut().iter_mut().filter(|_| self.is_secure || self.to.host.is_loopback())
         {
-            let swap = value.to_str().ok().and_then(|text| lending.swap(self.to, &path, name.as_str(), text));
+            let swap = value.to_str().ok().and_then(|text| lending.swap(&asked, name.as_str(), text));
             if let Some((Ok(new), cover)) = swap.map(|swap| (HeaderValue::try_from(swap.value), swap.cover)) {
                 (*value, is_used) = (new, true);
                 covers.extend(cover);
             }
         }
         if is_used {
-            (self.desk.on_use)(self.to, request.method().as_str(), &path);
+            (self.interceptor.on_use)(self.to, request.method().as_str(), &path);
         }
         covers
     }
@@ -175,13 +183,13 @@ impl<'a> Line<'a> {
                 ServerName::try_from(name.clone()).map_err(|it| unverified(it.to_string()))?
             }
         };
-        let secured = self.desk.connector.connect(name, tokio::io::join(reader, writer)).await;
+        let secured = self.interceptor.connector.connect(name, tokio::io::join(reader, writer)).await;
         begin(secured.map_err(|cause| unverified(cause.to_string()))?).await.map_err(garbled(to))
     }
 
     async fn connect_plainly(&self) -> Result<SendRequest<Incoming>, Failure> {
         let (to, mut addresses) = (self.to, self.to.on_loopback());
-        addresses.retain(|address| self.desk.plain_servers.contains(address));
+        addresses.retain(|address| self.interceptor.plain_servers.contains(address));
         let unreachable = |cause| Failure::Unreachable { host: to.clone(), cause };
         let connection = match to.host.is_loopback() {
             true if addresses.is_empty() => return Err(Failure::Latecomer(to.clone())),
@@ -204,7 +212,7 @@ impl<'a> Line<'a> {
             None => Raw { stream, early: Default::default() },
         };
         let (reader, writer) = stream.into_split();
-        Ok((io::Cursor::new(early).chain(reader), writer))
+        Ok((io::Cursor::new(early).chain(reader), Forgiving(writer)))
     }
 }
 
