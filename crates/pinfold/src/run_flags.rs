@@ -118,8 +118,7 @@ impl RunFlags {
             self.allow_host.clear();
         }
         // Of two for one host, a variable would otherwise outrank the later.
-        self.credential
-            .retain(|it| later.net != Some(Mode::Off) && later.credential.iter().all(|new| new.to != it.to));
+        self.credential.retain(|it| later.credential.iter().all(|new| new.to != it.to));
         Self { net: self.net.filter(|_| later.allow_host.is_empty()), ..self }
     }
 

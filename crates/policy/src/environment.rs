@@ -1,6 +1,6 @@
 //! The allowlist of variables.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 
 use crate::network::ProxyAddress;
 use crate::secrets::{is_secret_name, without_login};
@@ -75,6 +75,17 @@ pub(crate) fn apply(rule: &VariableRule, outside: &Variables, inside: &mut Varia
             inside.extend(named.map(|(name, value)| (name.clone(), value.clone())));
         }
     }
+}
+
+/// Adds a setting to those that git takes from `variables`. Returns the variable that holds its value.
+pub(crate) fn set_in_git(variables: &mut Variables, key: &OsStr, value: &str) -> String {
+    let given = variables.get(OsStr::new("GIT_CONFIG_COUNT")).and_then(|count| count.to_str()?.parse().ok());
+    let count: u32 = given.unwrap_or(0);
+    variables.insert(format!("GIT_CONFIG_KEY_{count}").into(), key.into());
+    let variable = format!("GIT_CONFIG_VALUE_{count}");
+    variables.insert(variable.clone().into(), value.into());
+    variables.insert("GIT_CONFIG_COUNT".into(), count.saturating_add(1).to_string().into());
+    variable
 }
 
 /// Settings that keep tools working inside, unless the user has chosen otherwise.

@@ -69,8 +69,8 @@ pub enum Error {
     )]
     NoLogin { host: String, looked: String },
     #[error(
-        "the variable {name} is unset or empty, and the login for {host} is to come from it; export it, and give \
-         --credential its name, with no `$`"
+        "the variable {name} is unset or empty, and the login for {host} is to come from it; export it, and write \
+         its name after the `=`, with no `$`"
     )]
     UnsetCredential { host: String, name: String },
     #[error(
@@ -88,6 +88,8 @@ pub enum Error {
          as in --credential {host}=VARIABLE"
     )]
     HelperFails { host: String, helper: String, source: io::Error },
+    #[error("for `credentials` under {by}: {error}")]
+    ConfiguredCredential { by: Source, error: Box<Error> },
     #[error("cannot make the certificates that --credential needs: {0}; please report this")]
     NoAuthority(io::Error),
 }

@@ -38,6 +38,7 @@ pub struct Settings {
     pub allow_ports: Vec<Port>,
     pub publish: Vec<Port>,
     pub ssh_agent: Option<bool>,
+    #[serde(deserialize_with = "Credential::read_list")]
     pub credentials: Vec<Credential>,
     pub backend: Option<BackendChoice>,
     /// These two stand only in a profile.

@@ -15,7 +15,17 @@ use pinfold_policy::network::Destination;
 pub struct UnusableUpstream(String);
 
 #[derive(Clone)]
-pub struct Upstream(std::sync::Arc<Matcher>);
+pub struct Upstream {
+    matcher: std::sync::Arc<Matcher>,
+    /// The exceptions that have a port, of which the matcher knows nothing.
+    direct: Vec<Destination>,
+}
+
+impl From<Matcher> for Upstream {
+    fn from(matcher: Matcher) -> Self {
+        Self { matcher: matcher.into(), direct: Vec::new() }
+    }
+}
 
 pub(crate) struct Hop {
     pub proxy: Destination,
@@ -25,7 +35,7 @@ pub(crate) struct Hop {
 /// No proxy at all.
 impl Default for Upstream {
     fn default() -> Self {
-        Self(Matcher::builder().build().into())
+        Matcher::builder().build().into()
     }
 }
 
@@ -43,7 +53,7 @@ impl Upstream {
         let proxy = |name| match in_any_case(name).or_else(|| in_any_case("all_proxy")) {
             None => Ok(String::new()),
             Some((url, name)) => {
-                let alone = Self(Matcher::builder().all(&*url).build().into());
+                let alone = Self::from(Matcher::builder().all(&*url).build());
                 // The matcher takes what it cannot read for no proxy at all.
                 if alone.hop(&Uri::from_static("http://a")).is_some() && !has_unescaped_login(&url) {
                     Ok(url)
@@ -57,19 +67,25 @@ impl Upstream {
         if exceptions.split(',').any(|exception| exception == "*") {
             return Ok(Self::default());
         }
+        let direct = exceptions.split(',').filter_map(|one| Destination::parse(one, None).ok()).collect();
         let matcher =
             Matcher::builder().http(proxy("http_proxy")?).https(proxy("https_proxy")?).no(exceptions);
-        Ok(Self(matcher.build().into()))
+        Ok(Self { direct, ..matcher.build().into() })
     }
 
     /// `None` if `to` is to be dialled from here.
     pub(crate) fn towards(&self, to: &Destination, is_tunnel: bool) -> Option<Hop> {
         let scheme = if is_tunnel { "https" } else { "http" };
-        self.hop(&format!("{scheme}://{to}").parse().ok().filter(|_| !to.host.is_loopback())?)
+        self.hop(
+            &format!("{scheme}://{to}")
+                .parse()
+                .ok()
+                .filter(|_| !to.host.is_loopback() && !self.direct.contains(to))?,
+        )
     }
 
     fn hop(&self, url: &Uri) -> Option<Hop> {
-        let found = self.0.intercept(url).filter(|found| found.uri().scheme_str() == Some("http"))?;
+        let found = self.matcher.intercept(url).filter(|found| found.uri().scheme_str() == Some("http"))?;
         let proxy = Destination::parse(found.uri().authority()?.as_str(), Some(80)).ok()?;
         Some(Hop { proxy, login: found.basic_auth().cloned() })
     }

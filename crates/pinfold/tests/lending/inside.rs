@@ -73,3 +73,11 @@ fn a_helper_has_no_terminal_to_prompt_on() {
     let run = format!("{} run --credential forge.test true", binary().display());
     on_terminal(&run).tells(&["found no login"]).never_shows("Your password");
 }
+
+#[test]
+fn git_stores_neither_the_placeholder_nor_the_proxys_password() {
+    let lab = Lab::new();
+    lab.world.write("~/.gitconfig", "[credential]\nhelper = store\n");
+    let seen = lab.run(&[], "git ls-remote $lent; git ls-remote $other; test ! -e ~/.git-credentials");
+    assert!(seen.outcome.succeeds().stdout.is_empty() && seen.requests.len() >= 2, "{seen:#?}");
+}

@@ -346,3 +346,28 @@ fn a_password_that_is_part_of_a_path_changes_no_path() {
     );
     outcome.tells(&["https://me:pinfold-"]);
 }
+
+#[test]
+fn the_config_is_named_and_never_quoted() {
+    let world = world();
+    world.config(format!("[run]\ncredentials = 'forge.test={SECRET}'\n"));
+    world.inside("true").is_refused("line 2").says("expected a list").keeps_the_secret();
+    world.config("[run]\ncredentials = ['forge.test']\n");
+    world.write("~/.npmrc", b"; caf\xe9\n//forge.test/:_authToken=${TOKEN}\n");
+    world.inside("true").is_refused("under [run] in config.toml").says("it names a variable that is not set");
+}
+
+#[test]
+fn the_log_and_a_task_keep_the_flag_as_it_was_given() {
+    let mut world = world();
+    world
+        .set("KEY", SECRET)
+        .inside_with(&["--credential", "api.test=KEY"], "true --credential hunter2")
+        .succeeds();
+    world.pinfold(&["log"]).tells(&["api.test=KEY"]).never_shows("hunter2");
+    let task = |words: &str| world.pinfold(&Vec::from_iter(["task"].into_iter().chain(words.split(' '))));
+    task("start job --base HEAD --credential api.test=KEY -- printenv KEY").tells(&["placeholder"]);
+    task("resume job --net off -- printenv KEY").is_denied();
+    task("resume job --net open").tells(&["placeholder"]);
+    task("show job").tells(&["api.test=KEY"]).keeps_the_secret();
+}

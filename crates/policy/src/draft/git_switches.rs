@@ -4,23 +4,16 @@ use std::ffi::OsStr;
 
 use super::Draft;
 use crate::GitFilter;
+use crate::environment::set_in_git;
 
 impl Draft<'_> {
     pub(super) fn switch_off_in_git(&mut self, key: &str) {
         self.set_in_git(key.as_ref(), "false");
     }
 
-    /// Comes after the user's variables, and adds to any settings that they hold. Returns the value's variable.
+    /// Comes after the user's variables, and adds to any settings that they hold.
     pub(super) fn set_in_git(&mut self, key: &OsStr, value: &str) -> String {
-        let variables = &mut self.policy.environment;
-        let given =
-            variables.get(OsStr::new("GIT_CONFIG_COUNT")).and_then(|count| count.to_str()?.parse().ok());
-        let count: u32 = given.unwrap_or(0);
-        variables.insert(format!("GIT_CONFIG_KEY_{count}").into(), key.into());
-        let variable = format!("GIT_CONFIG_VALUE_{count}");
-        variables.insert(variable.clone().into(), value.into());
-        variables.insert("GIT_CONFIG_COUNT".into(), count.saturating_add(1).to_string().into());
-        variable
+        set_in_git(&mut self.policy.environment, key, value)
     }
 
     pub(super) fn spare_read_only_config(&mut self) {

@@ -3,13 +3,13 @@
 use std::os::unix::ffi::OsStrExt;
 use std::sync::Arc;
 
-use super::Draft;
+use super::{Draft, Request};
 use crate::environment::is_listed;
 use crate::layers::Layers;
-use crate::lending::{Credential, Finder, Forge, HELPER_FILES, Lender, Lending};
+use crate::lending::{Credential, Finder, Forge, HELPER_FILES, Lending};
 use crate::network::{HostRule, Mode};
 use crate::tools::locate;
-use crate::{Cause, Error, RealPath, Refusal, Settings};
+use crate::{Cause, Error, RealPath, Refusal, Source};
 
 /// The strongest first. A variable for a host takes the place of the search for its login.
 fn wanted(layers: &Layers) -> Vec<Credential> {
@@ -34,27 +34,31 @@ pub(super) fn has_proxy(layers: &Layers) -> bool {
 
 impl Draft<'_> {
     /// Comes after every other variable has been set.
-    pub(super) fn lend(
-        &mut self,
-        layers: &Layers,
-        flags: &Settings,
-        lender: Option<&dyn Lender>,
-    ) -> Result<(), Error> {
+    pub(super) fn lend(&mut self, layers: &Layers, request: &Request<'_>) -> Result<(), Error> {
         let wanted = wanted(layers);
         let is_off = self.policy.network.mode == Mode::Off;
         // The user has asked that these stay outside, whether or not they are lent.
         for name in wanted.iter().filter_map(|credential| credential.variable.as_ref()) {
             self.policy.environment.remove(std::ffi::OsStr::new(name));
         }
-        let lender = match lender {
-            Some(_) if is_off && !flags.credentials.is_empty() => {
+        // A task keeps its flags, and may be resumed with no network for once.
+        let is_by_flag = !request.flags.credentials.is_empty() && request.task.is_none();
+        let lender = match request.lender {
+            Some(_) if is_off && is_by_flag => {
                 return Err(Error::CredentialWithoutNetwork);
             }
             Some(lender) if !is_off && !wanted.is_empty() => lender,
             _ => return Ok(()),
         };
         let finder = Finder { facts: self.facts, resolver: &self.resolver, writable: &self.writable, lender };
-        let logins = wanted.iter().map(|it| finder.find(it)).collect::<Result<Vec<_>, _>>()?.concat();
+        let find = |credential| {
+            let by = layers.list(|set| &set.credentials).filter(|(_, it)| *it == credential).last();
+            finder.find(credential).map_err(|error| match by.map(|(layer, _)| layer.source.clone()) {
+                None | Some(Source::Flag) => error,
+                Some(by) => Error::ConfiguredCredential { by, error: error.into() },
+            })
+        };
+        let logins = wanted.iter().map(find).collect::<Result<Vec<_>, _>>()?.concat();
         let hosts: Vec<_> = logins.iter().flat_map(|login| login.hosts.clone()).collect();
         let identity = lender.certify(&hosts).map_err(Error::NoAuthority)?;
         let authorities = self.read_authorities(&finder, &hosts)?;

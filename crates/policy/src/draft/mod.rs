@@ -232,7 +232,7 @@ pub fn decide(request: &Request<'_>, facts: &Facts, host: &dyn Host) -> Result<P
         draft.add_agent_plugin(agent)?;
         draft.serve_agent_needs(agent)?;
     }
-    draft.lend(&layers, request.flags, request.lender)?;
+    draft.lend(&layers, request)?;
     draft.override_other_proxies();
     draft.name_ssh_config_to_git();
     draft.switch_signing_off();

@@ -3,12 +3,13 @@
 use std::fmt;
 use std::str::FromStr;
 
-use serde::Deserialize;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
 
+use super::login::SHORTEST_TOKEN;
 use crate::network::{Destination, HostRule, Malformed};
 
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
-#[serde(try_from = "String")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Credential {
     pub to: Destination,
     /// Holds the secret. Without one, the user's login is looked for.
@@ -28,6 +29,15 @@ pub enum BadCredential {
     OnlyPort,
     #[error("after `=` comes the name of a variable, with no `$`, and never the secret; write HOST=API_KEY")]
     Variable,
+    #[error(
+        "this looks like a token, and no host; write HOST, or HOST=VARIABLE with the token in that variable"
+    )]
+    Token,
+}
+
+fn looks_like_a_token(word: &str) -> bool {
+    let has = |kind: fn(&u8) -> bool| word.as_bytes().iter().any(kind);
+    word.len() >= SHORTEST_TOKEN && has(u8::is_ascii_lowercase) && has(u8::is_ascii_digit)
 }
 
 impl FromStr for Credential {
@@ -39,11 +49,17 @@ impl FromStr for Credential {
         let is_name = |name: &str| {
             name.starts_with(|first: char| !first.is_ascii_digit())
                 && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+                && !looks_like_a_token(name)
         };
+        let is_plain_label =
+            host.len() < 32 && !host.contains(|it: char| it == '_' || it.is_ascii_uppercase());
         match host.parse::<HostRule>() {
             Ok(rule) if rule.is_wildcard() => Err(BadCredential::Wildcard),
             Err(Malformed::Wildcard) => Err(BadCredential::Wildcard),
-            Err(Malformed::Login) => Err(BadCredential::User),
+            _ if host.contains('@') => Err(BadCredential::User),
+            _ if !host.contains(['.', ':']) && looks_like_a_token(host) && !is_plain_label => {
+                Err(BadCredential::Token)
+            }
             Err(Malformed::OnlyPort) => Err(BadCredential::OnlyPort),
             _ if !variable.is_none_or(is_name) => Err(BadCredential::Variable),
             _ => Ok(Self {
@@ -54,10 +70,12 @@ impl FromStr for Credential {
     }
 }
 
-impl TryFrom<String> for Credential {
-    type Error = BadCredential;
-    fn try_from(text: String) -> Result<Self, BadCredential> {
-        text.parse()
+impl Credential {
+    /// serde's own message would repeat a text that stands in the list's place.
+    pub(crate) fn read_list<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Self>, D::Error> {
+        let no_list = |_| D::Error::custom("expected a list of texts, such as [\"example.com\"]");
+        let texts = Vec::<String>::deserialize(deserializer).map_err(no_list)?;
+        texts.iter().map(|text| text.parse().map_err(D::Error::custom)).collect()
     }
 }
 

@@ -7,7 +7,7 @@ use super::login::Place;
 use super::sources::{File, SOURCES, USUAL};
 use super::{Credential, Forge, Lender, Login};
 use crate::network::Destination;
-use crate::text::{decode, shown};
+use crate::text::shown;
 use crate::tools::locate;
 use crate::{Error, Facts, Kind, Mask, RealPath, Resolved, Resolver, Suspect};
 
@@ -60,8 +60,7 @@ impl Finder<'_> {
         let secret = value.trim_start_matches('\u{feff}').trim();
         if secret.is_empty() {
             // The shell may have put the secret itself there.
-            let is_usual = !name.contains(|letter: char| letter.is_ascii_lowercase()) || name.len() < 20;
-            let name = if is_usual { Mask::new(&self.facts.variables).text(name) } else { "***".into() };
+            let name = Mask::new(&self.facts.variables).text(name);
             return Err(Error::UnsetCredential { host: to.authority(), name });
         }
         Ok(Login::token(Place::Variable(name.into()), secret, None))
@@ -113,7 +112,8 @@ impl Finder<'_> {
 
     fn text_of(&self, found: &Resolved) -> Result<String, String> {
         let bytes = self.resolver.host.read(&found.path).map_err(|error| error.to_string())?;
-        Ok(decode(&bytes).ok_or("it is not UTF-8 text")?.into())
+        // A stray byte in a comment does no harm, and one in a login is refused later.
+        Ok(encoding_rs::UTF_8.decode(&bytes).0.into())
     }
 
     /// Why a run could have chosen what lies at `found`. A folder in a tree that was ever writable is suspect as a whole.

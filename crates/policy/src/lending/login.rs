@@ -5,8 +5,8 @@ use std::fmt;
 use crate::RealPath;
 use crate::network::Destination;
 
-/// Anything shorter that stands in a user's place is taken for a name.
-const SHORTEST_TOKEN: usize = 20;
+/// Anything shorter is taken for a name.
+pub(super) const SHORTEST_TOKEN: usize = 20;
 
 /// It cannot be printed by accident.
 #[derive(Clone, PartialEq, Eq)]

@@ -60,6 +60,9 @@ fn a_credential_has_one_spelling() {
     for (given, fault) in [
         ("*.h.test", BadCredential::Wildcard),
         ("me@h.test", BadCredential::User),
+        ("https://me:secret@h.test", BadCredential::User),
+        ("tok_0123456789abcdefghij", BadCredential::Token),
+        ("h.test=tok_0123456789abcdefghij", BadCredential::Variable),
         ("8443", BadCredential::OnlyPort),
         ("h.test=", BadCredential::Variable),
         ("h.test=$KEY", BadCredential::Variable),

@@ -71,6 +71,22 @@ impl Mask {
         without_tokens(&without_values(&without_url_logins(kept))) + if is_cut { " ..." } else { "" }
     }
 
+    /// For pinfold's own run flags, among which `--credential` only sounds as if a secret followed.
+    pub fn flags(&self, flags: &[OsString]) -> Vec<String> {
+        let mut masked = self.words(flags);
+        for (pair, word) in
+            flags.windows(2).zip(masked.iter_mut().skip(1)).filter(|(pair, _)| pair[0] == "--credential")
+        {
+            *word = pair[1]
+                .to_string_lossy()
+                .split('=')
+                .map(|part| self.text(part))
+                .collect::<Vec<_>>()
+                .join("=");
+        }
+        masked
+    }
+
     pub fn words(&self, words: &[OsString]) -> Vec<String> {
         let (mut masked, mut context, mut room) = (Vec::<String>::new(), Context::default(), MOST_BYTES);
         for word in words.iter().map(|word| word.to_string_lossy()) {

@@ -2,6 +2,7 @@
 
 use super::{HostName, Network};
 use crate::Variables;
+use crate::environment::set_in_git;
 
 /// npm's and cargo's outrank a proxy that their settings files name.
 const FOR_THE_PROXY: &str = "\
@@ -67,6 +68,10 @@ impl Network {
         let exceptions = self.exceptions();
         variables
             .extend(FOR_EXCEPTIONS.split_ascii_whitespace().map(|name| (name.into(), (&exceptions).into())));
+        if proxy.password.is_some() {
+            // Git would have the user's credential helper store it.
+            set_in_git(variables, format!("credential.http://127.0.0.1:{}.helper", proxy.port).as_ref(), "");
+        }
         variables.entry("NODE_USE_ENV_PROXY".into()).or_insert_with(|| "1".into());
         // Java reads no file of authorities, and so is better off without a proxy that only lends.
         if !self.is_open() {

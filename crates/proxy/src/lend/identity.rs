@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use pinfold_policy::lending::{Hidden, Identity};
-use pinfold_policy::network::Destination;
+use pinfold_policy::network::{Destination, HostName};
 use rcgen::{
     BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair,
     KeyUsagePurpose,
@@ -38,6 +38,9 @@ fn make(hosts: &[Destination]) -> Result<Identity, rcgen::Error> {
     authority.key_usages = vec![KeyUsagePurpose::KeyCertSign];
 
     let names = hosts.iter().map(|to| to.host.to_string().trim_matches(['[', ']']).to_owned());
+    // Through a proxy, npm checks the certificate of a host that it knows by its address against this name.
+    let names = names
+        .chain(hosts.iter().any(|to| matches!(to.host, HostName::Address(_))).then(|| "localhost".into()));
     let (mut server, key) = (describe("a host that is lent a login", names.collect())?, KeyPair::generate()?);
     // Python wants this one, and macOS the next.
     server.use_authority_key_identifier_extension = true;

@@ -23,7 +23,12 @@ struct Chain {
 fn chain(no_proxy: &str) -> Chain {
     let (upstream, server) = (Server::new(), Server::new());
     let (host, url) = (server.as_remote(), format!("http://me:DUMMY%2f%0d%0a@{upstream}/"));
-    let variables = read(&[("http_proxy", &url), ("HTTPS_PROXY", &url), ("no_proxy", no_proxy)]).unwrap();
+    let variables = read(&[
+        ("http_proxy", &url),
+        ("HTTPS_PROXY", &url),
+        ("no_proxy", &no_proxy.replace("ITSELF", &host)),
+    ])
+    .unwrap();
     let proxy = Proxy::start(Settings { upstream: variables, ..allowing(&[&host, &server]) });
     Chain { proxy, upstream, server, host }
 }
@@ -72,7 +77,7 @@ fn a_refused_request_never_reaches_it() {
 
 #[test]
 fn exceptions_and_loopback_are_dialled_directly_and_see_no_login() {
-    for no_proxy in ["0.0.0.0", "*.a.test 0.0.0.0/8", "*", "a.test, *", ""] {
+    for no_proxy in ["0.0.0.0", "ITSELF", "*.a.test 0.0.0.0/8", "*", "a.test, *", ""] {
         let Chain { proxy, upstream, server, host } = chain(no_proxy);
         let mut client = proxy.ask(get(if no_proxy.is_empty() { server.to_string() } else { host }));
         let (head, _) = server.answer();
@@ -80,7 +85,7 @@ fn exceptions_and_loopback_are_dialled_directly_and_see_no_login() {
         assert_eq!(client.reply().0, 200);
         upstream.assert_unvisited();
     }
-    let Chain { proxy, upstream, host, .. } = chain("*.a.test,127.0.0.1");
+    let Chain { proxy, upstream, host, .. } = chain("*.a.test,127.0.0.1,0.0.0.0:1");
     let _client = proxy.ask(get(host));
     assert_eq!(upstream.answer().0.values("proxy-authorization"), [login()]);
 }

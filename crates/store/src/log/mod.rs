@@ -70,7 +70,7 @@ impl Log {
         let log = Self::new(store, facts);
         let mut state = log.state();
         state.mask.add(&rules.iter().filter_map(VariableRule::assignment).collect());
-        let [flags, command] = [flags, command].map(|words| state.mask.words(words));
+        let (flags, command) = (state.mask.flags(flags), state.mask.words(command));
         let event = RunEvent { flags, command, ..RunEvent::default() };
         state.run = Some((format!("{}-{}", log.started, facts.process_id), event));
         drop(state);

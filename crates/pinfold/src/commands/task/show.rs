@@ -64,12 +64,11 @@ fn gather(task: &Task, machine: &Machine) -> Result<(Parts, Vec<Error>), Error> 
             .filter_map(VariableRule::assignment)
             .collect(),
     );
-    let masked = |words: &[Word]| mask.words(&Word::restored(words));
     let (outside, failures) = (&Outside::new(machine, &task.common_dir, &task.main)?, &mut Vec::new());
     let work = told(failures, Work::of(task, outside, machine));
     let parts = Parts {
-        flags: masked(&task.flags),
-        command: masked(&task.command),
+        flags: mask.flags(&Word::restored(&task.flags)),
+        command: mask.words(&Word::restored(&task.command)),
         commits: work.as_ref().and_then(|work| told(failures, work.commits())),
         changes: work.as_ref().and_then(|work| told(failures, work.changes())),
         unsaved: told(failures, Unsaved::of(task, outside, machine)),

@@ -2,7 +2,7 @@
 
 use super::{Errand, basic, encoded_login, two_settings};
 use crate::clients::{CARGO, Client, NPM, PIP, UV};
-use crate::hosts::{LENT, UNLENT};
+use crate::hosts::{LENT, REFUSED, UNLENT};
 use crate::internet::Internet;
 use crate::kit::tool;
 use crate::support::SECRET;
@@ -103,4 +103,14 @@ fn cargo_fetches_with_its_token() {
     installs_only_with_the_flag(&CARGO, &mut net, "authenticated registries require", 1);
     net.world.write(".cargo/config.toml", "registries.own.credential-provider = 'cargo:token'\n");
     CARGO.has_worked(&net.inside("--credential lent.test", &CARGO.script_by_settings())).logs_in_to(LENT);
+}
+
+#[test]
+fn npm_takes_a_host_that_is_lent_by_its_address() {
+    let mut net = NPM.internet();
+    net.lock(REFUSED, &[format!("Bearer {SECRET}")]);
+    net.world.set("TOKEN", SECRET);
+    let flags = format!("--credential {}=TOKEN", REFUSED.address);
+    let run = net.inside(&flags, &NPM.script(REFUSED.address));
+    NPM.has_worked(&run).logs_in_to(REFUSED);
 }

@@ -6,8 +6,9 @@ use crate::network::Destination;
 
 pub(in crate::lending) fn read(files: &mut [Text], _: &Facts) -> Vec<Stored> {
     let mut found = Vec::new();
-    for Text { place, text, .. } in &*files {
+    for Text { place, text, fault } in files {
         for [machine, user, password] in entries(&text.replace("\r\n", "\n")) {
+            *fault = fault.or(machine.is_empty().then_some("its `default` entry is never lent"));
             let Ok(Destination { host, port }) = Destination::as_typed(&machine) else { continue };
             let port = machine.ends_with(&format!(":{port}")).then_some(port);
             found.push(Stored { host, port, login: Login::pair(place.clone(), &user, &password) });

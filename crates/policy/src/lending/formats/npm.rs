@@ -11,11 +11,13 @@ use crate::lending::login::Scheme;
 
 pub(in crate::lending) fn read(files: &mut [Text], facts: &Facts) -> Vec<Stored> {
     let mut settings = BTreeMap::new();
-    for Text { place, text, .. } in files.iter().rev() {
+    for Text { place, text, fault } in files.iter_mut().rev() {
         let lines = text.split(['\n', '\r']).map(str::trim).filter(|line| !line.starts_with(['#', ';']));
         for (key, value) in lines.filter_map(|line| line.split_once('=')) {
             if let [Some(key), Some(value)] = [key, value].map(|text| expanded(bare(text), facts)) {
                 settings.insert(key, (value, place.clone()));
+            } else {
+                *fault = Some("it names a variable that is not set");
             }
         }
     }
