@@ -118,6 +118,8 @@ pub(crate) enum Stage {
     Proc,
     Filter,
     Path,
+    /// It comes while the command runs.
+    Cover,
     Stream,
     Landlock,
     Seccomp,
@@ -144,7 +146,7 @@ impl Error {
     /// Whether a launch that ends so is sure not to have started its command.
     pub fn is_before_any_command(&self) -> bool {
         match self {
-            Self::SetUp(failure) => failure.stage != Stage::Supervise,
+            Self::SetUp(failure) => !matches!(failure.stage, Stage::Supervise | Stage::Cover),
             _ => !matches!(self, Self::InitKilled | Self::Outlived | Self::Store(_)),
         }
     }
@@ -199,6 +201,7 @@ impl fmt::Display for Failure {
                 ("list", "an enclosing sandbox forbids that, so add --read-confine")
             }
             Stage::Path => ("set up", PATH),
+            Stage::Cover => ("renew the cover on", "the run was ended, so start it again"),
             Stage::Stream => ("make a read-only copy of the descriptor for", "pipe the file in instead"),
             Stage::Landlock => ("apply Landlock", "an enclosing sandbox must allow its system calls"),
             Stage::Seccomp => ("install the seccomp filter", "the kernel needs CONFIG_SECCOMP_FILTER"),
@@ -210,5 +213,21 @@ impl fmt::Display for Failure {
         write!(f, "cannot {what}")?;
         self.path.iter().try_for_each(|path| write!(f, " {path}"))?;
         write!(f, ": {}; {way_out}", self.cause())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failure_while_the_command_runs_leads_to_no_second_try_and_no_undoing() {
+        for errno in [libc::EPERM, libc::ENOSYS, libc::ESTALE] {
+            let at = |stage| Error::SetUp(Failure { stage, path: None, errno });
+            assert!(at(Stage::Path).is_before_any_command());
+            for error in [at(Stage::Cover), at(Stage::Supervise)] {
+                assert!(!error.is_before_any_command() && !error.is_host_refusal(), "{error}");
+            }
+        }
     }
 }

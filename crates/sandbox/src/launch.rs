@@ -1,6 +1,7 @@
 //! What a backend is given to run a command, and what it hands back.
 
 use std::ffi::OsString;
+use std::fmt;
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex};
 
@@ -38,11 +39,29 @@ pub enum Ending {
     NotStarted(io::Error),
 }
 
+/// What the supervisor does for the command while it runs.
+#[derive(Clone, Copy, Debug)]
+pub enum Service {
+    GitFilter,
+    Dispatcher,
+    Proxy,
+}
+
+impl fmt::Display for Service {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::GitFilter => "the git filter",
+            Self::Dispatcher => "the check of system calls",
+            Self::Proxy => "the proxy and the ports",
+        })
+    }
+}
+
 pub struct Report {
     pub ending: Result<Ending, Error>,
     pub refused: Refused,
-    /// Why the proxy and the ports closed before the run's end.
-    pub network_failure: Option<io::Error>,
+    /// What stopped before the run's end, and why. All that it would have served was refused from then on.
+    pub outages: Vec<(Service, io::Error)>,
     /// Why `--trace` has seen no file or socket.
     pub untraced: Option<String>,
     pub settled: Settled,
@@ -72,8 +91,8 @@ pub fn run(launch: &Launch<'_>) -> Result<Report, Error> {
         Some(_) => Err(Error::OtherSystem(launch.policy.backend)),
         None => {
             launch.say_preamble();
-            let (refused, network_failure, untraced, settled) = Default::default();
-            Ok(Report { ending: Ok(Ending::Exited(0)), refused, network_failure, untraced, settled })
+            let (refused, outages, untraced, settled) = Default::default();
+            Ok(Report { ending: Ok(Ending::Exited(0)), refused, outages, untraced, settled })
         }
     }
 }

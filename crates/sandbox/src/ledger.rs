@@ -34,7 +34,7 @@ impl<'a> Ledger<'a> {
         Ok(Self { launch, lock, file: launch.store.begin_record()?, record: None, news: None, courier: None })
     }
 
-    /// Doing it again does nothing.
+    /// Makes all that the command's view is built on. Doing it again does nothing.
     pub fn furnish(&mut self) -> Result<(), Error> {
         if self.news.is_some() {
             return Ok(());
@@ -48,6 +48,11 @@ impl<'a> Ledger<'a> {
             *news = plan.state.exchange(exchange, Occasion::Launch { is_sole: self.lock.is_sole })?;
         }
         news.extend(plan.state.furnish(&mut self.lock, &plan.placeholders)?.into_iter().map(News::InTheWay));
+        if let Some(redirect) = &plan.redirect {
+            // A kill must not leave a folder that no record names.
+            self.write_record()?;
+            redirect.scratch.create(&redirect.policy.run_files)?;
+        }
         Ok(())
     }
 
@@ -62,8 +67,11 @@ impl<'a> Ledger<'a> {
         Ok(())
     }
 
-    /// The command must not start before this returns.
+    /// The command must not start before this returns. Doing it again does nothing.
     pub fn write_record(&mut self) -> Result<(), Error> {
+        if self.record.is_some() {
+            return Ok(());
+        }
         let Launch { policy, plan, store, command, .. } = self.launch;
         let scratch = plan.redirect.as_ref().map(|redirect| &redirect.scratch);
         let removal =
@@ -78,8 +86,7 @@ impl<'a> Ledger<'a> {
             let identity = (grant.path == policy.project.root).then(|| policy.project.identity());
             store.note_writable(&grant.path, identity, record.started)?;
         }
-        self.file.write(record)?;
-        plan.redirect.as_ref().map_or(Ok(()), |redirect| redirect.scratch.create(&redirect.policy.run_files))
+        self.file.write(record)
     }
 
     /// No process of the command's may be left.

@@ -28,7 +28,7 @@ mod witness;
 
 pub use error::{Error, Failure};
 pub use explainer::Explainer;
-pub use launch::{Ending, Launch, Report, run};
+pub use launch::{Ending, Launch, Report, Service, run};
 pub use lender::HostLender;
 pub use machine::{Machine, home_directory, working_directory};
 pub use plan::Plan;

@@ -136,8 +136,8 @@ impl Passages {
     }
 
     /// Comes when the run has no process left. Returns why they closed before that, if they did.
-    pub fn close(self) -> Option<io::Error> {
-        self.service.and_then(|service| service.finish().err())
+    pub fn close(self) -> Option<(crate::Service, io::Error)> {
+        Some((crate::Service::Proxy, self.service?.finish().err()?))
     }
 }
 

@@ -31,6 +31,7 @@ pub enum Note {
 #[derive(Debug)]
 pub struct Journal {
     file: File,
+    /// Nothing until the first note, by when the record has been written.
     end: u64,
     /// What lies before this is needed until the run ends.
     lasting: u64,
@@ -39,6 +40,10 @@ pub struct Journal {
 
 impl Journal {
     pub fn note(&mut self, note: &Note) -> io::Result<()> {
+        if self.end == 0 {
+            self.end = self.file.metadata()?.len();
+            self.lasting = self.end;
+        }
         let mut bytes = vec![SEPARATOR];
         serde_json::to_writer(&mut bytes, note)?;
         self.file.write_all_at(&bytes, self.end)?;
@@ -57,18 +62,9 @@ impl Journal {
 }
 
 impl OpenRecord {
-    /// The record must have been written.
     pub fn journal(&self) -> Result<Journal, Error> {
-        let open = || {
-            let end = self.file.metadata()?.len();
-            Ok::<_, io::Error>(Journal {
-                file: self.file.try_clone()?,
-                end,
-                lasting: end,
-                locks: BTreeSet::new(),
-            })
-        };
-        open().map_err(Error::io("open", &self.path))
+        let file = self.file.try_clone().map_err(Error::io("open", &self.path))?;
+        Ok(Journal { file, end: 0, lasting: 0, locks: BTreeSet::new() })
     }
 
     /// The notes, and when the last was made. One that a full disk cut short announced nothing that was done.

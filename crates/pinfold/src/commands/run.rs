@@ -114,12 +114,12 @@ fn launch(
         let lines = announcements(policy, plan, arguments.dry_run)?;
         let command = (!arguments.dry_run).then(|| plan.command(policy));
         let preamble = &lines.into_iter().map(output::line).collect::<String>();
-        let Report { ending, refused, network_failure, untraced, settled } =
+        let Report { ending, refused, outages, untraced, settled } =
             pinfold_sandbox::run(&Launch { command, preamble, ..launch })?;
         // The trace has them all.
         refused.untold.lines().filter(|_| !policy.traces || ending.is_err()).for_each(say);
-        if let Some(cause) = network_failure {
-            say(format_args!("the proxy and the ports stopped working during the run: {cause}"));
+        for (service, cause) in outages {
+            say(format_args!("{service} stopped working during the run: {cause}; start a new run"));
         }
         output::report(&settled);
         let ending = ending?;

@@ -19,7 +19,9 @@ use crate::Failure;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Order {
-    /// The run is on record, and the private home is ready.
+    /// The private home is ready.
+    Build,
+    /// The run is on record.
     Go,
     Signal(i32),
     Resume {

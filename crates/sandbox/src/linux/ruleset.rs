@@ -198,7 +198,12 @@ pub fn for_mounts<'a>(
             let holes: Vec<_> = homes.iter().chain(on_root.map(|other| &other.target)).collect();
             rules.allow_around(mount, &step.target, &holes)?;
         } else {
-            rules.allow(mount, step.is_folder, rights(source) & !inherited)?;
+            // At each open the kernel walks up from the file until rules have given all that it asks for. So a
+            // folder's rule repeats what it inherits, and the walk ends there. But a rule holds for the host's own
+            // mounts too, where a stream may lie.
+            let adds = rights(source) & !inherited;
+            let repeats = !adds.is_empty() && !needs_care_at_root;
+            rules.allow(mount, step.is_folder, if repeats { rights(source) } else { adds })?;
             allowed[index] = inherited | rights(source);
         }
     }

@@ -6,6 +6,7 @@ use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
 use pinfold_policy::git::index::{HashKind, Nested};
 use pinfold_policy::{Access, Disk, Entry, GitFilter, Grants, History, Host, Kind, RealPath, Seed};
@@ -14,13 +15,15 @@ use rustix::fs::{self, CWD, Mode, OFlags, ResolveFlags};
 use rustix::io::Errno;
 use rustix::process::Pid;
 
-use super::places::name_of;
+use super::places::{name_of, path_of};
 use crate::machine::Files;
 use crate::{Launch, inside};
 
 pub(crate) struct Viewpoint {
     /// `None` where the command sees the host's own files, and only the grants say which it can read.
     root: Option<PathBuf>,
+    /// See [`Viewpoint::keeping_root`].
+    kept_root: Option<OnceLock<Arc<OwnedFd>>>,
     /// What the git filter serves. A thread that asked its own process for these would never wake, were the
     /// process killed just then, so the real files stand in for them.
     filtered: Vec<RealPath>,
@@ -31,10 +34,10 @@ pub(crate) struct Viewpoint {
     real: Files,
 }
 
-/// It keeps a mount of the run alive, and so is held only for one question.
+/// It keeps the run's root mounted, and so must not outlast the run.
 pub(crate) struct RunFiles<'a> {
     viewpoint: &'a Viewpoint,
-    root: Option<OwnedFd>,
+    root: Option<Arc<OwnedFd>>,
 }
 
 impl Viewpoint {
@@ -45,6 +48,7 @@ impl Viewpoint {
             scopes.flat_map(|scope| scope.pointers.iter().map(|(path, _)| path).chain([&scope.folder]));
         Self {
             root: plan.redirect.is_none().then(|| format!("/proc/{}/root", init.as_raw_pid()).into()),
+            kept_root: None,
             filtered: served.cloned().collect(),
             grants: plan.grants(policy).clone(),
             git_dirs: policy.git_scopes.iter().map(|scope| scope.folder.clone()).collect(),
@@ -56,6 +60,11 @@ impl Viewpoint {
         }
     }
 
+    /// Opens the run's root once, and not for each question. That suits a service which ends with the command.
+    pub fn keeping_root(self) -> Self {
+        Self { kept_root: Some(OnceLock::new()), ..self }
+    }
+
     /// Whether the command may change what lies at `path` as it likes.
     pub fn is_writable(&self, path: &RealPath) -> bool {
         let grant = self.grants.governing(path);
@@ -65,7 +74,13 @@ impl Viewpoint {
     }
 
     pub fn files(&self) -> io::Result<RunFiles<'_>> {
-        let open = |root| fs::open(root, OFlags::PATH | OFlags::CLOEXEC, Mode::empty());
+        let open = |root| -> io::Result<_> {
+            if let Some(kept) = self.kept_root.as_ref().and_then(OnceLock::get) {
+                return Ok(kept.clone());
+            }
+            let root = Arc::new(fs::open(root, OFlags::PATH | OFlags::CLOEXEC, Mode::empty())?);
+            Ok(self.kept_root.as_ref().map_or(&root, |kept| kept.get_or_init(|| root.clone())).clone())
+        };
         Ok(RunFiles { viewpoint: self, root: self.root.as_ref().map(open).transpose()? })
     }
 }
@@ -81,6 +96,17 @@ impl RunFiles<'_> {
         };
         let flags = OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC;
         fs::openat2(base, &**path, flags, Mode::empty(), confined | ResolveFlags::NO_SYMLINKS)
+    }
+
+    /// Follows each symlink but the last name's, as long as all lie on the root's own mount, as `/bin` does. The
+    /// kernel can be left to do that, since it meets neither the git filter nor a link of `/proc`.
+    pub fn open_on_root_mount(&self, path: &Path) -> Option<(RealPath, OwnedFd)> {
+        let (flags, how) = (
+            OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC,
+            ResolveFlags::IN_ROOT | ResolveFlags::NO_XDEV,
+        );
+        let place = fs::openat2(self.root.as_ref()?, path, flags, Mode::empty(), how).ok()?;
+        Some((path_of(&place).ok()??, place))
     }
 
     fn by_name<T>(&self, path: &Path, act: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<T> {

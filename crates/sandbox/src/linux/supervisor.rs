@@ -7,7 +7,9 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use pinfold_policy::{GitFilter, mount_of};
+use pinfold_store::Journal;
 use rustix::event::{PollFlags, Timespec};
+use rustix::process::{Pid, Resource, getrlimit, setrlimit};
 
 use super::channel::{Channel, Event, Last, Order, wait_for};
 use super::init::Brief;
@@ -22,12 +24,12 @@ use crate::passages::Passages;
 use crate::plan::Means;
 use crate::sys::signal::SignalQueue;
 use crate::witness::Witness;
-use crate::{Ending, Error, Failure, Launch, Report};
+use crate::{Ending, Error, Failure, Launch, Report, Service};
 
 /// A run that takes longer than this has time for what a short one puts off.
 const MOMENT: Duration = Duration::from_millis(50);
 
-pub type Service = JoinHandle<io::Result<()>>;
+pub type ServiceThread = JoinHandle<io::Result<()>>;
 
 struct Supervisor<'a> {
     launch: &'a Launch<'a>,
@@ -36,7 +38,7 @@ struct Supervisor<'a> {
     job: Job,
     witness: Witness,
     /// Each ends when init has.
-    services: Vec<Service>,
+    services: Vec<(Service, ServiceThread)>,
     passages: Passages,
     /// Init has got as far as the command.
     has_started: bool,
@@ -48,6 +50,8 @@ pub fn run(launch: &Launch<'_>) -> Result<Report, Error> {
         return Err(Error::OtherSystem(launch.policy.backend));
     };
     streams::refuse_folders()?;
+    #[cfg(target_env = "gnu")]
+    crate::sys::heap::tune_for_short_runs();
     let (ledger, job) = (Ledger::open(launch)?, Job::observe());
     let caller_mask = handled_signals().mask(libc::SIG_BLOCK).map_err(Stage::Supervise.failed())?;
     let brief = Brief::new(launch, setup.guards, job.grouping, &caller_mask);
@@ -63,7 +67,7 @@ pub fn run(launch: &Launch<'_>) -> Result<Report, Error> {
         has_started: false,
     };
 
-    let started = Instant::now();
+    let (started, caller_limit) = (Instant::now(), getrlimit(Resource::Nofile));
     let (ending, unreaped) = match start(launch, setup, brief, &mut supervisor.ledger) {
         Ok((child, ends)) => supervisor.see_out(child, ends),
         Err(error) => (Err(error), None),
@@ -71,17 +75,20 @@ pub fn run(launch: &Launch<'_>) -> Result<Report, Error> {
     let is_long = started.elapsed() > MOMENT;
     if ending.as_ref().is_err_and(|error| error.is_host_refusal() || error.is_for_lack_of_fuse()) {
         // The next try forks, and so needs this process as it was.
-        supervisor.services.into_iter().for_each(|service| drop(service.join()));
+        supervisor.services.drain(..).for_each(|(_, thread)| drop(thread.join()));
+        setrlimit(Resource::Nofile, caller_limit).map_err(Stage::Supervise.failed())?;
         caller_mask.mask(libc::SIG_SETMASK).map_err(Stage::Supervise.failed())?;
     }
-    let network_failure = supervisor.passages.close();
+    let ended = supervisor.services.into_iter().filter(|(_, it)| supervisor.has_started && it.is_finished());
+    let failed = ended.filter_map(|(service, thread)| Some((service, thread.join().ok()?.err()?)));
+    let outages = failed.chain(supervisor.passages.close()).collect();
     let refused = supervisor.witness.close();
     let settled = supervisor.ledger.close();
     // After init's last event, waiting for it is only waiting for the kernel to take the namespaces apart. That
     // would be a fifth of a short run, whose init is left for the system to reap.
     let reaped = unreaped.filter(|_| is_long).map_or(Ok(()), |child| child.reap());
     let ending = reaped.map_err(|error| Stage::Supervise.failed()(error).into()).and(ending);
-    Ok(Report { ending, refused, network_failure, untraced: setup.untraced.map(String::from), settled })
+    Ok(Report { ending, refused, outages, untraced: setup.untraced.map(String::from), settled })
 }
 
 impl Supervisor<'_> {
@@ -125,28 +132,20 @@ impl Supervisor<'_> {
     fn supervise(&mut self, child: &mut Child<'_>, ends: Ends) -> Result<Option<Last>, Error> {
         let (Ends { channel, services, dispatcher, sockets, control }, launch) = (ends, self.launch);
         let Some(init) = child.init() else { return Ok(None) };
-        // Init gets on meanwhile, and waits for the word before it needs any of this.
+        // Init gets on meanwhile. The steps come in the order in which it needs them.
         self.ledger.furnish()?;
-        self.ledger.write_record()?;
-        let journal =
-            (!launch.policy.git_scopes.is_empty()).then(|| self.ledger.file.journal()).transpose()?;
+        channel.send(&Order::Build).map_err(Stage::Supervise.failed())?;
         if let Some(line) = sockets {
             own_network::lay_passages(launch, line, &mut self.passages)?;
         }
+        let journal =
+            (!launch.policy.git_scopes.is_empty()).then(|| self.ledger.file.journal()).transpose()?;
+        let sink =
+            &self.start_services(init, journal, services, dispatcher).map_err(Stage::Supervise.failed())?;
+        self.ledger.write_record()?;
         let supervised = (|| {
             self.job.catch_up(init)?;
             channel.send(&Order::Go)?;
-            let is_fuse = launch.policy.git_filter == GitFilter::Fuse;
-            let mut executors = git::executors(launch, journal)?;
-            let devices = receive_devices(&services, if is_fuse { executors.len() } else { 0 })?;
-            let sink = &Arc::new(Sink::new(services, init, self.witness.clone()));
-            if is_fuse {
-                self.services.extend(git::serve(std::mem::take(&mut executors), devices, sink)?);
-            }
-            if let Some(line) = dispatcher {
-                let services = (executors, &self.passages);
-                self.services.push(dispatch::serve(launch, self.setup, init, line, services, sink)?);
-            }
             let chores = match child {
                 Child::Native(_, leases) => leases.take().map(Leases::hand_over),
                 _ => None,
@@ -155,6 +154,30 @@ impl Supervisor<'_> {
             self.follow(&channel, sink, chores, (control.as_fd(), serve))
         })();
         Ok(supervised.map_err(Stage::Supervise.failed())?)
+    }
+
+    fn start_services(
+        &mut self,
+        init: Pid,
+        journal: Option<Journal>,
+        line: Channel<Tell, Answer>,
+        dispatcher: Option<Channel<(), ()>>,
+    ) -> io::Result<Arc<Sink>> {
+        let launch = self.launch;
+        let is_fuse = launch.policy.git_filter == GitFilter::Fuse;
+        let mut executors = git::executors(launch, journal)?;
+        let devices = receive_devices(&line, if is_fuse { executors.len() } else { 0 })?;
+        let sink = Arc::new(Sink::new(line, init, self.witness.clone()));
+        if is_fuse {
+            let filters = git::serve(std::mem::take(&mut executors), devices, &sink)?;
+            self.services.extend(filters.into_iter().map(|thread| (Service::GitFilter, thread)));
+        }
+        if let Some(line) = dispatcher {
+            let services = (executors, &self.passages);
+            let thread = dispatch::serve(launch, self.setup, init, line, services, &sink)?;
+            self.services.push((Service::Dispatcher, thread));
+        }
+        Ok(sink)
     }
 
     /// Passes signals down and stops up, until the run ends.

@@ -37,13 +37,13 @@ pub fn run(launch: &Launch<'_>) -> Result<Report, Error> {
     let ending = recorded
         .map_err(Error::from)
         .and_then(|()| supervise(launch, profile, &redirect.scratch, &mut passages, &mut ledger, &witness));
-    let network_failure = passages.close();
+    let outages = Vec::from_iter(passages.close());
     let settled = ledger.close();
     let traced = (launch.policy.traces && launch.command.is_some())
         .then(|| read_denials(launch, redirect.scratch.id, started.elapsed(), &witness));
     let untraced =
         traced.and_then(Result::err).map(|error| format!("the system log cannot be read ({error})"));
-    Ok(Report { ending, refused: witness.close(), network_failure, untraced, settled })
+    Ok(Report { ending, refused: witness.close(), outages, untraced, settled })
 }
 
 fn supervise(

@@ -2,6 +2,8 @@
 
 #[cfg(target_os = "linux")]
 pub mod confine;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+pub mod heap;
 pub mod inherited;
 #[cfg(target_os = "macos")]
 pub mod macos;

@@ -1,5 +1,6 @@
 //! Applies the deny rules to each program as it starts.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -12,16 +13,20 @@ use rustix::io::Errno;
 
 use super::Outcome;
 use super::caller::{Caller, link_to};
-use super::program::Program;
+use super::program::{Program, Version};
 use crate::Launch;
 use crate::linux::refusals::{Fault, Result};
 use crate::linux::run_files::{RunFiles, Viewpoint};
 use crate::linux::seccomp::At;
 
+const MOST_BINARIES: usize = 4096;
+
 pub struct ExecCheck {
     rules: Arc<Mutex<LiveRules>>,
     home: String,
     originals: Originals,
+    /// Files that the command cannot change, and that were found to have no `#!` line.
+    binaries: BTreeSet<Version>,
     /// An exec has been let through that should work.
     pub has_started: bool,
 }
@@ -48,6 +53,7 @@ impl ExecCheck {
             rules: launch.rules.clone(),
             home: launch.facts.home.to_string_lossy().into_owned(),
             originals: Originals { folders: folders.collect(), found: None },
+            binaries: BTreeSet::new(),
             has_started: false,
         }
     }
@@ -92,13 +98,25 @@ impl ExecCheck {
             Err(_) if is_missing => return Err(Errno::NOENT.into()),
             Err(error) => return unchecked(subject, error.to_string()),
         };
-        let is_writable = |program: &&Program| {
+        let may_change = |program: &Program| {
             matches!(viewpoint.grants.governing(&program.path).access, Access::Write | Access::Private(_))
         };
-        if let Some(program) = program.as_ref().filter(is_writable) {
-            names.extend(self.originals.name_of(program, rules, caller, &files));
-        }
-        let interpreter = program.as_ref().map(Program::interpreter).unwrap_or_default();
+        let interpreter = match &program {
+            Some(program) if may_change(program) => {
+                names.extend(self.originals.name_of(program, rules, caller, &files));
+                program.interpreter()
+            }
+            Some(program) if !self.binaries.contains(&program.version()) => {
+                let interpreter = program.interpreter();
+                if interpreter.as_ref().is_ok_and(Vec::is_empty) && self.binaries.len() < MOST_BINARIES {
+                    self.binaries.insert(program.version());
+                }
+                interpreter
+            }
+            _ => Ok(Vec::new()),
+        };
+        // A script that cannot be read does not run either.
+        let interpreter = interpreter.unwrap_or_default();
         match rules.denies_exec(&Exec { names, arguments, interpreter }, &self.home) {
             None => {
                 self.has_started |= program.is_some_and(|program| program.is_executable());

@@ -71,6 +71,9 @@ fn open(path: &Path, files: &RunFiles<'_>) -> io::Result<(RealPath, rustix::io::
             other => return Ok((path, other)),
         }
     }
+    if let Some((path, place)) = files.open_on_root_mount(path) {
+        return Ok((path, Ok(place)));
+    }
     let (folder, name) = path.parent().zip(path.file_name()).unwrap_or((path, "".as_ref()));
     let path = Resolver::new(files).resolve(folder)?.path.child(name);
     let place = files.open(&path);

@@ -38,7 +38,7 @@ use super::git::executor::Executor;
 use super::refusals::{Fault, Result, Sink};
 use super::run_files::Viewpoint;
 use super::seccomp::{Call, Guards, Identified};
-use super::supervisor::Service;
+use super::supervisor::ServiceThread;
 use super::{Setup, drop_capabilities};
 use crate::Launch;
 use crate::passages::Passages;
@@ -79,14 +79,14 @@ pub(crate) fn serve(
     line: Channel<(), ()>,
     (executors, passages): (Vec<Executor>, &Passages),
     sink: &Arc<Sink>,
-) -> io::Result<Service> {
+) -> io::Result<ServiceThread> {
     let guards = setup.guards;
     let mut dispatcher = Dispatcher {
         blanks: setup.blanks.clone(),
         loopback: guards.shares_network().then(|| Loopback::new(launch, setup, init, passages, sink.clone())),
         guards,
         init,
-        viewpoint: Viewpoint::new(launch, init),
+        viewpoint: Viewpoint::new(launch, init).keeping_root(),
         sink: sink.clone(),
         execs: ExecCheck::new(launch),
         broker: Broker::new(launch.policy, executors, sink.clone(), init),
@@ -118,7 +118,7 @@ pub(crate) fn serve(
             let outcome = match (call, observe()) {
                 (Some(call), _) => dispatcher.handle(call, &caller),
                 (None, Some(_)) => Ok(Outcome::Continue),
-                (None, None) => return Ok(()),
+                (None, None) => Err(Errno::NOSYS.into()),
             };
             match dispatcher.answer(&listener, &caller, outcome) {
                 // The caller was killed meanwhile.

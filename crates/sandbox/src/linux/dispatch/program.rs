@@ -17,6 +17,9 @@ use crate::linux::run_files::{RunFiles, reopen};
 /// The kernel's own limit.
 const SHEBANG_BYTES: usize = 256;
 
+/// It changes whenever a file does.
+pub type Version = (u64, u64, i64, i64, u32);
+
 pub struct Program {
     pub path: RealPath,
     pub stat: Stat,
@@ -39,13 +42,18 @@ impl Program {
         FileType::from_raw_mode(self.stat.st_mode).is_file() && self.stat.st_mode & 0o111 != 0
     }
 
-    /// The words of its `#!` line. A script that cannot be read does not run either.
-    pub fn interpreter(&self) -> Vec<String> {
+    pub fn version(&self) -> Version {
+        let stat = &self.stat;
+        (stat.st_dev, stat.st_ino, stat.st_size, stat.st_ctime, stat.st_ctime_nsec as _)
+    }
+
+    /// The words of its `#!` line.
+    pub fn interpreter(&self) -> io::Result<Vec<String>> {
         let mut start = [0; SHEBANG_BYTES];
-        let length = self.is_executable().then(|| reopen(&self.place)?.read(&mut start));
-        let line = start[..length.and_then(Result::ok).unwrap_or(0)].strip_prefix(b"#!").unwrap_or_default();
+        let length = if self.is_executable() { reopen(&self.place)?.read(&mut start)? } else { 0 };
+        let line = start[..length].strip_prefix(b"#!").unwrap_or_default();
         let line = OsStr::from_bytes(line.split(|byte| *byte == b'\n').next().unwrap_or_default());
-        line.to_string_lossy().split_whitespace().map(String::from).collect()
+        Ok(line.to_string_lossy().split_whitespace().map(String::from).collect())
     }
 
     /// Whether it is a hard link to `other`, or a copy of it.

@@ -107,7 +107,9 @@ impl Tracer {
     /// The kernel opens a script's interpreter with no call of the command's.
     fn exec(&self, path: PathBuf, caller: &Caller<'_>, viewpoint: &Viewpoint) -> io::Result<()> {
         self.path(&path, Attempt::Read, true, viewpoint)?;
-        let words = Program::find(path, caller, &viewpoint.files()?, &mut Vec::new())?.interpreter();
+        let words = Program::find(path, caller, &viewpoint.files()?, &mut Vec::new())?
+            .interpreter()
+            .unwrap_or_default();
         let interpreter = words.first().map(Path::new).filter(|path| path.is_absolute());
         interpreter.map_or(Ok(()), |path| self.path(path, Attempt::Read, true, viewpoint))
     }

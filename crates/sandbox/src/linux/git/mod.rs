@@ -24,7 +24,7 @@ use self::filter::Filter;
 use self::fuse::Server;
 use super::drop_capabilities;
 use super::refusals::Sink;
-use super::supervisor::Service;
+use super::supervisor::ServiceThread;
 use crate::Launch;
 use crate::machine::Files;
 
@@ -48,12 +48,9 @@ pub(crate) fn serve(
     executors: Vec<Executor>,
     devices: Vec<OwnedFd>,
     sink: &Arc<Sink>,
-) -> io::Result<Vec<Service>> {
+) -> io::Result<Vec<ServiceThread>> {
     let most = getrlimit(Resource::Nofile).maximum;
-    // A launch that starts over must hand the command the caller's limit.
-    if !devices.is_empty() {
-        setrlimit(Resource::Nofile, Rlimit { current: most, maximum: most })?;
-    }
+    setrlimit(Resource::Nofile, Rlimit { current: most, maximum: most })?;
     let most = most.unwrap_or(u64::MAX);
     let most_open = (most - SPARE_DESCRIPTORS.min(most / 2)) / devices.len().max(1) as u64;
     let has_spare_processor = sched_getaffinity(None).is_ok_and(|processors| processors.count() > 1);

@@ -88,10 +88,10 @@ pub trait Builder {
         Ok(())
     }
 
-    /// Comes while the supervisor puts the run on record.
+    /// Comes while the supervisor furnishes the private home.
     fn prepare(&mut self, lines: &Lines) -> Result<(), Failure>;
 
-    /// Comes once the private home is ready. Returns the command's Landlock ruleset.
+    /// Comes once that is ready, while the run is put on record. Returns the command's Landlock ruleset.
     fn finish(&mut self, lines: &Lines) -> Result<OwnedFd, Failure>;
 
     fn has_covers(&self) -> bool {
@@ -135,10 +135,11 @@ fn set_up_and_follow(
         brief.doors.iter().try_for_each(supply).map_err(At::Supervise.failed())?;
     }
     builder.prepare(lines)?;
-    if lines.channel.receive().map_err(At::Supervise.failed())?.is_none() {
-        return Ok(None);
-    }
-    let command = command::spawn(brief, lines, builder.finish(lines)?, &callers)?;
+    let next_order = || lines.channel.receive().map_err(At::Supervise.failed());
+    let Some(Order::Build) = next_order()? else { return Ok(None) };
+    let ruleset = builder.finish(lines)?;
+    let Some(Order::Go) = next_order()? else { return Ok(None) };
+    let command = command::spawn(brief, lines, ruleset, &callers)?;
     lines.channel.send(&Event::Started).map_err(At::Supervise.failed())?;
     follow(lines, brief.grouping, command, builder)
 }
@@ -235,7 +236,7 @@ fn obey(order: &Order, command: Pid, changes: u64, grouping: Grouping) {
         }
     };
     match *order {
-        Order::Go => {}
+        Order::Build | Order::Go => {}
         Order::Signal(signal) => send(signal, is_from_terminal(signal)),
         Order::Resume { with_terminal, stop } => {
             if with_terminal {

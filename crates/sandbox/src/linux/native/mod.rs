@@ -16,7 +16,7 @@ use self::layers::{Lease, Litter};
 use self::stage::{READ_ONLY, Stage, clone_tree};
 use self::view::View;
 use super::init::{self, Lines};
-use super::mounts::Mounts;
+use super::mounts::{Mounts, Source};
 use super::refusals::Answer;
 use super::streams::{self, Exposed, Twin};
 use super::{Setup, ruleset};
@@ -77,16 +77,18 @@ impl init::Builder for Builder<'_> {
         for stream in streams::exposed()? {
             self.twins.extend(twin(&stream).map_err(At::Stream.failed_at(&stream.path))?);
         }
+        let mut stage = Stage::new().map_err(At::Mounts.failed())?;
+        // These come first, so that the supervisor starts to serve them while the rest is mounted.
+        for step in &self.mounts.steps {
+            let Source::Filtered(scope) = step.source else { continue };
+            let device = stage.add_filter(scope).map_err(At::Filter.failed())?;
+            let sent = lines.services.send_with(&Answer::Device(scope), device.as_fd());
+            sent.map_err(At::Supervise.failed())?;
+        }
         // A layer that cannot be mounted, as on NFS, leaves each of its folders to its fallback.
         let overlays = self.leases.0.iter_mut().map(|lease| lease.as_mut()?.overlay().ok()).collect();
-        let stage = Stage::new(&self.mounts.layers, overlays).map_err(At::Mounts.failed())?;
-        let view = self.view.insert(View::gather(self.mounts, stage)?);
-        for (scope, device) in std::mem::take(&mut view.stage.devices) {
-            lines
-                .services
-                .send_with(&Answer::Device(scope), device.as_fd())
-                .map_err(At::Supervise.failed())?;
-        }
+        stage.put_up(&self.mounts.layers, overlays).map_err(At::Mounts.failed())?;
+        self.view = Some(View::gather(self.mounts, stage)?);
         Ok(())
     }
 

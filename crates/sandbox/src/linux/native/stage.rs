@@ -3,6 +3,7 @@
 //! The stage is one tmpfs that supplies every scratch folder, cover and copied file, and holds the overlays.
 //! It lies on `/proc`, where no grant can be, and the run's own `/proc` then buries it.
 
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::io::{self, Write};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
@@ -27,8 +28,8 @@ pub struct Stage {
     names_given: usize,
     /// For each of the plan's layers, its place on the stage if it is mounted.
     layers: Vec<Option<PathBuf>>,
-    /// The FUSE device of each scope, which the supervisor is to serve.
-    pub devices: Vec<(usize, OwnedFd)>,
+    /// The FUSE mount of each scope, until its step takes it.
+    filters: BTreeMap<usize, OwnedFd>,
 }
 
 impl AsFd for Stage {
@@ -59,26 +60,44 @@ fn new_file_system(
     mount::fsmount(&context, FsMountFlags::FSMOUNT_CLOEXEC, flags)
 }
 
-fn open_fuse() -> rustix::io::Result<OwnedFd> {
-    fs::open("/dev/fuse", OFlags::RDWR | OFlags::CLOEXEC, Mode::empty())
-}
-
 pub fn create_file(base: impl AsFd, path: impl AsRef<Path>, mode: u32) -> rustix::io::Result<()> {
     fs::mknodat(base, path.as_ref(), fs::FileType::RegularFile, Mode::from_raw_mode(mode), 0)
 }
 
 impl Stage {
-    pub fn new(layers: &[Layer], overlays: Vec<Option<OwnedFd>>) -> io::Result<Self> {
+    pub fn new() -> io::Result<Self> {
         let root = new_file_system("tmpfs", &[], NO_SETUID_OR_DEVICES)?;
-        attach(&root, CWD, "/proc")?;
+        Ok(Self { root, names_given: 0, layers: Vec::new(), filters: BTreeMap::new() })
+    }
+
+    /// Returns the FUSE device, which the supervisor is to serve.
+    pub fn add_filter(&mut self, scope: usize) -> io::Result<OwnedFd> {
+        // The kernel takes only a device that was opened in the mount's own user namespace.
+        let device = fs::open("/dev/fuse", OFlags::RDWR | OFlags::CLOEXEC, Mode::empty())?;
+        let [fd, user, group] = [device.as_raw_fd() as u32, geteuid().as_raw(), getegid().as_raw()]
+            .map(|number| number.to_string());
+        let options = [
+            ("fd", &*fd),
+            ("rootmode", "40000"),
+            ("user_id", &user),
+            ("group_id", &group),
+            ("subtype", "pinfold"),
+        ];
+        self.filters.insert(scope, new_file_system("fuse", &options, NO_SETUID_OR_DEVICES)?);
+        Ok(device)
+    }
+
+    /// Afterwards the host's `/proc` is out of sight.
+    pub fn put_up(&mut self, layers: &[Layer], overlays: Vec<Option<OwnedFd>>) -> io::Result<()> {
+        attach(&self.root, CWD, "/proc")?;
         let place = |(layer, overlay): (&Layer, Option<OwnedFd>)| {
             let Some(overlay) = overlay else { return Ok(None) };
-            fs::mkdirat(&root, layer.stage_name(), Mode::RWXU)?;
-            attach(overlay, &root, layer.stage_name())?;
+            fs::mkdirat(&self.root, layer.stage_name(), Mode::RWXU)?;
+            attach(overlay, &self.root, layer.stage_name())?;
             Ok(Some(layer.stage_name().into()))
         };
-        let layers = layers.iter().zip(overlays).map(place).collect::<io::Result<_>>()?;
-        Ok(Self { root, names_given: 0, layers, devices: Vec::new() })
+        self.layers = layers.iter().zip(overlays).map(place).collect::<io::Result<_>>()?;
+        Ok(())
     }
 
     pub fn has_layer(&self, layer: usize) -> bool {
@@ -119,21 +138,7 @@ impl Stage {
                 flags.set(MountAttrFlags::MOUNT_ATTR_NODEV, !devices);
                 bind(open_exact(CWD, &step.target)?, flags)?
             }
-            Source::Filtered(scope) => {
-                // The kernel takes only a device that was opened in the mount's own user namespace.
-                let device = open_fuse()?;
-                let [fd, user, group] = [device.as_raw_fd() as u32, geteuid().as_raw(), getegid().as_raw()]
-                    .map(|number| number.to_string());
-                let options = [
-                    ("fd", &*fd),
-                    ("rootmode", "40000"),
-                    ("user_id", &user),
-                    ("group_id", &group),
-                    ("subtype", "pinfold"),
-                ];
-                self.devices.push((*scope, device));
-                new_file_system("fuse", &options, NO_SETUID_OR_DEVICES)?
-            }
+            Source::Filtered(scope) => self.filters.remove(scope).ok_or(io::ErrorKind::NotFound)?,
             Source::Device(node) => {
                 bind(open_exact(CWD, node)?, MountAttrFlags::MOUNT_ATTR_NOSUID | READ_ONLY)?
             }

@@ -45,7 +45,6 @@ impl<'p> View<'p> {
             };
             mounts.push(supplied.map_err(|error| match step.source {
                 Source::Processes { .. } => At::Proc.failed()(error),
-                Source::Filtered(_) => At::Filter.failed()(error),
                 _ => At::Path.failed_at(&step.target)(error),
             })?);
         }
@@ -178,7 +177,7 @@ impl<'p> View<'p> {
             match cover() {
                 // It was replaced once more meanwhile, and the next look finds that.
                 Err::<_, io::Error>(error) if error.kind() == io::ErrorKind::NotFound => {}
-                other => other.map_err(At::Path.failed_at(&step.target))?,
+                other => other.map_err(At::Cover.failed_at(&step.target))?,
             }
         }
         Ok(())
