@@ -6,28 +6,28 @@ mod backends;
 mod fixture;
 mod gate;
 mod git;
+mod launch;
 mod lending;
 mod memory;
 mod network;
+mod peers;
 mod profiles;
 mod repositories;
+mod rules;
 #[cfg(target_os = "linux")]
 mod sys;
 mod tasks;
 mod timing;
 mod trace;
-
-use std::process::Command;
+mod work;
 
 use fixture::Fixture;
-use timing::{compare, time, time_alone};
 
 const LAUNCH_PAIRS: usize = 1000;
 const BUILD_PAIRS: usize = 8;
-const IN_A_ROW: usize = 20;
-const PARTS: [&str; 12] = [
+const PARTS: [&str; 14] = [
     "launch", "profiles", "backends", "network", "lending", "gate", "git", "tasks", "memory", "build",
-    "broker", "trace",
+    "broker", "trace", "mix", "peers",
 ];
 const BUILD: [&str; 7] = ["cargo", "build", "--quiet", "--offline", "--locked", "-p", "pinfold-policy"];
 
@@ -44,27 +44,7 @@ fn main() {
 
     println!("{:50} {:>12} {:>12} {:>7}  quartiles", "", "pinfold", "baseline", "ratio");
     if wanted("launch") {
-        let [mut plain, mut in_repository] = [&fixture.project, &fixture.repository].map(|folder| {
-            let mut command = fixture.pinfold(&["/bin/true"]);
-            command.current_dir(folder);
-            command
-        });
-        let mut bwrap = fixture.bwrap(&fixture.repository);
-        compare("launch, over bwrap", LAUNCH_PAIRS, [&mut plain, &mut bwrap], time_alone);
-        compare(
-            "launch in a repository, over bwrap",
-            LAUNCH_PAIRS,
-            [&mut in_repository, &mut bwrap],
-            time_alone,
-        );
-        let in_a_row =
-            |command: &mut Command| (0..IN_A_ROW).map(|_| time(command)).sum::<f64>() / IN_A_ROW as f64;
-        compare(
-            "launches back to back, over bwrap",
-            LAUNCH_PAIRS / IN_A_ROW,
-            [&mut plain, &mut bwrap],
-            in_a_row,
-        );
+        launch::measure(&fixture);
     }
     if wanted("profiles") {
         profiles::measure(&fixture);
@@ -87,17 +67,21 @@ fn main() {
     if wanted("tasks") {
         tasks::measure(&fixture);
     }
+    if wanted("mix") {
+        work::measure_mix(&fixture);
+    }
     if wanted("build") {
-        let (mut confined, mut unconfined) = (fixture.pinfold(&BUILD), fixture.command(&BUILD));
-        let from_scratch = timing::from_scratch(&fixture.sources, "target");
-        compare("cargo build, over unconfined", BUILD_PAIRS, [&mut confined, &mut unconfined], from_scratch);
-        gate::over_unchecked(&fixture, "cargo build, over no exec check", BUILD_PAIRS, &BUILD, from_scratch);
+        work::measure_build(&fixture);
     }
     if wanted("broker") {
         backends::broker(&fixture);
     }
     if wanted("trace") {
         trace::measure(&fixture);
+    }
+    // It needs more installed than the others do.
+    if parts.iter().any(|part| part == "peers") {
+        peers::measure(&fixture);
     }
     if wanted("memory") {
         for (place, folder) in [("", &fixture.project), (" in a repository", &fixture.repository)] {

@@ -25,26 +25,46 @@ pub fn shell(fixture: &Fixture, folder: &Path, script: &str) {
     assert!(status.unwrap().success(), "{script}");
 }
 
-/// A checkout, and a linked worktree of it.
+/// Git reads each file that is as new as the index, to the second.
+const LET_INDEX_AGE: &str = "sleep 1.1; git update-index --refresh --force-write-index; sync";
+
+/// One commit of so many files. It is made when it is first asked for.
+pub fn checkout(fixture: &Fixture, files: usize) -> PathBuf {
+    let name = format!("checkout-{files}");
+    let folder = fixture.project.with_file_name(&name);
+    if !folder.exists() {
+        one_commit(fixture, &name, files);
+        shell(fixture, &folder, &format!("git reset -q --hard; {LET_INDEX_AGE}"));
+    }
+    folder
+}
+
+/// A large checkout, and a linked worktree of it.
 pub fn large(fixture: &Fixture) -> [PathBuf; 2] {
-    let folder = init(fixture, "large");
-    import(fixture, &folder, 0..1, |_| {
-        (0..FILES).map(|number| (number, format!("int n{number};\n"))).collect()
-    });
-    // Git reads each file that is as new as the index, to the second.
-    let script = "git reset -q --hard; git worktree add -q ../linked; sleep 1.1
-        for tree in . ../linked; do git -C $tree update-index --refresh --force-write-index; done";
-    shell(fixture, &folder, script);
+    let folder = checkout(fixture, FILES);
     let linked = folder.with_file_name("linked");
+    if !linked.exists() {
+        shell(fixture, &folder, &format!("git worktree add -q ../linked; cd ../linked; {LET_INDEX_AGE}"));
+    }
     [folder, linked]
+}
+
+/// Changes the first file of a checkout.
+pub fn edit(checkout: &Path) {
+    writeln!(fs::File::options().append(true).open(checkout.join(file_name(0))).unwrap(), "int n;").unwrap();
+}
+
+fn one_commit(fixture: &Fixture, name: &str, files: usize) -> PathBuf {
+    let folder = init(fixture, name);
+    import(fixture, &folder, 0..1, |_| {
+        (0..files).map(|number| (number, format!("int n{number};\n"))).collect()
+    });
+    folder
 }
 
 /// A clone of a bare repository beside it, with one commit of so many files.
 pub fn cloned(fixture: &Fixture, files: usize) -> PathBuf {
-    let folder = init(fixture, &format!("source-{files}"));
-    import(fixture, &folder, 0..1, |_| {
-        (0..files).map(|number| (number, format!("int n{number};\n"))).collect()
-    });
+    let folder = one_commit(fixture, &format!("source-{files}"), files);
     shell(
         fixture,
         &folder,
@@ -55,7 +75,11 @@ pub fn cloned(fixture: &Fixture, files: usize) -> PathBuf {
 
 /// Each commit changes one line of one file.
 pub fn long_history(fixture: &Fixture) -> PathBuf {
-    let folder = init(fixture, "history");
+    let folder = fixture.project.with_file_name("history");
+    if folder.exists() {
+        return folder;
+    }
+    init(fixture, "history");
     let change = |commit: usize| {
         let (file, round) = (commit % FILES_IN_HISTORY, commit / FILES_IN_HISTORY);
         let line = |line| format!("int file{file}_line{line} = {};\n", if line <= round { line } else { 0 });
@@ -69,7 +93,7 @@ pub fn long_history(fixture: &Fixture) -> PathBuf {
     folder
 }
 
-fn init(fixture: &Fixture, name: &str) -> PathBuf {
+pub fn init(fixture: &Fixture, name: &str) -> PathBuf {
     let folder = fixture.project.with_file_name(name);
     fs::create_dir(&folder).unwrap();
     shell(fixture, &folder, "git init -q -b main; mkdir -p .git/hooks");
