@@ -1,6 +1,9 @@
 //! Telling a login from a setting. This only ever narrows an allowlist; it is never the defence itself.
 
 use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+
+use crate::Facts;
 
 const SECRET_WORDS: [&str; 9] =
     ["token", "secret", "passw", "passphrase", "credential", "apikey", "private", "cookie", "extraheader"];
@@ -61,22 +64,36 @@ pub(crate) fn without_login<'a>(name: &str, value: &'a str) -> Cow<'a, str> {
     }
 }
 
-/// Places below home that no built-in entry opens, whichever setting names them.
-pub(crate) const WELL_KNOWN_SECRETS: [&str; 13] = [
-    ".aws",
-    ".azure",
-    ".config/gcloud",
-    ".config/gh",
-    ".config/git/credentials",
-    ".docker",
-    ".git-credentials",
-    ".gnupg",
-    ".kube",
-    ".netrc",
-    ".password-store",
-    ".ssh",
-    "Library/Keychains",
+/// Places that no built-in entry opens, whichever setting names them: each below home, and the variable that moves it.
+const WELL_KNOWN_SECRETS: [(&str, Option<&str>); 13] = [
+    (".aws", Some("AWS_SHARED_CREDENTIALS_FILE")),
+    (".azure", Some("AZURE_CONFIG_DIR")),
+    (".config/gcloud", Some("CLOUDSDK_CONFIG")),
+    (".config/gh", Some("GH_CONFIG_DIR")),
+    (".config/git/credentials", None),
+    (".docker", Some("DOCKER_CONFIG")),
+    (".git-credentials", None),
+    (".gnupg", Some("GNUPGHOME")),
+    (".kube", Some("KUBECONFIG")),
+    (".netrc", Some("NETRC")),
+    (".password-store", Some("PASSWORD_STORE_DIR")),
+    (".ssh", None),
+    ("Library/Keychains", None),
 ];
+
+/// The usual places of the well-known secrets, from home.
+pub(crate) fn usual_secrets() -> impl Iterator<Item = &'static str> {
+    WELL_KNOWN_SECRETS.into_iter().map(|(place, _)| place)
+}
+
+/// Their other places, as the variables spell them.
+pub(crate) fn moved_secrets(facts: &Facts) -> Vec<PathBuf> {
+    let in_config = facts.variable("XDG_CONFIG_HOME").into_iter().flat_map(|base| {
+        usual_secrets().filter_map(move |place| Some(Path::new(base).join(place.strip_prefix(".config/")?)))
+    });
+    let named = WELL_KNOWN_SECRETS.iter().filter_map(|(_, variable)| facts.variable((*variable)?));
+    in_config.chain(named.flat_map(std::env::split_paths)).filter(|path| path.is_absolute()).collect()
+}
 
 #[cfg(test)]
 mod tests {

@@ -156,3 +156,41 @@ fn a_git_dir_that_is_the_project_or_lies_in_a_grant_is_guarded_too() {
         world.inside_with(&flags, &format!("touch {git_dir}/description")).succeeds();
     }
 }
+
+#[test]
+fn a_setting_opens_no_well_known_secret_that_a_link_or_a_variable_has_moved() {
+    // The link or the variable that moves it, where it then lies, and the hooks' folder.
+    for (moved_by, secret, hooks) in [
+        ("~/.config/git", "~/dots/git/credentials", "~/.config/git"),
+        ("~/.ssh", "~/dots/git/key", "~/dots"),
+        ("XDG_CONFIG_HOME", "~/dots/git/credentials", "~/dots/git"),
+        ("GNUPGHOME", "~/dots/git/key", "~/dots"),
+    ] {
+        let mut world = World::new();
+        world.write(secret, SECRET);
+        world.script(format!("{}/pre-commit", hooks.replace(".config", "dots")), "echo hook");
+        world.write("~/.gitconfig", format!("[core]\nhooksPath = {}\n", hooks.replace(".config", "dots")));
+        world.inside(&format!("cat {secret}")).prints(SECRET);
+
+        world.write("~/.gitconfig", format!("[core]\nhooksPath = {hooks}\n"));
+        let folder = world.path(if moved_by == "XDG_CONFIG_HOME" { "~/dots" } else { "~/dots/git" });
+        if moved_by.starts_with('~') {
+            world.link(moved_by, folder);
+        } else {
+            world.set(moved_by, folder);
+        }
+        world.inside(&format!("cat {secret}")).is_denied();
+        world.inside(&format!("{}/pre-commit", hooks.replace(".config", "dots"))).prints("hook");
+    }
+}
+
+#[test]
+fn a_setting_opens_nothing_through_a_link_that_lies_among_well_known_secrets() {
+    let world = World::new();
+    let file = world.write("~/dots/logins", SECRET);
+    for (link, is_open) in [("~/.other/credentials", true), ("~/.aws/credentials", false)] {
+        world.link(link, &file);
+        world.write("~/.gitconfig", format!("[core]\nexcludesFile = {link}\n"));
+        assert_eq!(world.inside("cat ~/dots/logins").stdout == SECRET, is_open, "{link}");
+    }
+}

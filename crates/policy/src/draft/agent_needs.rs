@@ -117,7 +117,7 @@ impl Draft<'_> {
         let (real, entry) = (found.path.clone(), found.entry);
         let is_elsewhere =
             |draft: &Self| !draft.access(&real).shows_real_files() && !draft.is_hidden_by_user(&real);
-        if is_script && !self.is_well_known_secret(&real) {
+        if is_script && !self.is_well_known_secret(&found) {
             if is_elsewhere(self) {
                 self.open_package_around(&real)?;
             }

@@ -170,7 +170,7 @@ impl Draft<'_> {
 
     fn share_settings(&mut self, path: &Path, settings: &SettingsFiles) -> Result<(), Error> {
         let Some(found) = self.follow(path, &[])? else { return Ok(()) };
-        if found.kind().is_some_and(|kind| kind != Kind::File) || self.is_well_known_secret(&found.path) {
+        if found.kind().is_some_and(|kind| kind != Kind::File) || self.is_well_known_secret(&found) {
             return Ok(());
         }
         let inside = self.as_seen_inside(path);

@@ -32,6 +32,7 @@ mod toolchains;
 mod user;
 mod weak_grants;
 
+use std::cell::OnceCell;
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
@@ -76,6 +77,8 @@ struct Draft<'a> {
     facts: &'a Facts,
     resolver: Resolver<'a>,
     places: Places,
+    /// The well-known secrets, as they are spelt and where that leads. They are looked up when first needed.
+    secrets: OnceCell<Vec<RealPath>>,
     /// The project and the writable grants. An earlier run may have left anything in them.
     writable: Vec<RealPath>,
     git_filter: &'a dyn Fn(Backend) -> GitFilter,
@@ -156,6 +159,7 @@ pub fn decide(request: &Request<'_>, facts: &Facts, host: &dyn Host) -> Result<P
         facts,
         resolver,
         places,
+        secrets: OnceCell::new(),
         writable: vec![policy.project.root.clone()],
         git_filter: request.git_filter,
         fixed_links: Vec::new(),

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::Draft;
-use crate::secrets::WELL_KNOWN_SECRETS;
+use crate::secrets::usual_secrets;
 use crate::{Access, Cause, Error, Kind, Origin, RealPath, Refusal, Resolved, Seed};
 
 impl Draft<'_> {
@@ -60,13 +60,24 @@ impl Draft<'_> {
                 && (!grant.path.is_root() || grant.access == Access::Write)
     }
 
-    /// Whether `path` is such a place, lies in one or holds one.
-    pub(super) fn is_well_known_secret(&self, path: &RealPath) -> bool {
-        let below_home = path.below(&self.places.home).map(|names| names.as_os_str().as_encoded_bytes());
-        below_home.is_some_and(|names| {
-            let lies_in = |inner: &[u8], outer| matches!(inner.strip_prefix(outer), Some([] | [b'/', ..]));
-            let mut secrets = WELL_KNOWN_SECRETS.iter().map(|secret| secret.as_bytes());
-            secrets.any(|secret| lies_in(names, secret) || lies_in(secret, names))
+    /// Whether `found` is such a place, lies in one, holds one, or is reached by a link in one.
+    pub(super) fn is_well_known_secret(&self, found: &Resolved) -> bool {
+        let secrets = self.secrets.get_or_init(|| {
+            let usual: Vec<_> = usual_secrets().map(|place| self.places.home.child(place)).collect();
+            let moved = self.places.moved_secrets.iter().map(|path| &**path);
+            // What cannot be followed here cannot be by the command either.
+            let real = usual.iter().map(|path| &**path).chain(moved.clone());
+            let real = real.filter_map(|path| self.resolver.resolve(path).ok()).map(|found| found.path);
+            // A tool that is pointed at home itself does not make all of it a secret.
+            let others = real.chain(moved.map(RealPath::assume));
+            let others: Vec<_> =
+                others.filter(|path| !usual.contains(path) && !self.places.is_shared(path)).collect();
+            [usual, others].concat()
+        });
+        secrets.iter().any(|secret| {
+            found.path.within(secret)
+                || secret.within(&found.path)
+                || found.links.iter().any(|link| link.path.within(secret))
         })
     }
 
@@ -96,10 +107,10 @@ impl Draft<'_> {
             _ if access == Access::Read => governing.access.shows_real_files(),
             _ => governing.access == Access::Write || governing.access == access,
         };
-        let may_be_secret = origin != Origin::Program && self.is_well_known_secret(&found.path);
+        let may_be_secret = || origin != Origin::Program && self.is_well_known_secret(&found);
         if is_enough {
             self.policy.links.extend(found.links);
-        } else if !self.places.is_shared(&found.path) && !may_be_secret {
+        } else if !self.places.is_shared(&found.path) && !may_be_secret() {
             self.set(found, access, origin);
         }
     }
@@ -107,8 +118,10 @@ impl Draft<'_> {
     /// Shows `text` in place of the file `found`, unless the user has opened or hidden the real one.
     pub(super) fn offer_text(&mut self, found: Resolved, text: Vec<u8>, origin: Origin) {
         let has_a_place = found.entry.is_some() || !self.access(&found.path).shows_real_files();
+        let is_secret = || found.entry.is_some() && self.is_well_known_secret(&found);
+        let is_shown = has_a_place && !self.is_users_choice(&found.path) && !is_secret();
         self.policy.links.extend(found.links);
-        if has_a_place && !self.is_users_choice(&found.path) && !self.is_well_known_secret(&found.path) {
+        if is_shown {
             self.policy.grants.set(found.path, Kind::File, Access::Private(Seed::Text(text)), origin);
         }
     }

@@ -1,8 +1,9 @@
 //! The layout that every run starts from: homes, temporary folders and the host's runtime state.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::mount_table::aliases;
+use crate::secrets::moved_secrets;
 use crate::tools::{BASE_FOLDERS, locate};
 use crate::{Access, Error, Facts, Grants, Kind, Link, Origin, RealPath, Resolved, Resolver, Seed, System};
 
@@ -62,6 +63,8 @@ pub(crate) struct Places {
     pub homes: Vec<RealPath>,
     /// Folders in which many programs keep their files, such as `~/.config`.
     pub bases: Vec<RealPath>,
+    /// Where variables have moved well-known secrets.
+    pub moved_secrets: Vec<PathBuf>,
     temporary: Vec<RealPath>,
     runtime: Vec<RealPath>,
     user_runtime: Option<RealPath>,
@@ -151,7 +154,8 @@ impl Places {
         }
         let user_runtime =
             user_runtime.filter(|path| !holds_system(path) && !homes.iter().any(|home| home.within(path)));
-        Ok(Self { home: home.path, homes, bases, temporary, runtime, user_runtime, links })
+        let moved_secrets = moved_secrets(facts);
+        Ok(Self { home: home.path, homes, bases, moved_secrets, temporary, runtime, user_runtime, links })
     }
 
     /// Whether opening `folder` would open a home, or the host's temporary or runtime files, as a whole.

@@ -277,7 +277,7 @@ impl Draft<'_> {
             }
             let is_hidden =
                 !self.access(&found.path).shows_real_files() && !self.is_users_choice(&found.path);
-            if is_hidden && found.kind() == Some(Kind::File) && !self.is_well_known_secret(&found.path) {
+            if is_hidden && found.kind() == Some(Kind::File) && !self.is_well_known_secret(&found) {
                 self.policy.refusals.push(Refusal::unreadable(found.path, Cause::Included));
             }
         }
@@ -295,7 +295,7 @@ impl Draft<'_> {
             else {
                 continue;
             };
-            if !self.is_well_known_secret(&found.path) {
+            if !self.is_well_known_secret(&found) {
                 self.policy.links.extend(found.links);
                 self.earn(found.path, self.access(git_dir).clone());
             }

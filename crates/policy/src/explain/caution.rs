@@ -11,10 +11,10 @@ use super::Sight;
 use crate::draft::is_control_socket;
 use crate::network::{Bar, Destination, HostName, Range};
 use crate::profile::Pattern;
-use crate::secrets::WELL_KNOWN_SECRETS;
+use crate::secrets::usual_secrets;
 use crate::{Access, Cause, Disk, Grant, Kind, Origin, Policy, RealPath, Refusal, Seed, Subject};
 
-/// Beside [`WELL_KNOWN_SECRETS`], in home.
+/// Beside [`usual_secrets`], in home.
 const LOGINS: &str = "\
     .Xauthority .cargo/credentials .cargo/credentials.toml .claude .claude.json .codex .config/chromium .config/doctl \
     .config/github-copilot .config/glab-cli .config/google-chrome .config/hub .config/op .config/rclone .config/sops \
@@ -83,10 +83,13 @@ impl Landmarks {
     /// Without `real`, they tell nothing of what exists.
     pub fn new(policy: &Policy, real: Option<&dyn Disk>) -> Self {
         let sight = Sight { policy, redirected: None, real, run: None, landmarks: &Self::default() };
-        let places = |names: &mut dyn Iterator<Item = &str>| {
-            let spelt = names.map(|name| policy.home.child(name));
+        let places = |spelt: &mut dyn Iterator<Item = RealPath>| {
             spelt.flat_map(|path| [sight.follow(&path, true).end.path, path]).collect()
         };
+        let in_home = |name| policy.home.child(name);
+        // They would tell a command of variables that it does not get.
+        let moved = policy.places.moved_secrets.iter().filter(|_| real.is_some()).map(RealPath::assume);
+        let moved = moved.filter(|path| !policy.places.is_shared(path));
         let by_name =
             LOGIN_NAMES.split_whitespace().filter(|name| name.starts_with('.') && !name.contains('*'));
         let inner = |folder: &RealPath| {
@@ -98,11 +101,10 @@ impl Landmarks {
         let above = root.lineage().skip(1).take_while(|folder| !sight.is_too_wide(folder));
         let beside: Vec<_> = above.flat_map(|folder| inner(&folder)).filter(|it| !root.within(it)).collect();
         let near = beside.iter().cloned().chain(beside.iter().flat_map(inner)).take(MOST_NEIGHBOURS);
+        let logins = usual_secrets().chain(LOGINS.split_whitespace()).chain(by_name);
         Self {
-            logins: places(
-                &mut WELL_KNOWN_SECRETS.into_iter().chain(LOGINS.split_whitespace()).chain(by_name),
-            ),
-            obeyed: places(&mut OBEYED.split_whitespace()),
+            logins: places(&mut logins.map(in_home).chain(moved)),
+            obeyed: places(&mut OBEYED.split_whitespace().map(in_home)),
             checkouts: near.filter(|folder| sight.is_real(&folder.child(".git"))).collect(),
         }
     }
