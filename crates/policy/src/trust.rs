@@ -20,6 +20,9 @@ pub struct History {
     pub project: Option<RealPath>,
     /// The user has looked at it, at `since`.
     pub vouched: bool,
+    /// A run could write it after that.
+    #[serde(default)]
+    pub written_since_vouched: bool,
 }
 
 /// A link, or a file that names a path, which a run could have written.
@@ -94,6 +97,25 @@ impl Resolver<'_> {
             }
         }
         Ok(None)
+    }
+
+    /// Why a run could have chosen what lies at `found`, or anywhere below it.
+    pub(crate) fn suspect_as_a_whole(
+        &self,
+        found: &Resolved,
+        writable: &[RealPath],
+    ) -> Result<Option<Suspect>, Error> {
+        let is_folder = found.kind() == Some(Kind::Folder);
+        for tree in found.path.lineage().filter(|_| is_folder || found.entry.is_none()) {
+            // No stamp tells of a change deep in a folder, so it is trusted only until a run can write it again.
+            let is_suspect =
+                |history: History| !history.vouched || is_folder && history.written_since_vouched;
+            if self.history(&tree)?.map_or(writable.contains(&tree), is_suspect) {
+                return Ok(Some(Suspect { pointer: found.path.clone(), tree }));
+            }
+        }
+        let file = (found.kind() == Some(Kind::File)).then(|| found.path.clone());
+        self.suspect_on_the_way(found, file.as_slice(), writable)
     }
 
     /// The first suspect among the links on the way to `found`, and the files that named it.

@@ -95,6 +95,7 @@ impl Host for Files {
             since: (1, 0),
             project: Some(path.clone()),
             vouched: false,
+            written_since_vouched: false,
         }))
     }
 }

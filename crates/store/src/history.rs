@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use pinfold_policy::{History, RealPath, Time};
+use pinfold_policy::{History, RealPath, Response, Time};
 
-use crate::{Error, Store, create_private_folder, file, versioned};
+use crate::{Error, Store, Watched, create_private_folder, file, versioned};
 
 const FOLDER: &str = "writable";
 
@@ -34,8 +34,13 @@ impl Store {
     /// `project` is the project's identity, if `path` is its root.
     pub fn note_writable(&self, path: &RealPath, project: Option<&RealPath>, now: Time) -> Result<(), Error> {
         self.change_history(path, |known| {
-            let known = known.unwrap_or(History { since: now, project: None, vouched: false });
-            History { project: project.cloned().or(known.project), ..known }
+            let new = History { since: now, project: None, vouched: false, written_since_vouched: false };
+            let known = known.unwrap_or(new);
+            History {
+                project: project.cloned().or(known.project),
+                written_since_vouched: known.vouched,
+                ..known
+            }
         })
     }
 
@@ -50,10 +55,16 @@ impl Store {
         let record = self.begin_record()?;
         let since = record.stamp()?;
         record.remove()?;
+        let writes_it = |watched: &Watched| match &watched.watch.response {
+            Response::Disarm(bounds) => bounds.writable.contains(path),
+            _ => false,
+        };
+        let has_a_run = self.written_records()?.iter().flat_map(|record| &record.watches).any(writes_it);
         self.change_history(path, |known| History {
             since,
             project: known.and_then(|known| known.project),
             vouched: true,
+            written_since_vouched: has_a_run,
         })
     }
 }

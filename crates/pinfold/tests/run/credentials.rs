@@ -371,3 +371,26 @@ fn the_log_and_a_task_keep_the_flag_as_it_was_given() {
     task("resume job --net open").tells(&["placeholder"]);
     task("show job").tells(&["api.test=KEY"]).keeps_the_secret();
 }
+
+#[test]
+fn a_trusted_folder_reaches_a_helper_only_until_a_run_can_write_it_again() {
+    let mut world = world();
+    world.script("~/bin/helper", &format!("echo ${{LIBRARY:+set}} > ~/seen; {}", helper_script()));
+    name_helper(&world, "--global", "!~/bin/helper");
+    world.set("LIBRARY", world.folder("lib"));
+    let helper_gets_it = || {
+        origins(&world);
+        world.read("~/seen") == "set\n"
+    };
+    let trust = || world.pinfold(&["review", "--trust", "."]).succeeds().status;
+    assert!(!helper_gets_it());
+    trust();
+    assert!(helper_gets_it());
+    let run = world.session(&[]);
+    assert!(!helper_gets_it());
+    trust();
+    run.end().succeeds();
+    assert!(!helper_gets_it(), "the run could still write when the folder was trusted");
+    trust();
+    assert!(helper_gets_it());
+}

@@ -9,7 +9,7 @@ use super::{Credential, Forge, Lender, Login};
 use crate::network::Destination;
 use crate::text::shown;
 use crate::tools::locate;
-use crate::{Error, Facts, Kind, Mask, RealPath, Resolved, Resolver, Suspect};
+use crate::{Error, Facts, Mask, RealPath, Resolved, Resolver, Suspect};
 
 /// Servers take no longer header.
 const MOST_BYTES: usize = 16 << 10;
@@ -116,16 +116,7 @@ impl Finder<'_> {
         Ok(encoding_rs::UTF_8.decode(&bytes).0.into())
     }
 
-    /// Why a run could have chosen what lies at `found`. A folder in a tree that was ever writable is suspect as a whole.
     pub(crate) fn suspect(&self, found: &Resolved) -> Result<Option<Suspect>, Error> {
-        if found.kind().is_none_or(|kind| kind == Kind::Folder) {
-            for tree in found.path.lineage() {
-                if self.resolver.history(&tree)?.map_or(self.writable.contains(&tree), |it| !it.vouched) {
-                    return Ok(Some(Suspect { pointer: found.path.clone(), tree }));
-                }
-            }
-        }
-        let file = (found.kind() == Some(Kind::File)).then(|| found.path.clone());
-        self.resolver.suspect_on_the_way(found, file.as_slice(), self.writable)
+        self.resolver.suspect_as_a_whole(found, self.writable)
     }
 }
