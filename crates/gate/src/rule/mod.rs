@@ -181,6 +181,10 @@ impl Rule {
         if let Subject::Command(pattern) = &self.subject { Some(pattern) } else { None }
     }
 
+    pub(crate) fn is_about_paths(&self) -> bool {
+        matches!(self.subject, Subject::Read(_) | Subject::Edit(_))
+    }
+
     pub(crate) fn covers_host(&self, host: &str) -> bool {
         let host = crate::shell::Word::literal(host.trim_matches(['[', ']']));
         matches!(&self.subject, Subject::Host(pattern) if spells_word(pattern, &host, Unknowns::Unhelpful))

@@ -76,8 +76,7 @@ impl Gate<'_> {
         let home = self.facts.home.to_string_lossy();
         let invocations =
             line.commands.iter().map(|command| Invocation::new(&command.assignments, &command.words, &home));
-        let is_about_paths = |rule: &Rule| matches!(rule.subject, Subject::Read(_) | Subject::Edit(_));
-        let for_rules = rules.deny.iter().chain(&rules.ask).any(is_about_paths);
+        let for_rules = rules.deny.iter().chain(&rules.ask).any(Rule::is_about_paths);
         let judged = paths::touched(call, &line, &scene, for_rules).and_then(|touches| {
             let case =
                 Case { call, rules, scene: &scene, line: &line, invocations: invocations.collect(), touches };
@@ -153,10 +152,16 @@ impl<'a> Case<'a> {
         })
     }
 
-    fn by_command(&self, rules: &'a [Rule], wanted: Match) -> Option<Catch<'a>> {
+    fn by_command(
+        &self,
+        rules: &'a [Rule],
+        wanted: Match,
+        counts: &dyn Fn(&Rule) -> bool,
+    ) -> Option<Catch<'a>> {
         self.line.commands.iter().zip(&self.invocations).find_map(|(command, invocation)| {
-            let catches =
-                |rule: &&Rule| rule.command().is_some_and(|pattern| pattern.catches(invocation) == wanted);
+            let catches = |rule: &&Rule| {
+                counts(rule) && rule.command().is_some_and(|pattern| pattern.catches(invocation) == wanted)
+            };
             Some(Catch { rule: spellings(rules).find(catches)?, what: spelt(command) })
         })
     }
@@ -174,7 +179,7 @@ impl<'a> Case<'a> {
                 })
             })
         };
-        if let Some(catch) = self.by_command(rules, Match::Certain).or(by_name).or_else(by_host) {
+        if let Some(catch) = self.by_command(rules, Match::Certain, &|_| true).or(by_name).or_else(by_host) {
             return Ok(Some(catch));
         }
         self.by_path(rules, &self.touches.certain)
@@ -200,11 +205,14 @@ impl<'a> Case<'a> {
     /// The verdict on a line that may hide something from the rules.
     fn doubt(&self) -> Result<Option<Decision>, Trouble> {
         let Rules { ask, deny, .. } = self.rules;
-        let needs_the_hook = !deny.is_empty() && !self.scene.run.is_some_and(|run| run.checks_execs);
+        let checks_execs = self.scene.run.is_some_and(|run| run.checks_execs);
+        let needs_the_hook = |rule: &Rule| !checks_execs || !rule.applies_at_exec();
         if let Some(problem) = &self.line.problem {
-            // A shell refuses a syntax error too, but it would run a line that is only too large.
-            let is_binding = needs_the_hook
-                || ask.iter().any(|rule| rule.command().is_some())
+            let reads_the_line = |rule: &Rule| rule.command().is_some() || rule.is_about_paths();
+            // A shell runs what comes before a syntax error, and all of a line that is only too large.
+            let is_binding = !deny.is_empty() && !checks_execs
+                || deny.iter().any(|rule| reads_the_line(rule) && needs_the_hook(rule))
+                || ask.iter().any(reads_the_line)
                 || !matches!(problem, Problem::Syntax(_));
             let reason = format!(
                 "the line cannot be parsed, so the rules cannot be applied: {problem}; write it more plainly"
@@ -220,14 +228,13 @@ impl<'a> Case<'a> {
                 return Ok(Some(decision(Verdict::Confirm, reason, Some(rule), true)));
             }
         }
-        let by_ask = self.by_command(ask, Match::Possible).map(|catch| (catch, "ask", true));
-        let by_deny = || {
-            self.by_command(deny, Match::Possible).map(|catch| {
-                let is_binding = needs_the_hook || !catch.rule.applies_at_exec();
-                (catch, "deny", is_binding)
-            })
-        };
-        let Some((Catch { rule, what }, list, is_binding)) = by_ask.or_else(by_deny) else { return Ok(None) };
+        let possible =
+            |rules, counts: &dyn Fn(&Rule) -> bool| self.by_command(rules, Match::Possible, counts);
+        // A rule that binds goes before one that the check at each exec will see to.
+        let found = (possible(ask, &|_| true).map(|catch| (catch, "ask", true)))
+            .or_else(|| possible(deny, &needs_the_hook).map(|catch| (catch, "deny", true)))
+            .or_else(|| possible(deny, &|rule| !needs_the_hook(rule)).map(|catch| (catch, "deny", false)));
+        let Some((Catch { rule, what }, list, is_binding)) = found else { return Ok(None) };
         let reason = format!(
             "{what} is not fully known until run time, and could match the {list} rule {}; spell it out",
             excerpt(rule.text())

@@ -164,3 +164,23 @@ fn inside_a_run_the_real_rules_decide() {
         inside(shell(&world, agent, "git add -A")).has_no_opinion();
     }
 }
+
+#[test]
+fn a_doubt_binds_whatever_follows_it_unless_the_check_at_each_exec_sees_to_it() {
+    let (world, agent, program) = (World::new(), Agent::Claude, binary());
+    let words = ["run", "--", program.to_str().unwrap(), "hook", agent.name()];
+    let inside = |line: &str| fed(&world, &mut world.pinfold_command(&words), shell(&world, agent, line));
+    let cut_short = r"cat $x/.env\n)";
+    world.rules(&[], &["WebFetch"], &[]);
+    hook(&world, agent, shell(&world, agent, cut_short)).has_no_opinion();
+    world.rules(&[], &["Read(.env)"], &[]);
+    hook(&world, agent, shell(&world, agent, cut_short)).answers(agent, "ask", "cannot be parsed");
+
+    world.rules(&[], &[], &["Bash(git push)"]);
+    inside(cut_short).has_no_opinion();
+    inside("git $verb").has_no_opinion();
+    world.rules(&[], &[], &["Bash(git push)", "Read(.env)"]);
+    inside(cut_short).answers(agent, "ask", "cannot be parsed");
+    world.rules(&[], &[], &["Bash(git push)", "Bash(* gc)"]);
+    inside("git $verb").answers(agent, "ask", "Bash(* gc)");
+}
