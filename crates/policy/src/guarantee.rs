@@ -58,6 +58,8 @@ pub struct Status {
     pub level: Level,
     /// Why the guarantee falls short. Empty when it is enforced.
     pub reasons: Vec<String>,
+    /// Those of them that do not matter to this run.
+    idle_reasons: Vec<&'static str>,
 }
 
 /// Starts with every guarantee enforced, and only ever falls.
@@ -72,6 +74,16 @@ impl Guarantees {
         if !status.reasons.contains(&reason) {
             status.reasons.push(reason);
         }
+    }
+
+    /// For a shortfall that the plan shows, but that needs no line at launch.
+    pub(crate) fn lower_quietly(&mut self, guarantee: Guarantee, level: Level, reason: &'static str) {
+        self.lower(guarantee, level, reason);
+        self.0[guarantee as usize].idle_reasons.push(reason);
+    }
+
+    pub fn is_worth_a_line(&self, reason: &str) -> bool {
+        !self.0.iter().any(|status| status.idle_reasons.contains(&reason))
     }
 
     pub fn level(&self, guarantee: Guarantee) -> Level {

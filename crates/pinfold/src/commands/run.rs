@@ -153,8 +153,10 @@ fn announcements(policy: &Policy, plan: &Plan, is_dry_run: bool) -> Result<Vec<S
         ));
     }
     // The plan shows them all.
-    let unknown = shortfalls.iter().filter(|(_, lowered)| {
-        !is_dry_run && !lowered.iter().all(|(guarantee, _)| policy.acknowledged.contains(guarantee))
+    let unknown = shortfalls.iter().filter(|(reason, lowered)| {
+        !is_dry_run
+            && plan.guarantees.is_worth_a_line(reason)
+            && !lowered.iter().all(|(guarantee, _)| policy.acknowledged.contains(guarantee))
     });
     let hint = " (config key `acknowledge` silences this)";
     let mut lines: Vec<_> = match policy.backend {

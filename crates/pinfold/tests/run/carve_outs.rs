@@ -111,3 +111,11 @@ fn a_save_from_outside_is_covered_again_and_reported() {
         session.end().succeeds().says(".env was replaced").says("rules was replaced");
     }
 }
+
+#[test]
+fn a_path_that_is_not_covered_is_named_on_landlock_too() {
+    let mut world = World::new();
+    world.with_own_processes().use_backend("landlock").config("[run]\nhide = ['.env']");
+    world.inside("ln -s .env .env").succeeds().never_says("carve-outs");
+    world.inside("echo ran").prints("ran").says(".env is not covered").never_says("are refused");
+}

@@ -41,8 +41,7 @@ impl Draft<'_> {
         }
         // A run that needs it is refused below, so to any other it does not matter.
         let reason = "--hide and --protect are refused inside a writable tree";
-        self.policy.guarantees.lower(Guarantee::CarveOuts, Level::None, reason);
-        self.policy.acknowledged.push(Guarantee::CarveOuts);
+        self.policy.guarantees.lower_quietly(Guarantee::CarveOuts, Level::None, reason);
         let mut exposed = Vec::new();
         for grant in self.policy.grants.iter().filter(|grant| grant.access != Access::Write) {
             // Rules go by inode, so with a hole in a git dir none could cover the files that git makes beside it.
