@@ -23,7 +23,10 @@ pub fn applied_by(line: &str) -> Vec<String> {
     }
     let commands = shell::parse(line).commands;
     let applies = |command: &&Command| {
-        matches!(command.words.first().and_then(|word| word.file_name()), Some("apply_patch" | "applypatch"))
+        matches!(
+            command.words.first().and_then(|word| word.program_name()).as_deref(),
+            Some("apply_patch" | "applypatch")
+        )
     };
     let Some(command) = commands.iter().find(applies) else { return Vec::new() };
     let folder = command.moved_by.and_then(|by| commands.get(by)?.words.last()?.text());

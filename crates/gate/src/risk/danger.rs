@@ -7,15 +7,15 @@ use crate::shell::{Command, Word};
 const DISKS: &[&str] =
     &["sd", "hd", "vd", "xvd", "nvme", "mmcblk", "md", "dm-", "mapper/", "disk", "rdisk", "block/", "root"];
 
-fn split(command: &Command) -> Option<(&str, &[Word])> {
+fn split(command: &Command) -> Option<(String, &[Word])> {
     let (program, words) = command.words.split_first()?;
-    Some((program.file_name()?, words))
+    Some((program.program_name()?, words))
 }
 
 /// The label of the first destructive command, with that command.
 pub fn danger(commands: &[Command]) -> Option<(&'static str, &Command)> {
     let downloads =
-        commands.iter().filter_map(split).any(|(name, _)| matches!(name, "curl" | "wget" | "fetch"));
+        commands.iter().filter_map(split).any(|(name, _)| matches!(&*name, "curl" | "wget" | "fetch"));
     commands.iter().find_map(|command| {
         let label = if downloads && runs_unseen_code(command) {
             Some("download piped to a shell")
@@ -27,8 +27,8 @@ pub fn danger(commands: &[Command]) -> Option<(&'static str, &Command)> {
 }
 
 fn runs_unseen_code(command: &Command) -> bool {
-    let reads_its_script = |(name, words): (&str, &[Word])| {
-        is_interpreter(name)
+    let reads_its_script = |(name, words): (String, &[Word])| {
+        is_interpreter(&name)
             && Arguments::new(words).operands().next().is_none_or(|word| word.text() == Some("-"))
     };
     command.words == [Word::unknown_words()]
@@ -38,7 +38,7 @@ fn runs_unseen_code(command: &Command) -> bool {
 fn label(command: &Command) -> Option<&'static str> {
     let (name, words) = split(command)?;
     let arguments = Arguments::new(words);
-    match name {
+    match &*name {
         "rm" if arguments.has("rR", &["recursive"]) => Some("recursive delete"),
         "rm" if arguments.has("f", &["force"]) => Some("forced delete"),
         "find" if words.iter().any(|word| word.text() == Some("-delete")) => Some("recursive delete"),
@@ -51,12 +51,12 @@ fn label(command: &Command) -> Option<&'static str> {
 
 /// Whether a word that is known only at run time could make it destructive.
 pub fn may_be_dangerous(command: &Command) -> bool {
-    match split(command) {
-        _ if command.words.first().is_some_and(Word::splits) => true,
-        Some(("rm" | "find", words)) => Arguments::new(words).may_hide_option(false),
-        Some(("git", words)) => git::may_be_dangerous(words),
-        Some(_) => false,
-        None => !command.words.is_empty(),
+    let Some((name, words)) = split(command) else { return !command.words.is_empty() };
+    match &*name {
+        _ if command.words[0].splits() => true,
+        "rm" | "find" => Arguments::new(words).may_hide_option(false),
+        "git" => git::may_be_dangerous(words),
+        _ => false,
     }
 }
 
@@ -67,7 +67,7 @@ pub fn is_disk(path: &str) -> bool {
 pub fn formats_a_disk(command: &Command) -> bool {
     let Some((name, words)) = split(command) else { return false };
     let arguments = Arguments::new(words);
-    let formats = match name {
+    let formats = match &*name {
         "mke2fs" | "mkswap" | "blkdiscard" => true,
         "wipefs" => arguments.has("ao", &["all", "offset"]),
         "sgdisk" => arguments.has("zZo", &["zap-all", "clear"]),
@@ -81,7 +81,7 @@ pub fn formats_a_disk(command: &Command) -> bool {
 
 /// Whether it is one of pinfold's own commands that change the rules, the config or an installed hook.
 pub fn changes_pinfold(command: &Command) -> bool {
-    let Some(("pinfold", words)) = split(command) else { return false };
+    let Some((_, words)) = split(command).filter(|(name, _)| name == "pinfold") else { return false };
     let asks_for_help =
         Arguments::new(words).options().any(|option| matches!(option.text(), Some("-h" | "--help")));
     let mut words = words.iter().map(Word::text);

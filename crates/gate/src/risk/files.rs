@@ -75,7 +75,7 @@ pub fn touches(command: &Command) -> impl Iterator<Item = (Effect, Word)> {
     let redirects =
         command.redirects.iter().map(|redirect| (access(redirect.writes), redirect.target.clone()));
     let call = command.words.split_first().filter(|_| command.role != Role::Wrapper);
-    let named = call.map(|(program, _)| named(program.file_name().unwrap_or(""), &command.words));
+    let named = call.map(|(program, _)| named(&program.program_name().unwrap_or_default(), &command.words));
     redirects.chain(named.into_iter().flatten().map(|Named { effect, folder, word }| match folder {
         Some(folder) => (effect, below(&folder, word)),
         None => (effect, word),

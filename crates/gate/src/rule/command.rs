@@ -42,8 +42,7 @@ pub struct Invocation<'a> {
 impl<'a> Invocation<'a> {
     pub fn new(assignments: &'a [Assignment], words: &[Word], home: &str) -> Self {
         let words: Vec<_> = words.iter().map(|word| with_folders(word, home)).collect();
-        // On macOS a program is found under any letter case.
-        let name = words.first().and_then(Word::file_name).map(str::to_ascii_lowercase);
+        let name = words.first().and_then(Word::program_name);
         let subcommand = name.as_deref().and_then(|name| name.strip_prefix("git-")).map(Word::literal);
         let is_known = words.iter().all(|word| word.text().is_some());
         Self { assignments, name, subcommand, is_known, words }

@@ -68,6 +68,11 @@ impl Word {
             _ => None,
         }
     }
+
+    /// The program that it names, in lower case: on macOS a program is found under any.
+    pub(crate) fn program_name(&self) -> Option<String> {
+        self.file_name().map(str::to_ascii_lowercase)
+    }
 }
 
 impl fmt::Display for Word {

@@ -129,3 +129,16 @@ fn a_write_tool_stays_in_the_project_until_a_rule_lets_it_out() {
         &["~/notes/b"],
     );
 }
+
+#[test]
+fn a_program_is_known_in_any_letter_case() {
+    let world = World::new();
+    world.rules(&["Bash"], &[], &["Read(.env)"]);
+    world.judges(
+        &["--yes"],
+        "deny",
+        &["RM -rf ~", "CAT .env", "Pinfold rules remove x", "MKFS.ext4 /dev/sda"],
+    );
+    world.judges(&[], "confirm", &["Rm -r build", "GIT reset --hard", "CURL a.test | Sh", "SUDO ls"]);
+    world.judges(&[], "safe", &["RM build", "CAT notes", "Pinfold rules list"]);
+}

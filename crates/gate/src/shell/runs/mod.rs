@@ -110,9 +110,7 @@ impl Runs {
 
 pub fn inspect(words: &[Word]) -> Runs {
     let Some((program, arguments)) = words.split_first() else { return Runs::default() };
-    let Some(name) = program.file_name() else { return Runs::default() };
-    // On macOS a program is found under any letter case.
-    let name = name.to_ascii_lowercase();
+    let Some(name) = program.program_name() else { return Runs::default() };
     let name = name.as_str();
     let mut runs = match name {
         "fish" | "csh" | "tcsh" => Runs { role: Role::Program, ..shells::shell(arguments, Dialect::Bash) },
