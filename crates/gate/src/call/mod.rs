@@ -2,7 +2,7 @@
 
 mod patch;
 mod switch;
-mod url;
+pub(crate) mod url;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;

@@ -50,7 +50,8 @@ pub fn hosts(url: &str) -> Option<Vec<String>> {
     Some(hosts)
 }
 
-fn host(authority: &str) -> Option<String> {
+/// In the one spelling by which hosts are compared.
+pub fn host(authority: &str) -> Option<String> {
     let place = authority.rsplit('@').next()?;
     if let Some(address) = place.strip_prefix('[') {
         let address = address.split_once(']')?.0.parse::<Ipv6Addr>().ok()?;

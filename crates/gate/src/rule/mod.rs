@@ -21,6 +21,7 @@ use unicode_normalization::UnicodeNormalization;
 pub use wildcard::{Unknowns, spells_word};
 
 use crate::Tool;
+use crate::call::url;
 
 pub const MOST_BYTES: usize = 16 << 10;
 
@@ -153,11 +154,13 @@ fn host(inside: &str) -> Result<String, Fault> {
     let host = inside.strip_prefix("domain").and_then(|rest| rest.trim_start().strip_prefix(':'));
     let host = host.ok_or("write it as `WebFetch(domain:example.com)`")?.trim().trim_end_matches('.');
     let is_name = host.chars().all(|c| c.is_ascii_alphanumeric() || "-_.*".contains(c));
-    let is_address = host.trim_matches(['[', ']']).parse::<std::net::Ipv6Addr>().is_ok();
-    if host.is_empty() || !(is_name || is_address) {
-        return Err("give the host alone, in ASCII, with no scheme, port or path".into());
-    }
-    Ok(host.trim_matches(['[', ']']).replace('*', "\0"))
+    let bare = host.trim_matches(['[', ']']);
+    let spelling = match is_name {
+        true if host.contains('*') => Some(host.replace('*', "\0")),
+        true => url::host(host),
+        false => bare.parse::<std::net::Ipv6Addr>().ok().and_then(|_| url::host(&format!("[{bare}]"))),
+    };
+    Ok(spelling.ok_or("give the host alone, in ASCII, with no scheme, port or path")?)
 }
 
 impl Rule {

@@ -50,6 +50,25 @@ fn a_domain_rule_matches_whole_labels() {
 }
 
 #[test]
+fn a_rule_for_an_address_matches_however_either_is_spelt() {
+    let world = World::new();
+    let addresses: [&[&str]; 2] = [
+        &["[2001:db8::1]", "[2001:DB8:0:0::0001]"],
+        &["192.0.2.1", "0xc0.0.513", "3221225985", "[::ffff:192.0.2.1]"],
+    ];
+    for denied in addresses {
+        for rule in denied {
+            world.rules(&[], &[], &[&format!("WebFetch(domain:{rule})")]);
+            for host in addresses.concat() {
+                let found =
+                    verdict(&world, &["--yes"], "WebFetch", &json!({ "url": format!("http://{host}/") }));
+                assert_eq!(found, if denied.contains(&host) { "deny" } else { "safe" }, "{rule} on {host}");
+            }
+        }
+    }
+}
+
+#[test]
 fn an_mcp_rule_covers_a_server_or_one_of_its_tools() {
     let world = World::new();
     world.rules(&["mcp__db"], &["mcp__db__write"], &["mcp__db__drop_*", "mcp__mail"]);
