@@ -148,15 +148,30 @@ impl Store {
 
     /// The records of all runs whose command has started, and that are not yet settled.
     pub fn written_records(&self) -> Result<Vec<Record>, Error> {
-        // One that cannot be read has just been removed, or is still being written.
-        let read = |path: PathBuf| OpenRecord { file: File::open(&path).ok()?, path }.read().ok()?;
-        Ok(list(&self.state.join("runs"))?.into_iter().filter_map(read).collect())
+        let paths = list(&self.state.join("runs"))?.into_iter();
+        let records = paths.filter(|path| path.extension().is_some_and(|ending| ending == "json"));
+        records.filter_map(|path| read_if_written(&path).transpose()).collect()
     }
 
     /// The records of runs that ended without being settled.
     pub fn abandoned_records(&self) -> Result<impl Iterator<Item = Result<OpenRecord, Error>>, Error> {
         let claim = |path: PathBuf| claim(&path).map_err(Error::io("open", &path)).transpose();
         Ok(list(&self.state.join("runs"))?.into_iter().filter_map(claim))
+    }
+}
+
+/// `None` if it has just been removed, or is still being written. Any other that cannot be read may be a live run's.
+fn read_if_written(path: &Path) -> Result<Option<Record>, Error> {
+    match std::fs::read(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(Error::io("read", path)(error)),
+        Ok(bytes) => match bytes.iter().position(|byte| *byte == SEPARATOR) {
+            Some(end) => versioned::decode(path, &bytes[..end]).map(Some),
+            None => match versioned::decode(path, &bytes) {
+                Err(_) if versioned::is_cut_short(&bytes) => Ok(None),
+                decoded => decoded.map(Some),
+            },
+        },
     }
 }
 
@@ -183,5 +198,32 @@ fn claim(path: &Path) -> io::Result<Option<OpenRecord>> {
             }
             Err(_) => return Ok(None),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_record_that_is_still_being_written_counts_as_no_run() {
+        let home = tempfile::tempdir().unwrap();
+        let store = Store::locate(home.path(), &Default::default());
+        let path = store.begin_record().unwrap().path;
+        let count = |text: &str| {
+            std::fs::write(&path, text).unwrap();
+            store.written_records().map(|records| records.len())
+        };
+        let whole = r#"{"version":1,"data":{"project":"/app","started":[1,2],"watches":[]}}"#;
+        for length in 0..whole.len() {
+            assert_eq!(count(&whole[..length]).unwrap(), 0, "{length}");
+        }
+        assert_eq!([whole, &format!("{whole}\x1e{{")].map(|text| count(text).unwrap()), [1, 1]);
+        assert!(matches!(count(&whole.replace(":1,", ":2,")), Err(Error::NewerFormat { .. })));
+        for damaged in ["\0\0", "{\x1e{}", &whole.replace("project", "other")] {
+            assert!(matches!(count(damaged), Err(Error::NotUnderstood { .. })), "{damaged:?}");
+        }
+        std::fs::remove_file(&path).and_then(|()| std::fs::create_dir(&path)).unwrap();
+        assert!(matches!(store.written_records(), Err(Error::Io { .. })));
     }
 }
