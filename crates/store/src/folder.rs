@@ -71,9 +71,13 @@ impl Folder {
         }
     }
 
+    /// A descriptor by which it can be listed, locked and flushed.
+    pub(crate) fn open_to_read(&self) -> io::Result<File> {
+        Ok(fs::openat(self, ".", OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())?.into())
+    }
+
     pub fn names(&self) -> io::Result<Vec<OsString>> {
-        let listing =
-            fs::Dir::new(fs::openat(self, ".", OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())?)?;
+        let listing = fs::Dir::new(self.open_to_read()?)?;
         let names = listing.map(|entry| Ok(OsStr::from_bytes(entry?.file_name().to_bytes()).to_owned()));
         names.filter(|name| !name.as_ref().is_ok_and(|name| name == "." || name == "..")).collect()
     }

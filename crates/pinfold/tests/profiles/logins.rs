@@ -1,5 +1,6 @@
 //! A refreshed token reaches the real file, and every other run.
 
+use pinfold_policy::{RealPath, digest};
 use serde_json::json;
 
 use crate::kit::{CLAUDE, LOGIN, login, save};
@@ -93,6 +94,43 @@ fn what_is_protected_is_not_changed_by_a_later_run_either() {
     }
     world.as_claude(&saves("newer")).succeeds();
     assert!(world.read(LOGIN) == login("newer") && world.read(&talk).contains("newer"));
+}
+
+#[test]
+fn what_is_protected_stays_so_when_the_ledger_is_lost() {
+    // A power cut can empty what is not flushed. The last also takes pinfold's notes of what it has withheld.
+    for lost in ["-name ledger.json", "! -name '*.withheld'", ""] {
+        let world = world();
+        let talk = world.transcripts() + "/a.jsonl";
+        let saves =
+            |text: &str| format!("{} && {}", save(LOGIN, &login(text)), save(&talk, &world.said(text)));
+        world.inside_with(&["--profile", "claude", "--protect", "~/.claude"], &saves("new")).succeeds();
+        let files = format!("find ~/.local/state/pinfold -path '*/exchange/*' -type f {lost}");
+        world.outside(&format!("{files} -exec truncate -s0 {{}} +")).succeeds();
+        for _ in 0..2 {
+            world.as_claude(&format!("grep -q new {talk}")).succeeds();
+            assert!(world.read(LOGIN) == login("old") && !world.exists(&talk), "{lost}");
+        }
+        world.as_claude(&saves("newer")).succeeds();
+        assert!(world.read(LOGIN) == login("newer") && world.read(&talk).contains("newer"), "{lost}");
+    }
+}
+
+#[test]
+fn a_note_of_a_withheld_login_in_format_1_is_obeyed() {
+    let key = RealPath::assume("home/.claude/.credentials.json").key();
+    let world = world();
+    world.as_claude("true").succeeds();
+    let folder = world.outside("find ~/.local/state/pinfold -name exchange").stdout;
+    let version = digest(format!("{}\n", login("withheld")).as_bytes());
+    world.write(
+        format!("{}/{key}.withheld", folder.trim()),
+        format!(r#"{{"version":1,"data":["{version}"]}}"#),
+    );
+    for (token, real) in [("withheld", "old"), ("new", "new")] {
+        world.as_claude(&save(LOGIN, &login(token))).succeeds();
+        assert_eq!(world.read(LOGIN), login(real));
+    }
 }
 
 #[test]

@@ -41,6 +41,8 @@ fn an_outside_change_reaches_the_next_run_and_wins() {
     assert_eq!(outcome.says_once(&["cannot be merged"]).json(), json!({ "a": 4, "b": 3 }));
     assert_eq!(world.json(outcome.stderr.split_whitespace().last().unwrap())["a"], 2);
     assert_eq!(world.pinfold(&["review", "--json"]).json()[0]["kind"], "unshared");
+    world.outside("find ~/.local/state/pinfold -name ledger.json -exec truncate -s0 {} +").succeeds();
+    assert_eq!(world.pinfold(&["review", "--json"]).json()[0]["kind"], "unshared");
     std::fs::remove_file(world.path(SETTINGS)).unwrap();
     inside().is_denied();
 }

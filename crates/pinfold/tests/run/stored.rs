@@ -200,7 +200,7 @@ fn a_profiles_private_home_and_its_ledger_in_format_1_open() {
     world.write(format!("{state}/home/.claude/settings.json"), r#"{"a":2,"b":1}"#);
     let ledger = format!(
         r#"{{"version":1,"data":{{"is_index_stale":false,"roots":["{project}"],"unshared":[["/talk","/exchange/old"]],
-            "files":{{"00":{{"seen":["absent","absent"],"rule":"00","withheld":"00"}},
+            "files":{{"00":{{"seen":["absent","absent"],"rule":"00"}},
             "{key}":{{"seen":[{{"at":[1,2,[3,4]]}},"unsure"],"rule":"","change":{{"keys":["a"],"digest":"00",
               "is_told":true,"file":{{"twin":{{"real":"{real}","names":"/.claude/settings.json"}},"path":"{real}"}}}}}}}},
             "histories":{{"00":{{"real":{{"":[1,2,[3,4]]}},"private":{{"":null}},"signs":{{}}}}}}}}}}"#

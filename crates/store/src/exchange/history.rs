@@ -36,9 +36,6 @@ struct Entry {
     owner: Option<String>,
     /// The real and the private file when they last met. The private one may since have been deleted.
     stamps: Option<(Stamp, Stamp)>,
-    /// A private version that was saved while the real one was protected. No later run passes it on.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    withheld: Option<Stamp>,
 }
 
 /// What one side holds, by name from the folder of conversations.
@@ -137,7 +134,7 @@ impl Meeting<'_> {
     /// Returns the marks, unless something is left to do.
     fn compare_sides(&mut self, history: &SharedHistory, key: &str) -> Result<Option<[Stamps; 2]>, Error> {
         let (real, private) = (Spot::Real(history.folder.real.clone()), self.private(&history.folder));
-        let mut entries: BTreeMap<String, Entry> = self.load(key)?;
+        let mut entries: BTreeMap<String, Entry> = self.load(key)?.unwrap_or_default();
         let roots = &self.exchange.roots;
         let is_foreign = |entry: &Entry| entry.owner.as_ref().is_some_and(|owner| !belongs(owner, roots));
         let is_wanted = |name: &str| !entries.get(name).is_some_and(is_foreign);
@@ -228,7 +225,7 @@ impl Meeting<'_> {
             let fuller = other.map_or(Ok(Fuller::First), |other| found.compare(other, &history.replace));
             match fuller.map_err(self.failed("read", &real))? {
                 Fuller::Both => {
-                    *entry = Entry { owner, stamps: theirs.zip(ours), withheld: None };
+                    *entry = Entry { owner, stamps: theirs.zip(ours) };
                     return Ok(Passage::Out);
                 }
                 Fuller::First => goes_out = false,
@@ -243,9 +240,10 @@ impl Meeting<'_> {
         } else if !is_ours_changed {
             return private.remove().map(|()| Passage::In).map_err(self.failed("remove", &private));
         }
-        if goes_out && (!self.may_change(&path) || entry.withheld == ours) {
-            entry.withheld = ours;
-            return Ok(Passage::None);
+        if let Some(version) = ours.filter(|_| goes_out)
+            && (!self.may_change(&path) || self.is_withheld(&private, &version)?)
+        {
+            return self.withhold(&private, &[version]).map(|()| Passage::None);
         }
 
         let (from, to, old) = if goes_out { (&private, &real, theirs) } else { (&real, &private, ours) };
@@ -261,7 +259,7 @@ impl Meeting<'_> {
         };
         let Some(copy) = copied.map_err(self.failed("write", to))? else { return Ok(Passage::None) };
         let stamps = if goes_out { (copy, source.stamp) } else { (source.stamp, copy) };
-        *entry = Entry { owner: source.owner, stamps: Some(stamps), withheld: None };
+        *entry = Entry { owner: source.owner, stamps: Some(stamps) };
         Ok(if goes_out { Passage::Out } else { Passage::In })
     }
 }

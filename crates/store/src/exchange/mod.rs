@@ -7,6 +7,7 @@ mod index;
 mod settings;
 pub(crate) mod spot;
 mod transcript;
+mod withheld;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -26,6 +27,8 @@ use crate::{Error, Folder, ProjectState, create_private_folder, file, versioned}
 
 pub(crate) const EXCHANGE: &str = "exchange";
 const LEDGER: &str = "ledger.json";
+/// A copy of that part of the ledger, which outlasts a power cut.
+const UNSHARED: &str = "unshared.json";
 const OVERRULED: &str = "overruled";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -142,19 +145,25 @@ impl<'a> Meeting<'a> {
         !self.is_hidden(real) && !self.exchange.protected.iter().any(|protected| real.within(protected))
     }
 
-    /// It is not flushed to disk, so a power cut can leave it empty. The two sides are then compared anew.
-    fn load<T: DeserializeOwned + Default>(&self, name: &str) -> Result<T, Error> {
+    /// `None` too if a power cut has damaged it. The two sides are then compared anew.
+    fn load<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, Error> {
         let spot = self.own(name);
         let bytes = spot.read().map_err(self.failed("read", &spot))?.unwrap_or_default();
         match versioned::decode(&self.state.path.join(spot.path()), &bytes) {
-            Err(Error::NotUnderstood { .. }) => Ok(T::default()),
-            other => other,
+            Err(Error::NotUnderstood { .. }) => Ok(None),
+            other => other.map(Some),
         }
     }
 
+    /// It is not flushed to disk.
     fn save(&self, name: &str, bytes: &[u8]) -> Result<(), Error> {
         let spot = self.own(name);
         spot.write(spot.stamp(), bytes, &mut Vec::new()).map(drop).map_err(self.failed("write", &spot))
+    }
+
+    fn save_for_good(&self, name: &str, bytes: &[u8]) -> Result<(), Error> {
+        self.save(name, bytes)?;
+        self.own(name).flush().map_err(self.failed("write", &self.own(name)))
     }
 
     /// Keeps the private version of `path`, which is about to give way, where no run can read it.
@@ -206,10 +215,18 @@ impl ProjectState {
             news,
             moved,
         };
-        meeting.ledger = meeting.load(LEDGER)?;
+        meeting.ledger = match meeting.load(LEDGER)? {
+            Some(ledger) => ledger,
+            None => Ledger { unshared: meeting.load(UNSHARED)?.unwrap_or_default(), ..Ledger::default() },
+        };
+        let unshared_before = meeting.ledger.unshared.len();
         let done = work(&mut meeting);
         if meeting.is_ledger_changed {
             meeting.save(LEDGER, &versioned::encode(LEDGER.as_ref(), &meeting.ledger)?)?;
+        }
+        if meeting.ledger.unshared.len() > unshared_before {
+            meeting
+                .save_for_good(UNSHARED, &versioned::encode(UNSHARED.as_ref(), &meeting.ledger.unshared)?)?;
         }
         drop(lock);
         let in_the_way = meeting.moved.into_iter().map(|path| News::InTheWay(self.path.join(path)));

@@ -48,9 +48,6 @@ pub(super) struct Entry {
     rule: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     change: Option<Box<Change>>,
-    /// Of a login that was stored while the real one was protected. No later run passes it on.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    withheld: Option<String>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -161,10 +158,14 @@ impl Meeting<'_> {
 
         let mut is_login_saved = true;
         let login = |text: Option<&[u8]>| text.filter(|_| file.is_login() && text != base).map(digest);
-        let is_withheld = is_hidden
-            || !self.may_change(&file.twin.real)
-            || self.ledger.files.get(&key).is_some_and(|old| old.withheld == login(ours));
-        if login(ours).is_some() && !is_withheld {
+        let our_login = login(ours);
+        let is_withheld = match &our_login {
+            Some(version) => {
+                is_hidden || !self.may_change(&file.twin.real) || self.is_withheld(&private, version)?
+            }
+            None => false,
+        };
+        if our_login.is_some() && !is_withheld {
             let saved = self.save_login(file, [base, ours], [real_stamp, private_stamp]);
             is_login_saved = saved.is_ok();
             self.news.extend(saved.err().map(|error| News::Failed(error.to_string())));
@@ -175,6 +176,12 @@ impl Meeting<'_> {
             false => self.view(file, real_stamp.is_some(), base)?,
         };
         let merged = file.merge([base, ours, view.as_deref()]);
+        if is_withheld {
+            // Either may be what a kill leaves in the private home.
+            let mut versions = Vec::from_iter(our_login.into_iter().chain(login(merged.text.as_deref())));
+            versions.dedup();
+            self.withhold(&private, &versions)?;
+        }
         if merged.text.as_deref() != ours {
             // The agent's own next save would be lost, and the next meeting sees to it.
             if !is_login_saved || ours.is_some() && private.stamp() != private_stamp {
@@ -201,7 +208,6 @@ impl Meeting<'_> {
         let is_firm = |stamp: &Option<Stamp>| is_login_saved && !stamp.is_some_and(|stamp| stamp.is_fresh());
         let seen = |stamp| if is_firm(&stamp) { stamp.into() } else { Seen::Unsure };
         (entry.seen, entry.rule) = ([real_stamp, private_stamp].map(seen), rule);
-        entry.withheld = login(merged.text.as_deref()).filter(|_| is_withheld && merged.text != view);
         entry.change = file.difference(view.as_deref(), merged.text.as_deref()).map(|difference| {
             let digest = difference.digest(merged.text.as_deref().unwrap_or_default());
             let is_told = entry.change.as_ref().is_some_and(|old| old.is_told && old.digest == digest);

@@ -182,6 +182,12 @@ impl Spot<'_> {
         self.replace(old, 0o600, |file| file.write_all(bytes), moved)
     }
 
+    /// Puts the file and its name on the disk.
+    pub fn flush(&self) -> io::Result<()> {
+        self.open()?.map_or(Ok(()), |(file, _)| file.sync_all())?;
+        self.split()?.0.folder()?.map_or(Ok(()), |folder| folder.open_to_read()?.sync_all())
+    }
+
     /// Adds to the version `old`, which an agent may hold open. `fill` is told the length that it has.
     pub fn append(
         &self,
@@ -208,8 +214,7 @@ impl Spot<'_> {
         let (above, name) = self.split()?;
         let folder = above.make_folder(moved)?;
         // Runs of other projects write the real files too.
-        let open_folder = || fs::openat(&folder, ".", OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty());
-        let shared = matches!(self, Self::Real(_)).then(open_folder).transpose()?.map(File::from);
+        let shared = matches!(self, Self::Real(_)).then(|| folder.open_to_read()).transpose()?;
         shared.iter().try_for_each(File::lock)?;
         // The name is always the same, so that the next save clears what a kill left.
         let next = OsString::from(format!(".pinfold-new-{:.8}", RealPath::assume(name).key()));
