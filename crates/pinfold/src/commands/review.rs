@@ -106,7 +106,12 @@ fn keep(machine: &Machine, state: &ProjectState, home: &RealPath, path: &Path) -
     }
     match settings.as_slice() {
         [] => {}
-        [(state, setting)] => return Ok(state.keep_setting(setting).map(|()| setting.path.clone())?),
+        [(state, setting)] => {
+            let mut news = Vec::new();
+            let kept = state.keep_setting(setting, &mut news);
+            news.iter().for_each(output::say);
+            return Ok(kept.map(|()| setting.path.clone())?);
+        }
         _ => return Err(Error::SeveralCopies(real)),
     }
     for state in states.clone() {

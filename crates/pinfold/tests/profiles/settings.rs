@@ -248,3 +248,18 @@ fn a_dry_run_names_the_agent_and_copies_nothing() {
     );
     world.outside(&format!("grep -r {SECRET} ~/.local/state")).is_denied();
 }
+
+#[test]
+fn keeping_a_setting_tells_of_a_private_copy_that_gives_way() {
+    for (inside, status) in [(r#"{"model":"inside"}"#, 1), (r#"{"model":"inside","theme":"dark"}"#, 0)] {
+        let world = World::new();
+        world.write(SETTINGS, r#"{"model":"old"}"#);
+        world.as_claude(&save(SETTINGS, inside)).succeeds();
+        world.write(SETTINGS, r#"{"model":"outside"}"#);
+        world
+            .pinfold(&["review", "--keep", SETTINGS])
+            .exits(status)
+            .says_once(&["cannot be merged", "overruled"]);
+        assert_eq!(world.json(SETTINGS)["model"], "outside");
+    }
+}

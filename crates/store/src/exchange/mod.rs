@@ -198,11 +198,13 @@ impl ProjectState {
             .or_else(|_| create_private_folder(&folder).and_then(|()| file::lock_folder(&folder)))
     }
 
+    /// What has happened is added to `all_news`, even if the work then fails.
     fn meet(
         &self,
         exchange: &Exchange,
+        all_news: &mut Vec<News>,
         work: impl FnOnce(&mut Meeting<'_>) -> Result<(), Error>,
-    ) -> Result<Vec<News>, Error> {
+    ) -> Result<(), Error> {
         let (lock, top) = (self.lock_exchange()?, &self.folder()?);
         let (ledger, news, moved) = Default::default();
         let mut meeting = Meeting {
@@ -221,6 +223,8 @@ impl ProjectState {
         };
         let unshared_before = meeting.ledger.unshared.len();
         let done = work(&mut meeting);
+        all_news.append(&mut meeting.news);
+        all_news.extend(meeting.moved.iter().map(|path| News::InTheWay(self.path.join(path))));
         if meeting.is_ledger_changed {
             meeting.save(LEDGER, &versioned::encode(LEDGER.as_ref(), &meeting.ledger)?)?;
         }
@@ -229,14 +233,13 @@ impl ProjectState {
                 .save_for_good(UNSHARED, &versioned::encode(UNSHARED.as_ref(), &meeting.ledger.unshared)?)?;
         }
         drop(lock);
-        let in_the_way = meeting.moved.into_iter().map(|path| News::InTheWay(self.path.join(path)));
-        done.map(|()| meeting.news.into_iter().chain(in_the_way).collect())
+        done
     }
 
     fn ledger(&self) -> Result<Ledger, Error> {
         let mut ledger = Ledger::default();
         if self.path.join(EXCHANGE).is_dir() {
-            self.meet(&Exchange::default(), |meeting| {
+            self.meet(&Exchange::default(), &mut Vec::new(), |meeting| {
                 ledger = std::mem::take(&mut meeting.ledger);
                 Ok(())
             })?;
@@ -257,7 +260,8 @@ impl ProjectState {
     ///
     /// A launch fails if a private copy of the settings cannot be saved. Any other failure is news.
     pub fn exchange(&self, exchange: &Exchange, occasion: Occasion) -> Result<Vec<News>, Error> {
-        self.meet(exchange, |meeting| {
+        let mut news = Vec::new();
+        self.meet(exchange, &mut news, |meeting| {
             meeting.is_sole = occasion == Occasion::Launch { is_sole: true };
             meeting.note_what_the_run_has();
             let is_whole = occasion != Occasion::Meanwhile;
@@ -276,7 +280,8 @@ impl ProjectState {
                 meeting.tell_of_changes();
             }
             Ok(())
-        })
+        })?;
+        Ok(news)
     }
 
     /// Something that is the same for as long as no login has changed on either side.

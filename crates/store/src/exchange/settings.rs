@@ -322,10 +322,10 @@ impl ProjectState {
         Ok(self.changes()?.iter().map(|change| change.describe(self)).collect())
     }
 
-    /// Makes the changes to one of [`Self::changed_settings`] in the real file.
-    pub fn keep_setting(&self, setting: &ChangedSetting) -> Result<(), Error> {
+    /// Makes the changes to one of [`Self::changed_settings`] in the real file. Even a failure may add `news`.
+    pub fn keep_setting(&self, setting: &ChangedSetting, news: &mut Vec<News>) -> Result<(), Error> {
         let change = self.changes()?.into_iter().find(|change| change.file.path == setting.path);
         let file = change.ok_or_else(|| Error::NothingToKeep(setting.path.clone()))?.file;
-        self.meet(&Exchange::default(), |meeting| meeting.keep(&file)).map(drop)
+        self.meet(&Exchange::default(), news, |meeting| meeting.keep(&file))
     }
 }
