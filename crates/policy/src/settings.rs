@@ -9,12 +9,13 @@ use std::path::PathBuf;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
+use toml::de::{DeTable, DeValue};
 
 use crate::lending::Credential;
 use crate::network::{HostRule, Mode, Port};
 use crate::profile::{Agent, lineage};
-use crate::text::shown;
-use crate::{BackendChoice, Guarantee};
+use crate::text::{BadText, line_at, shown};
+use crate::{BackendChoice, Error, Guarantee};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(default, deny_unknown_fields, remote = "Self")]
@@ -139,16 +140,35 @@ pub struct Config {
 }
 
 impl Config {
-    /// What is wrong with keys that are each well formed.
-    pub fn fault(&self) -> Option<String> {
-        if self.project.values().chain([&self.run]).any(|set| set.extends.is_some() || set.agent.is_some()) {
-            return Some("`extends` and `agent` stand only in a [profile.NAME] table".into());
+    /// What is wrong with keys that are each well formed. `text` is what it was read from.
+    pub fn fault(&self, text: &str) -> Option<BadText> {
+        let misplaced = |settings: &Settings| {
+            settings.extends.as_ref().map(|_| "extends").or(settings.agent.as_ref().map(|_| "agent"))
+        };
+        let in_project = |(path, settings): (&ProjectKey, _)| {
+            misplaced(settings).map(|key| (Source::Project(path.0.clone()), key))
+        };
+        let in_run = misplaced(&self.run).map(|key| (Source::Run, key));
+        if let Some((table, key)) = in_run.or_else(|| self.project.iter().find_map(in_project)) {
+            let problem = "`extends` and `agent` stand only in a [profile.NAME] table".into();
+            return Some(BadText { line: table.line_of(text, &[key], None), problem });
         }
-        let mut faults = self.profile.iter().map(|(name, settings)| match lineage(self, name) {
-            Err(error) => (name, Some(error.to_string())),
-            Ok(_) => (name, settings.agent.as_ref().and_then(|agent| agent.fault()).map(String::from)),
-        });
-        faults.find_map(|(name, fault)| Some(format!("in [profile.{name}], {}", fault?)))
+        self.profile.iter().find_map(|(name, settings)| {
+            let (keys, index, problem) = match lineage(self, name) {
+                // The fault lies further up, and is told of there.
+                Err(Error::UnknownProfile { name: base, .. }) if settings.extends.as_ref() != Some(&base) => {
+                    return None;
+                }
+                Err(Error::ProfileLoop(first)) if first != *name => return None,
+                Err(error) => (vec!["extends"], None, error.to_string()),
+                Ok(_) => {
+                    let (key, index, problem) = settings.agent.as_ref()?.fault()?;
+                    (vec!["agent", key], Some(index), problem.into())
+                }
+            };
+            let line = Source::Profile(name.clone()).line_of(text, &keys, index);
+            Some(BadText { line, problem: format!("in [profile.{name}], {problem}") })
+        })
     }
 }
 
@@ -186,6 +206,26 @@ impl Source {
             Self::Profile(name) => Some(format!("[profile.{}]", shown(name))),
             Self::Project(path) => Some(format!("[project.\"{}\"]", shown(path))),
         }
+    }
+
+    /// Where in the config's `text` its table has the value at `keys`, or the item `index` of that.
+    pub(crate) fn line_of(&self, text: &str, keys: &[&str], index: Option<usize>) -> Option<usize> {
+        let table = match self {
+            Self::Flag | Self::BuiltIn(_) => return None,
+            Self::Run => vec!["run"],
+            Self::Profile(name) => vec!["profile", name],
+            Self::Project(path) => vec!["project", path],
+        };
+        let (document, (key, above)) = (DeTable::parse(text).ok()?, keys.split_last()?);
+        let mut names = table.iter().chain(above);
+        let value = names
+            .try_fold(document.get_ref(), |table, name| table.get(*name)?.get_ref().as_table())?
+            .get(*key)?;
+        let span = match (value.get_ref(), index) {
+            (DeValue::Array(items), Some(index)) => items.get(index)?.span(),
+            _ => value.span(),
+        };
+        Some(line_at(text, span.start))
     }
 }
 

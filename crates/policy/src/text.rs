@@ -36,6 +36,18 @@ impl From<Word> for OsString {
     }
 }
 
+/// What is wrong with a file's text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct BadText {
+    pub line: Option<usize>,
+    pub problem: String,
+}
+
+/// The number of the line that holds the byte at `offset`.
+pub fn line_at(text: &str, offset: usize) -> usize {
+    text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1
+}
+
 /// Decodes UTF-8, or whatever a byte order mark names. `None` if the bytes are not valid text.
 pub fn decode(bytes: &[u8]) -> Option<Cow<'_, str>> {
     let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);

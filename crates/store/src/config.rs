@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use pinfold_policy::Config;
 use pinfold_policy::network::HostRule;
+use pinfold_policy::text::{BadText, line_at};
 use toml_edit::{Array, DocumentMut, Item, Key, Table, Value};
 
 use crate::{Error, Store, create_private_folder, file};
@@ -104,7 +105,7 @@ impl Store {
         if old.contains("\r\n") {
             text = text.replace("\r\n", "\n").replace('\n', "\r\n");
         }
-        understand(&text).map_err(|(_, problem)| Error::BadValue { key: key.into(), problem })?;
+        understand(&text).map_err(|BadText { problem, .. }| Error::BadValue { key: key.into(), problem })?;
         file::save(&self.config_file(), text.as_bytes())
     }
 
@@ -123,20 +124,18 @@ impl Store {
 const UNKNOWN_KEY: &str = "unknown key";
 
 fn parse(path: &Path, text: &str) -> Result<Config, Error> {
-    understand(text).map_err(|(line, problem)| Error::NotUnderstood { path: path.to_owned(), line, problem })
+    understand(text).map_err(Error::not_understood(path))
 }
 
-/// Fails with the line and the problem.
-fn understand(text: &str) -> Result<Config, (Option<usize>, String)> {
+fn understand(text: &str) -> Result<Config, BadText> {
     let config = understand_keys(text)?;
-    config.fault().map_or(Ok(config), |fault| Err((None, fault)))
+    config.fault(text).map_or(Ok(config), Err)
 }
 
-fn understand_keys(text: &str) -> Result<Config, (Option<usize>, String)> {
-    toml::from_str(text).map_err(|error| {
-        let line =
-            error.span().map(|span| text.bytes().take(span.start).filter(|byte| *byte == b'\n').count() + 1);
-        (line, explain(error.message()))
+fn understand_keys(text: &str) -> Result<Config, BadText> {
+    toml::from_str(text).map_err(|error| BadText {
+        line: error.span().map(|span| line_at(text, span.start)),
+        problem: explain(error.message()),
     })
 }
 
@@ -164,7 +163,7 @@ fn parse_key(key: &str) -> Result<Vec<Key>, Error> {
 fn understands(names: &[Key], value: Value) -> Result<(), String> {
     let mut document = DocumentMut::new();
     place(&mut document, names, value);
-    understand_keys(&document.to_string()).map(drop).map_err(|(_, problem)| problem)
+    understand_keys(&document.to_string()).map(drop).map_err(|bad| bad.problem)
 }
 
 /// A document that loads has tables wherever a valid key has names, so the indexing cannot fail.
@@ -195,8 +194,28 @@ mod tests {
 
     #[test]
     fn a_misspelt_key_is_named_with_its_line_and_the_nearest_name() {
-        let (line, problem) = understand("[run]\n\nRead-Only = true\n").unwrap_err();
+        let BadText { line, problem } = understand("[run]\n\nRead-Only = true\n").unwrap_err();
         assert_eq!((line, &*problem), (Some(3), "unknown key `Read-Only` (did you mean `read_only`?)"));
+    }
+
+    #[test]
+    fn a_fault_among_well_formed_keys_is_named_with_its_line() {
+        for (text, line, naming) in [
+            ("[run]\n\nextends = 'claude'", 3, "only in a [profile"),
+            ("[run]\n[project.'/a'.agent]\ntold = false", 2, "only in a [profile"),
+            ("[run]\nagent.told = false", 2, "only in a [profile"),
+            ("[profile.a]\nextends = 'b'\n[profile.b]\nextends = 'nope'", 4, "[profile.b], no profile"),
+            ("[profile.a]\nextends = 'b'\n[profile.b]\nextends = 'b'", 4, "extends itself"),
+            (
+                "[profile.a.agent]\nflags = [\n{ names = ['-a'], value = '' },\n{ names = [] },\n]",
+                4,
+                "`flags`",
+            ),
+            ("[profile.a]\n[[profile.a.agent.history]]\nfolder = 'a'\nfiles = []", 2, "`history`"),
+        ] {
+            let bad = understand(text).unwrap_err();
+            assert!(bad.line == Some(line) && bad.problem.contains(naming), "{text}: {bad:?}");
+        }
     }
 
     #[test]

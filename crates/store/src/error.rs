@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use pinfold_policy::RealPath;
-use pinfold_policy::text::{quoted, shown};
+use pinfold_policy::text::{BadText, quoted, shown};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -52,6 +52,10 @@ pub enum Error {
 impl Error {
     pub fn io<E: Into<io::Error>>(action: &'static str, path: impl AsRef<Path>) -> impl FnOnce(E) -> Self {
         move |source| Self::Io { action, path: path.as_ref().to_owned(), source: source.into() }
+    }
+
+    pub(crate) fn not_understood(path: &Path) -> impl FnOnce(BadText) -> Self {
+        move |BadText { line, problem }| Self::NotUnderstood { path: path.to_owned(), line, problem }
     }
 
     pub(crate) fn already_there(path: &RealPath) -> Self {

@@ -2,8 +2,6 @@
 
 use std::path::PathBuf;
 
-use toml::de::{DeTable, DeValue};
-
 use crate::layers::Layers;
 use crate::text::shown;
 use crate::{RealPath, Settings, Source};
@@ -54,32 +52,15 @@ impl Sources {
     }
 
     pub fn cite(&self, citation: &Citation) -> String {
-        let Citation { source, key, .. } = citation;
+        let Citation { source, key, index } = citation;
         let Some(table) = source.table() else {
             return match source {
                 Source::Flag => format!("the flag --{}", key.trim_end_matches('s').replace('_', "-")),
                 built_in => built_in.to_string(),
             };
         };
-        let line = self.line_of(citation).map_or(String::new(), |line| format!(", line {line}"));
+        let line = source.line_of(&self.config_text, &[key], *index);
+        let line = line.map_or(String::new(), |line| format!(", line {line}"));
         format!("`{key}` under {table} in {}{line}", shown(&self.config_file))
-    }
-
-    fn line_of(&self, Citation { source, key, index }: &Citation) -> Option<usize> {
-        let names = match source {
-            Source::Profile(name) => vec!["profile", name],
-            Source::Project(path) => vec!["project", path],
-            _ => vec!["run"],
-        };
-        let document = DeTable::parse(&self.config_text).ok()?;
-        let table = names
-            .iter()
-            .try_fold(document.get_ref(), |table, name| table.get(*name)?.get_ref().as_table())?;
-        let value = table.get(*key)?;
-        let span = match (value.get_ref(), index) {
-            (DeValue::Array(items), Some(index)) => items.get(*index)?.span(),
-            _ => value.span(),
-        };
-        Some(self.config_text.get(..span.start)?.matches('\n').count() + 1)
     }
 }

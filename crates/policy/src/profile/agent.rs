@@ -176,8 +176,8 @@ impl Agent {
         self.flags.extend_from_slice(&more.flags);
     }
 
-    /// What the keys cannot say together.
-    pub(crate) fn fault(&self) -> Option<&'static str> {
+    /// What the keys cannot say together: the list, the item in it, and why.
+    pub(crate) fn fault(&self) -> Option<(&'static str, usize, &'static str)> {
         let actions = |flag: &Flag| {
             [flag.value.is_some(), flag.json.is_some(), flag.becomes.is_some(), flag.grants.is_some()]
         };
@@ -189,18 +189,24 @@ impl Agent {
         let is_shared = |history: &Transcripts| {
             history.owner.is_none() && history.marker.is_none() && !history.folder.names_the_project()
         };
-        Some(match () {
-            () if self.flags.iter().any(is_unclear) => {
-                "each of `flags` needs `names`, and one of `value`, `json`, `becomes` and `grants`"
-            }
-            () if self.history.iter().any(grows) => {
-                "no text in `replace` may be longer than what it replaces"
-            }
-            () if self.history.iter().any(is_shared) => {
-                "each `history` needs an `owner`, a `marker` or a placeholder in its `folder`, to tell projects apart"
-            }
-            () => return None,
-        })
+        let faults = [
+            (
+                "flags",
+                self.flags.iter().position(is_unclear),
+                "each of `flags` needs `names`, and one of `value`, `json`, `becomes` and `grants`",
+            ),
+            (
+                "history",
+                self.history.iter().position(grows),
+                "no text in `replace` may be longer than what it replaces",
+            ),
+            (
+                "history",
+                self.history.iter().position(is_shared),
+                "each `history` needs an `owner`, a `marker` or a placeholder in its `folder`, to tell projects apart",
+            ),
+        ];
+        faults.into_iter().find_map(|(list, index, why)| Some((list, index?, why)))
     }
 }
 
