@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Kind, RealPath, Source};
+use crate::{Backend, Kind, RealPath, Source};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Access {
@@ -40,6 +40,20 @@ impl Access {
             Self::Write => "write",
             Self::Private(_) => "private",
         }
+    }
+
+    /// What it comes to where no real folder can be shown with its changes kept apart.
+    pub fn without_layers(&self) -> &Self {
+        match self {
+            Self::Private(Seed::Cache) => &Self::Private(Seed::Kept),
+            Self::Private(Seed::Toolchain) => &Self::Read,
+            other => other,
+        }
+    }
+
+    /// What it comes to on `backend`, if each overlay mounts.
+    pub(crate) fn on(&self, backend: Backend) -> &Self {
+        if backend.can_layer() { self } else { self.without_layers() }
     }
 
     /// Whether the real files' contents can be read.
@@ -177,5 +191,21 @@ impl Grants {
 
     pub(crate) fn drop_below(&mut self, folder: &RealPath) {
         self.0.retain(|grant| grant.path == *folder || !grant.path.within(folder));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn without_layers_a_cache_starts_empty_and_a_toolchain_is_read_only() {
+        let [cache, toolchain, kept] = [Seed::Cache, Seed::Toolchain, Seed::Kept].map(Access::Private);
+        for backend in Backend::ALL {
+            let expected =
+                if backend == Backend::Native { [&cache, &toolchain] } else { [&kept, &Access::Read] };
+            assert_eq!([cache.on(backend), toolchain.on(backend)], expected, "{backend}");
+            assert_eq!(Access::Write.on(backend), &Access::Write);
+        }
     }
 }

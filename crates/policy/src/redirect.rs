@@ -96,7 +96,7 @@ impl Policy {
 }
 
 fn is_kept(grant: &Grant) -> bool {
-    matches!(grant.access, Access::Private(Seed::Kept | Seed::Cache))
+    *grant.access.without_layers() == Access::Private(Seed::Kept)
 }
 
 /// These copies only make up for a user namespace, and no variable could lead to them.
@@ -225,6 +225,7 @@ impl<'a> Redirector<'a> {
         for grant in self.policy.grants.iter().filter(|grant| !is_needless(grant)) {
             let place = self.place(&grant.path);
             let access = match &grant.access {
+                // The real folder stays readable under its own name, even where a private one stands for it.
                 Access::Private(Seed::Cache | Seed::Toolchain) => Access::Read,
                 Access::Private(Seed::Kept | Seed::Scratch | Seed::Text(_)) => Access::None,
                 other => other.clone(),

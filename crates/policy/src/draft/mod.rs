@@ -310,13 +310,10 @@ impl Draft<'_> {
 
         let is_missing_inside = |link: &Link| {
             let grant = grants.governing(&link.path);
-            let is_empty = match &grant.access {
-                Access::Private(Seed::Cache) => !policy.backend.can_layer(),
-                access => matches!(
-                    access,
-                    Access::None | Access::Private(Seed::Kept | Seed::Scratch | Seed::Devices)
-                ),
-            };
+            let is_empty = matches!(
+                grant.access.on(policy.backend),
+                Access::None | Access::Private(Seed::Kept | Seed::Scratch | Seed::Devices)
+            );
             is_empty && !grant.origin.carves_out()
         };
         policy.links.retain(is_missing_inside);

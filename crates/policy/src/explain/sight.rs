@@ -168,16 +168,14 @@ impl Sight<'_> {
     }
 
     fn standing(&self, grant: &Grant, path: &RealPath, is_literal: bool) -> Standing {
-        let has_layers = self.policy.backend.can_layer();
-        match &grant.access {
+        match grant.access.on(self.policy.backend) {
             Access::Write if is_literal && grant.is_stand_in() => Standing::Replaced,
             Access::Read if is_literal && grant.is_stand_in() => Standing::Copy,
             Access::None => Standing::Hidden,
             Access::Read => Standing::Read,
             Access::Write => Standing::Write,
-            Access::Private(Seed::Cache | Seed::Toolchain) if has_layers => Standing::Layered,
-            Access::Private(Seed::Toolchain) => Standing::Read,
-            Access::Private(Seed::Cache | Seed::Kept | Seed::Scratch) => Standing::Replaced,
+            Access::Private(Seed::Cache | Seed::Toolchain) => Standing::Layered,
+            Access::Private(Seed::Kept | Seed::Scratch) => Standing::Replaced,
             Access::Private(Seed::Text(_)) => Standing::Copy,
             Access::Private(Seed::Processes) => Standing::Own,
             Access::Private(Seed::Devices) => {

@@ -227,9 +227,11 @@ fn source_for(
         Access::Private(Seed::Processes) => Source::Processes { writable: !facts.is_root },
         // Each bind costs bwrap a reading of the mount table.
         Access::Private(_) if lowers.is_empty() && policy.needs_no_folder(grant) => return None,
-        Access::Private(seed @ (Seed::Cache | Seed::Toolchain)) => {
-            let fallback =
-                if *seed == Seed::Cache { kept() } else { Source::Real { writable: false, devices: false } };
+        Access::Private(Seed::Cache | Seed::Toolchain) => {
+            let fallback = match grant.access.without_layers() {
+                Access::Read => Source::Real { writable: false, devices: false },
+                _ => kept(),
+            };
             match lowers.iter().enumerate().find_map(|(layer, lower)| Some((layer, path.below(lower)?))) {
                 Some((layer, inner)) => {
                     Source::Layered { layer, inner: inner.into(), fallback: fallback.into() }
