@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::document::{Change, ChangedKeys, Format, Keys, Table, changes, overlay, value_at};
 use crate::profile::{Index, Pattern};
@@ -126,7 +126,10 @@ impl Difference {
     /// Tells it from any other difference. `private` is the copy's text.
     pub fn digest(&self, private: &[u8]) -> String {
         match self {
-            Self::Keys(changes) => digest(format!("{changes:?}").as_bytes()),
+            Self::Keys(changes) => {
+                let pairs = changes.iter().map(|change| json!([change.key, change.value.as_slice()]));
+                digest(Value::from_iter(pairs).to_string().as_bytes())
+            }
             Self::Whole => digest(private),
         }
     }

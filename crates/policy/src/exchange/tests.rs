@@ -57,6 +57,12 @@ fn another_projects_part_is_neither_shown_nor_offered_to_keep() {
     assert!(listed(json!({ "projects": 1 })).is_empty() && listed(json!({})).is_empty());
 }
 
+#[test]
+fn the_stored_digest_of_a_difference_never_changes() {
+    let difference = file(Rule::default()).difference(Some(br#"{"a":1}"#), Some(br#"{"a":2}"#)).unwrap();
+    assert_eq!(difference.digest(b""), digest(br#"[[["a"],[2]]]"#));
+}
+
 proptest! {
     #![proptest_config(crate::seeded(1024))]
     #[test]

@@ -55,7 +55,8 @@ pub enum Danger {
 }
 
 impl Hazard {
-    /// `contents` is whatever makes it another hazard when it changes.
+    /// `contents` is whatever makes it another hazard when it changes. Marks are stored, so every later version must
+    /// give the same bytes: no message and no `Debug` output belongs there.
     pub(super) fn new(path: RealPath, danger: Danger, contents: &[u8]) -> Self {
         Self { mark: Mark::of(&path, &[danger.name().as_bytes(), contents]), path, danger }
     }

@@ -106,8 +106,8 @@ impl Meeting<'_> {
         let base = Spot::Real(history.base.real.clone());
         let Meeting { exchange, .. } = self;
         let key = RealPath::assume(stored_at(&history.folder)).child(&history.folder.real).key();
-        let scope =
-            digest(format!("{key}{:?}", [&exchange.roots, &exchange.hidden, &exchange.protected]).as_bytes());
+        let scope = (&key, &exchange.roots, &exchange.hidden, &exchange.protected);
+        let scope = digest(&versioned::encode(Path::new(&key), &scope)?);
         let hold = |root: &Spot<'_>, marks: &BTreeMap<_, _>| {
             marks.iter().all(|(name, stamp)| root.child(name).stamp() == *stamp)
         };

@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
-use super::{Surveyor, unreadable};
+use super::{Surveyor, time_of_change, unreadable};
 use crate::git::config::{self, File};
 use crate::git::config_change::{doubt, remotes};
 use crate::git::hook_sources::is_hook_name;
@@ -180,8 +180,7 @@ impl Surveyor<'_> {
                 && entry.executable
                 && kind == Kind::File
             {
-                let contents =
-                    self.resolver.host.read(&path).unwrap_or_else(|_| format!("{:?}", entry.changed).into());
+                let contents = self.resolver.host.read(&path).unwrap_or_else(|_| time_of_change(entry));
                 self.note(&path, danger.clone(), &contents);
             }
         }

@@ -6,6 +6,8 @@
 
 mod bounds;
 mod git_dir;
+#[cfg(test)]
+mod tests;
 mod work_tree_paths;
 
 use std::collections::BTreeSet;
@@ -22,7 +24,7 @@ use super::keys::{Url, Value, harmless_value};
 use super::layout::{GitDirs, admin_dirs, back_pointer, declared_submodules, is_gits_place};
 use super::syntax::Setting;
 use super::{Danger, Hazard, Mark, hook_sources};
-use crate::{Disk, Facts, Kind, RealPath, Resolver};
+use crate::{Disk, Entry, Facts, Kind, RealPath, Resolver};
 
 #[derive(Debug, Default)]
 pub struct Survey {
@@ -90,10 +92,19 @@ pub fn audit(root: &RealPath, facts: &Facts, resolver: &Resolver<'_>) -> Vec<Haz
     hazards
 }
 
+/// Stands in a mark for contents that cannot be read.
+fn time_of_change(entry: Entry) -> Vec<u8> {
+    format!("{}.{:09}", entry.changed.0, entry.changed.1).into()
+}
+
+/// Stands in a mark for where a pointer leads.
+fn targets(dirs: &GitDirs) -> Vec<u8> {
+    [&dirs.own, &dirs.common].map(|path| path.as_os_str().as_bytes()).join(&0)
+}
+
 fn unreadable(disk: &dyn Disk, path: &RealPath, error: &io::Error) -> Option<Hazard> {
-    let changed = || format!("{:?}", disk.entry(path).ok().flatten().map(|entry| entry.changed));
-    (!is_missing(error))
-        .then(|| Hazard::new(path.clone(), Danger::Unreadable(error.to_string()), changed().as_bytes()))
+    let changed = || disk.entry(path).ok().flatten().map(time_of_change).unwrap_or_default();
+    (!is_missing(error)).then(|| Hazard::new(path.clone(), Danger::Unreadable(error.to_string()), &changed()))
 }
 
 impl<'a> Surveyor<'a> {
@@ -246,8 +257,7 @@ impl<'a> Surveyor<'a> {
                 Ok(_) => return,
             },
         };
-        let contents = format!("{:?}", target.map(|dirs| (&dirs.own, &dirs.common)));
-        self.note(dot_git, Danger::Pointer(why), contents.as_bytes());
+        self.note(dot_git, Danger::Pointer(why), &target.map(targets).unwrap_or_default());
     }
 
     /// In a filtered git dir, only the config at one of git's own places has been checked.
@@ -273,7 +283,7 @@ impl<'a> Surveyor<'a> {
                     && let Ok(dirs) = GitDirs::behind(&file, self.resolver)
                 {
                     let why = format!("git takes it for a remote, and would push to {}", dirs.own);
-                    self.note(&file, Danger::Pointer(why.clone()), why.as_bytes());
+                    self.note(&file, Danger::Pointer(why), &targets(&dirs));
                 }
             }
         }

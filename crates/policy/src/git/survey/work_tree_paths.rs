@@ -33,10 +33,10 @@ impl Surveyor<'_> {
                 // Git cannot read it either, and the filter has let no such file through.
                 for setting in config::read(host, &file).unwrap_or_default() {
                     if setting.is("core", "worktree") && !self.names_own_tree(&setting, &file) {
-                        let contents =
-                            format!("{:?}", self.named_tree(&setting, &file).map(|tree| tree.path));
+                        let tree = self.named_tree(&setting, &file);
+                        let contents = tree.as_ref().map_or(&[][..], |tree| tree.path.as_os_str().as_bytes());
                         let why = "would have git check files out elsewhere";
-                        self.note(&file, Danger::Setting { setting, why }, contents.as_bytes());
+                        self.note(&file, Danger::Setting { setting, why }, contents);
                     }
                 }
             }
