@@ -18,23 +18,51 @@ impl Backend {
 
     /// Whether it can show a private file or folder at the real one's path. The others redirect by variable.
     pub fn can_substitute(self) -> bool {
-        matches!(self, Self::Native | Self::Bubblewrap)
+        match self {
+            Self::Native | Self::Bubblewrap => true,
+            Self::Landlock | Self::Seatbelt => false,
+        }
     }
 
     /// Whether it can show a real folder and keep the changes apart. Only the newest bwrap has overlays, and it cannot
     /// share one between runs.
     pub fn can_layer(self) -> bool {
-        self == Self::Native
+        match self {
+            Self::Native => true,
+            Self::Bubblewrap | Self::Landlock | Self::Seatbelt => false,
+        }
     }
 
-    /// Whether it can close a path inside a writable tree.
+    /// Whether it can close a path inside an open tree. Otherwise it opens that tree entry by entry.
     pub(crate) fn can_carve(self) -> bool {
-        self != Self::Landlock
+        match self {
+            Self::Native | Self::Bubblewrap | Self::Seatbelt => true,
+            Self::Landlock => false,
+        }
     }
 
     /// Whether it can keep a symlink in a writable tree from being replaced.
     pub(crate) fn can_fix_links(self) -> bool {
-        matches!(self, Self::Native | Self::Seatbelt)
+        match self {
+            Self::Native | Self::Seatbelt => true,
+            Self::Bubblewrap | Self::Landlock => false,
+        }
+    }
+
+    /// Whether a cover holds for whatever file is saved at its path.
+    pub(crate) fn covers_by_path(self) -> bool {
+        match self {
+            Self::Seatbelt => true,
+            Self::Native | Self::Bubblewrap | Self::Landlock => false,
+        }
+    }
+
+    /// Whether a command cannot even see that a closed file exists.
+    pub(crate) fn hides_names(self) -> bool {
+        match self {
+            Self::Native | Self::Bubblewrap | Self::Seatbelt => true,
+            Self::Landlock => false,
+        }
     }
 }
 
@@ -82,6 +110,16 @@ pub enum GitFilter {
     Broker,
     Seatbelt,
     None,
+}
+
+impl GitFilter {
+    /// Whether it sees only a write's path, and not what is written.
+    pub fn judges_by_name(self) -> bool {
+        match self {
+            Self::Seatbelt => true,
+            Self::Fuse | Self::Broker | Self::None => false,
+        }
+    }
 }
 
 impl fmt::Display for GitFilter {

@@ -42,7 +42,7 @@ pub struct Policy {
     pub git_names: Vec<WritableNames>,
     /// Hidden files that must be seen to exist, for a backend that can show that alone.
     pub shown_names: Vec<RealPath>,
-    /// The keychain's services may be asked.
+    /// The keychain's services may be asked, where there is one.
     pub has_keychain: bool,
     pub network: Network,
     pub environment: Variables,

@@ -7,7 +7,7 @@ use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
 use crate::git::syntax;
-use crate::{Access, Backend, Grant, Grants, Kind, Link, Origin, Policy, RealPath, Seed, Variables, lending};
+use crate::{Access, Grant, Grants, Kind, Link, Origin, Policy, RealPath, Seed, Variables, lending};
 
 /// Tools look for these in each folder above the project, and stop at one that they can see but not read.
 const SOUGHT_ABOVE: [&str; 8] = [
@@ -186,11 +186,7 @@ impl<'a> Redirector<'a> {
                 for_java.extend([format!(" -D{property}={quote}").as_ref(), &**folder, quote.as_ref()]);
             }
         }
-        let for_java = environment.entry("JAVA_TOOL_OPTIONS".into()).or_insert(for_java);
-        // Java would connect to `::ffff:127.0.0.1`, which Seatbelt does not take for `localhost`.
-        if self.policy.backend == Backend::Seatbelt && !self.policy.network.is_open() {
-            for_java.push(" -Djava.net.preferIPv4Stack=true");
-        }
+        environment.entry("JAVA_TOOL_OPTIONS".into()).or_insert(for_java);
         let system_config = RealPath::assume("/etc/gitconfig");
         if let Access::Private(Seed::Text(_)) = self.policy.grants.governing(&system_config).access {
             let copy = self.place(&system_config).as_os_str().into();

@@ -4,7 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use pinfold_policy::exchange::{Exchange, SharedFile};
-use pinfold_policy::{Access, GitFilter, Origin, Response, Watch};
+use pinfold_policy::{Access, Origin, Response, Watch};
 use pinfold_store::{Error, News, Occasion, OpenRecord, ProjectLock, Record, create_private_folder};
 
 use crate::Launch;
@@ -71,7 +71,7 @@ impl<'a> Ledger<'a> {
         let watches = policy.watches.iter().filter(|_| command.is_some()).chain(&removal);
         let record = self.record.insert(baseline(policy, watches, store, &self.file)?);
         // No link or pointer can be planted through a filter that sees more than names.
-        let has_filter = !policy.git_scopes.is_empty() && policy.git_filter != GitFilter::Seatbelt;
+        let has_filter = !policy.git_scopes.is_empty() && !policy.git_filter.judges_by_name();
         let is_filtered = |origin: &Origin| *origin == Origin::GitDir && has_filter;
         let grants = policy.grants.iter().filter(|_| command.is_some());
         for grant in grants.filter(|grant| grant.access == Access::Write && !is_filtered(&grant.origin)) {

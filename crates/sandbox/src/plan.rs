@@ -74,7 +74,11 @@ impl Plan {
         if !policy.backend.can_substitute() {
             plan.state = state_in(&machine.store.canonical()?).redirected();
             let scratch = Scratch::choose()?;
-            let policy = policy.redirected(&plan.state.stand_ins(scratch.temporary()));
+            let (backend, network) = (policy.backend, &policy.network);
+            let mut policy = policy.redirected(&plan.state.stand_ins(scratch.temporary()));
+            if backend == Backend::Seatbelt {
+                seatbelt::steer_java(network, &mut policy.environment);
+            }
             plan.private_folders.extend(policy.folders.iter().map(|folder| folder.to_path_buf()));
             plan.placeholders.extend(policy.links.iter().map(|link| Placeholder {
                 path: link.path.to_path_buf(),

@@ -3,7 +3,6 @@
 use std::ffi::OsStr;
 
 use super::Draft;
-use crate::GitFilter;
 use crate::environment::set_in_git;
 
 impl Draft<'_> {
@@ -17,7 +16,7 @@ impl Draft<'_> {
     }
 
     pub(super) fn spare_read_only_config(&mut self) {
-        let is_by_name = self.policy.git_filter == GitFilter::Seatbelt;
+        let is_by_name = self.policy.git_filter.judges_by_name();
         // A `switch` that cannot record the upstream stops after it has changed the files, and before it moves HEAD.
         if is_by_name || !self.covered_git_dirs.is_empty() {
             self.switch_off_in_git("branch.autoSetupMerge");

@@ -40,7 +40,7 @@ impl Draft<'_> {
             .map(|grant| grant.path.clone())
             .filter(|path| !filtered.contains(path) || self.writable.contains(path))
             .collect();
-        let is_by_name = self.policy.git_filter == GitFilter::Seatbelt;
+        let is_by_name = self.policy.git_filter.judges_by_name();
         if is_by_name || !writable.is_empty() {
             let is_closed = |grant: &&Grant| {
                 grant.access != Access::Write

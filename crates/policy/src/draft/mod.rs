@@ -330,8 +330,7 @@ impl Draft<'_> {
         policy.fixed_names =
             policy.fixed_names.iter().flat_map(RealPath::lineage).filter(is_writable).collect();
         policy.fixed_names.retain(|path| !path.is_root());
-        // Its rules go by path, and so cover whatever file is saved there.
-        if policy.backend == Backend::Seatbelt {
+        if policy.backend.covers_by_path() {
             policy.watches.retain(|watch| watch.response != Response::ReportReplaced);
         }
         policy.fixed_names.sort();

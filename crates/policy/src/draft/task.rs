@@ -2,7 +2,7 @@
 
 use super::Draft;
 use crate::git::{OwnBranch, config};
-use crate::{Access, GitFilter, Guarantee, Level};
+use crate::{Access, Guarantee, Level};
 
 impl Draft<'_> {
     /// Comes after all that can take access away.
@@ -25,7 +25,7 @@ impl Draft<'_> {
             _ if format.is_some_and(|format| format.text() != b"files") => {
                 "the repository keeps all its refs in shared tables, so the task can change other branches and tags"
             }
-            GitFilter::Seatbelt => {
+            filter if filter.judges_by_name() => {
                 // Git removes the folder of a branch that it packs, and no pattern lets the task make one.
                 let branch = task.git_dir.child("refs/heads").child(&task.name);
                 self.policy.folders_to_claim.extend(branch.folder());

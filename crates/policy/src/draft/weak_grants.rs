@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Draft;
-use crate::{Access, Backend, Guarantee, Kind, Level, Origin, RealPath};
+use crate::{Access, Guarantee, Kind, Level, Origin, RealPath};
 
 /// Whoever reaches a socket with one of these names can have a program started outside.
 const CONTROL_SOCKETS: [&str; 7] = [
@@ -46,18 +46,6 @@ impl Draft<'_> {
             for guarantee in Guarantee::ALL {
                 self.policy.guarantees.lower(guarantee, Level::Partial, &reason);
             }
-        }
-        if self.policy.backend == Backend::Seatbelt {
-            return;
-        }
-        let pipes = self
-            .policy
-            .grants
-            .iter()
-            .filter(|grant| grant.kind == Kind::Pipe && grant.access == Access::Read);
-        for pipe in pipes {
-            let reason = format!("{} is a named pipe, which a read-only mount leaves writable", pipe.path);
-            self.policy.guarantees.lower(Guarantee::Writes, Level::Partial, reason);
         }
     }
 

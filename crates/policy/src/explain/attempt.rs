@@ -5,7 +5,7 @@ use std::path::Path;
 use super::Caution;
 use super::sight::{Detour, Sight, Standing, Way};
 use crate::exchange::Exchange;
-use crate::{Access, Backend, Cause, Kind, RealPath, Refusal, Seed};
+use crate::{Access, Cause, Kind, RealPath, Refusal, Seed};
 
 /// What a call would do with a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -123,7 +123,7 @@ impl Sight<'_> {
     fn has_substitute(&self, way: &Way, writes: bool) -> bool {
         match self.policy.grants.governing(&way.end.path).access {
             Access::Private(Seed::Cache) => !way.is_literal,
-            Access::Private(Seed::Text(_)) => !writes && self.policy.backend == Backend::Landlock,
+            Access::Private(Seed::Text(_)) => !writes && !self.policy.backend.hides_names(),
             _ => false,
         }
     }

@@ -6,7 +6,7 @@ use super::Answer;
 use super::sight::{Detour, Sight, Spot, Standing, Way};
 use crate::git::{GitOp, Guard, Objection, Verdict};
 use crate::text::shown;
-use crate::{Access, Backend, Grant, Kind, Mend, Origin, RealPath, Seed};
+use crate::{Access, Grant, Kind, Mend, Origin, RealPath, Seed};
 
 impl Sight<'_> {
     pub(super) fn explain_path(&self, asked: &Path) -> Answer {
@@ -177,8 +177,8 @@ impl Sight<'_> {
             Access::Private(Seed::Text(_)) if way.end.standing == Standing::Hidden => {
                 by_home("a read-only copy", path)
             }
-            Access::Read if backend == Backend::Landlock && grants.iter().any(is_hole) => {
-                Some("on the landlock backend it cannot be listed, since it holds a hidden folder".into())
+            Access::Read if !backend.can_carve() && grants.iter().any(is_hole) => {
+                Some(format!("on the {backend} backend it cannot be listed, since it holds a hidden folder"))
             }
             _ => None,
         }

@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 
 use super::Landmarks;
 use crate::resolve::MOST_LINKS;
-use crate::{Access, Backend, Disk, Grant, Grants, Kind, Policy, RealPath, Redirected, Seed};
+use crate::{Access, Disk, Grant, Grants, Kind, Policy, RealPath, Redirected, Seed};
 
 /// The host's devices that every run has.
 pub const DEVICES: [&str; 6] = ["full", "null", "random", "tty", "urandom", "zero"];
@@ -204,9 +204,9 @@ impl Sight<'_> {
             Standing::Own => Some(Kind::Folder),
             Standing::Read | Standing::Write | Standing::Device => as_outside(),
             _ if self.redirected.is_some() && !is_literal => None,
-            // It closes files, and hides no name. An answer to the command must hide them all the same.
-            _ if self.policy.backend == Backend::Landlock && self.real.is_some() => real,
-            _ if self.policy.backend == Backend::Landlock => self.placed_at(&path, is_literal),
+            // An answer to the command must hide the names all the same.
+            _ if !self.policy.backend.hides_names() && self.real.is_some() => real,
+            _ if !self.policy.backend.hides_names() => self.placed_at(&path, is_literal),
             _ if self.run.is_some() => kind(self.run),
             Standing::Layered => real,
             Standing::Copy => Some(Kind::File),

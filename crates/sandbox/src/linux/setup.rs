@@ -1,7 +1,7 @@
 //! The Linux part of a plan: the mounts, what the seccomp filter guards, and which guarantees that leaves short.
 
 use pinfold_policy::network::{Mode, Network};
-use pinfold_policy::{Backend, GitFilter, Guarantee, Guarantees, Level, Policy, RealPath};
+use pinfold_policy::{Access, Backend, GitFilter, Guarantee, Guarantees, Kind, Level, Policy, RealPath};
 
 use super::mounts::Mounts;
 use super::ruleset::FIRST_ABI_WITH_TCP;
@@ -77,6 +77,7 @@ impl Setup {
             true if shares_host => abilities.obstacle_without_namespace(),
             true => abilities.obstacle_to_listening(),
         };
+        lower_for_pipes(policy, &mut plan.guarantees);
         lower_for_sockets(&mut guards, obstacle, abilities, abi, &mut plan.guarantees);
         guards.listens = obstacle.is_none() && guards.wants_listener();
         plan.checks_execs = guards.execs && guards.listens;
@@ -124,6 +125,14 @@ fn lower_for_sockets(
     let reason =
         format!("the host's {reachable} can be reached, since Landlock has ABI {abi}, and not 9, and {why}");
     guarantees.lower(Guarantee::Sockets, level, reason);
+}
+
+fn lower_for_pipes(policy: &Policy, guarantees: &mut Guarantees) {
+    for pipe in policy.grants.iter().filter(|grant| grant.kind == Kind::Pipe && grant.access == Access::Read)
+    {
+        let reason = format!("{} is a named pipe, which a read-only mount leaves writable", pipe.path);
+        guarantees.lower(Guarantee::Writes, Level::Partial, reason);
+    }
 }
 
 fn lower_for_network(

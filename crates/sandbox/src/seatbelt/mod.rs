@@ -20,6 +20,7 @@ use pinfold_policy::{Grants, Policy, RealPath};
 #[cfg(target_os = "macos")]
 pub(crate) use self::files::on_the_way;
 pub use self::guarantees::lower_guarantees;
+pub use self::network::steer_java;
 
 /// What a profile depends on, other than the policy.
 pub struct Run<'a> {

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use pinfold_policy::Policy;
 use pinfold_policy::network::{Mode, Network};
+use pinfold_policy::{Policy, Variables};
 
 use super::rule::{Filter, Rule, Section, allow, deny, named};
 
@@ -83,4 +83,11 @@ fn sockets() -> Option<Rule> {
 
 fn interfaces() -> Option<Rule> {
     allow("sysctl-read", named("sysctl-name-prefix", "net.routetable."))
+}
+
+/// Java would connect to `::ffff:127.0.0.1`, which Seatbelt does not take for `localhost`.
+pub fn steer_java(network: &Network, variables: &mut Variables) {
+    if !network.is_open() {
+        variables.entry("JAVA_TOOL_OPTIONS".into()).or_default().push(" -Djava.net.preferIPv4Stack=true");
+    }
 }

@@ -11,7 +11,7 @@ use pinfold_policy::{
     Backend, Config, Disk, Entry, Error, Facts, GitFilter, Grants, History, Host, Kind, OwnFolders, Policy,
     RealPath, Redirected, Request, Settings, StandIns, System, Variables, decide,
 };
-use pinfold_sandbox::seatbelt::{Profile, Run, Streams};
+use pinfold_sandbox::seatbelt::{Profile, Run, Streams, steer_java};
 
 use crate::evaluator::Evaluator;
 
@@ -135,8 +135,9 @@ impl Mac {
         let policy = decide(&request, &facts, self)?;
         let home = RealPath::assume(PRIVATE_HOME);
         let (folders, copies) = (home.child("../folders"), home.child("../copies"));
-        let Redirected { grants, environment, .. } =
+        let Redirected { grants, mut environment, .. } =
             policy.redirected(&StandIns { home, folders, copies, scratch: RealPath::assume(SCRATCH) });
+        steer_java(&policy.network, &mut environment);
         let streams = Streams {
             terminals: vec![RealPath::assume(TERMINAL)],
             files: vec![RealPath::assume("/Users/me/run.log")],
