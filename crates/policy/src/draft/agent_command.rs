@@ -65,7 +65,6 @@ impl Draft<'_> {
         Ok(settings)
     }
 
-    /// Comes after the user's variables.
     pub(super) fn add_agent_plugin(&mut self, agent: &Agent) -> Result<(), Error> {
         let Some(Plugin { variable, code, instructions }) = &agent.plugin else { return Ok(()) };
         let given = self.policy.environment.get(OsStr::new(variable)).map(|text| text.as_encoded_bytes());

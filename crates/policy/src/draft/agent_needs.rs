@@ -76,7 +76,6 @@ impl Draft<'_> {
         passes
     }
 
-    /// Comes after the programs and before the protections.
     pub(super) fn open_agent_scripts(&mut self) -> Result<(), Error> {
         let mut needs = std::mem::take(&mut self.needs);
         for Needs { file, folder, fence, mentions } in &mut needs {
@@ -207,7 +206,6 @@ impl Draft<'_> {
         Ok(())
     }
 
-    /// Comes after the user's variables.
     pub(super) fn serve_agent_needs(&mut self, agent: &Agent) -> Result<(), Error> {
         let (mut urls, mut needed) = (Vec::new(), Vec::new());
         for Needs { file, mentions, .. } in std::mem::take(&mut self.needs) {

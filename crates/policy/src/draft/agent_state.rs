@@ -22,7 +22,6 @@ pub(super) struct AgentState {
 }
 
 impl Draft<'_> {
-    /// Comes before the programs, which may lie in the agent's folders.
     pub(super) fn open_agent_state(&mut self, agent: &Agent, layers: &Layers) -> Result<(), Error> {
         self.agent.variables = self.facts.variables.clone();
         for (_, rule) in layers.list(|set| &set.env) {
@@ -252,7 +251,7 @@ impl Draft<'_> {
         marked.min().unwrap_or(new)
     }
 
-    /// Where a link must lead to the real files, no private copy can lie. Comes after the scripts.
+    /// Where a link must lead to the real files, no private copy can lie.
     pub(super) fn show_linked_settings(&mut self) -> Result<(), Error> {
         let (links, exchange) = (&self.policy.links, &mut self.agent.exchange);
         let is_linked = |path: &RealPath| links.iter().any(|link| path.within(&link.path));
@@ -268,7 +267,6 @@ impl Draft<'_> {
         Ok(())
     }
 
-    /// Comes after the user's variables, and after all that hides or protects.
     pub(super) fn finish_agent_state(&mut self, agent: &Agent) {
         for name in agent.folders.iter().filter_map(Place::variable) {
             if let Some(value) =

@@ -10,7 +10,7 @@ impl Draft<'_> {
         self.set_in_git(key.as_ref(), "false");
     }
 
-    /// Comes after the user's variables, and adds to any settings that they hold.
+    /// Adds to any settings that the user's variables hold.
     pub(super) fn set_in_git(&mut self, key: &OsStr, value: &str) -> String {
         set_in_git(&mut self.policy.environment, key, value)
     }

@@ -5,7 +5,6 @@ use crate::git::{Bounds, names};
 use crate::{Access, GitFilter, Grant, Guarantee, Kind, Level, Origin, RealPath, Response, Watch};
 
 impl Draft<'_> {
-    /// Comes after all that can take access away.
     pub(super) fn watch_checkouts(&mut self) {
         let grants = &self.policy.grants;
         let is_writable = |path: &RealPath| grants.governing(path).access == Access::Write;

@@ -33,7 +33,6 @@ pub(super) fn has_proxy(layers: &Layers) -> bool {
 }
 
 impl Draft<'_> {
-    /// Comes after every other variable has been set.
     pub(super) fn lend(&mut self, layers: &Layers, request: &Request<'_>) -> Result<(), Error> {
         let wanted = wanted(layers);
         let is_off = self.policy.network.mode == Mode::Off;

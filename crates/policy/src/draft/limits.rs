@@ -20,7 +20,6 @@ impl Draft<'_> {
         self.fixed_links.extend(links.into_iter().map(|link| (link.path.clone(), guarantee)));
     }
 
-    /// Comes after every grant.
     pub(super) fn fit_to_backend(&mut self) -> Result<(), Error> {
         let backend = self.policy.backend;
         for (link, guarantee) in std::mem::take(&mut self.fixed_links) {

@@ -42,6 +42,7 @@ pub(crate) use weak_grants::is_control_socket;
 
 use self::agent_needs::Needs;
 use self::agent_state::AgentState;
+use self::own::Own;
 use crate::explain::Sources;
 use crate::git::OwnBranch;
 use crate::git::syntax::Setting;
@@ -50,8 +51,8 @@ use crate::lending::Lender;
 use crate::profile::Profile;
 use crate::{
     Access, Backend, BackendChoice, Config, Error, Facts, GitFilter, Guarantee, Guarantees, Host, Kind, Link,
-    Origin, Policy, RealPath, Refusals, Resolver, Response, Seed, Settings, System, VariableRule, Watch,
-    environment, project,
+    Origin, Policy, Project, RealPath, Refusals, Resolver, Response, Seed, Settings, System, VariableRule,
+    Watch, environment, project,
 };
 
 /// One `pinfold run`, as asked for.
@@ -110,145 +111,182 @@ pub fn decide(request: &Request<'_>, facts: &Facts, host: &dyn Host) -> Result<P
     let places = Places::find(facts, &resolver)?;
     let project = project::find(request.project, facts, &resolver, &places)?;
     let layers = Layers::select(request, &project, facts, &resolver)?;
-    let (grants, links) = places.base_grants(layers.switch(|set| set.read_confine), facts, &resolver)?;
-    let chosen = match layers.value(|set| set.backend) {
-        Some(BackendChoice::Only(backend)) => Some(backend),
-        _ => None,
-    };
-    let policy = Policy {
-        backend: chosen.unwrap_or(request.automatic),
-        is_backend_chosen: chosen.is_some(),
-        agent: request.profile.name.clone().filter(|_| request.profile.agent.is_some()),
-        command: request.command.to_vec(),
-        working_directory: facts.working_directory.clone(),
-        home: places.home.clone(),
-        homes: places.homes.clone(),
-        grants,
-        links,
-        fixed_names: Vec::new(),
-        folders_to_claim: Vec::new(),
-        git_scopes: Vec::new(),
-        git_filter: GitFilter::None,
-        git_names: Vec::new(),
-        shown_names: Vec::new(),
-        has_keychain: false,
-        network: network::choose(&layers, request.flags)?,
-        environment: environment::listed(&facts.variables),
-        redirectable: Vec::new(),
-        hidden_program: None,
-        denies_programs: request.denies_programs,
-        watches: Vec::new(),
-        guarantees: Guarantees::default(),
-        acknowledged: layers.list(|set| &set.acknowledge).map(|(_, name)| *name).collect(),
-        strict: layers.switch(|set| set.strict),
-        read_only: layers.switch(|set| set.read_only),
-        traces: layers.switch(|set| set.trace),
-        refusals: Refusals::default(),
-        notices: Vec::new(),
-        sources: Sources {
-            config_file: facts.own.config_files.first().cloned().unwrap_or_default(),
-            config_text: request.config.text.clone(),
-            ..Sources::default()
-        },
-        places: places.clone(),
-        own_folders: Vec::new(),
-        ssh_agent_socket: facts.variable(ssh_agent::SOCKET_VARIABLE).map(Into::into),
-        project,
-    };
-    let mut draft = Draft {
-        facts,
-        resolver,
-        places,
-        secrets: OnceCell::new(),
-        writable: vec![policy.project.root.clone()],
-        git_filter: request.git_filter,
-        fixed_links: Vec::new(),
-        hidden_worktrees: Vec::new(),
-        global_settings: Vec::new(),
-        repository_settings: None,
-        covered_git_dirs: Vec::new(),
-        given_git_dirs: Vec::new(),
-        alternates_read: Vec::new(),
-        has_ssh_agent: false,
-        ssh_config_for_git: None,
-        has_proxy: lending::has_proxy(&layers),
-        pip_names_proxy: false,
-        named_certificates: Vec::new(),
-        agent: AgentState::default(),
-        needs: Vec::new(),
-        policy,
-    };
-
+    let mut draft = Draft::new(request, &layers, project, places, facts, resolver)?;
     let own = draft.find_own_folders()?;
-    draft.apply_grants(&layers, &own)?;
-    draft.close_project_parent();
-    draft.open_toolchains()?;
-    let agent = request.profile.agent.as_ref();
-    if let Some(agent) = agent {
-        draft.open_agent_state(agent, &layers)?;
-    }
-    draft.open_programs(&layers, request.command.first().map_or(OsStr::new(""), |program| program))?;
-    draft.open_own_program();
-    if let Some(agent) = agent.filter(|_| request.profile.takes_flags(request.command)) {
-        draft.add_agent_flags(agent)?;
-    }
-    draft.open_agent_scripts()?;
-    draft.show_linked_settings()?;
-    draft.open_system_files()?;
-    let is_by_flag = request.flags.ssh_agent.is_some();
-    let aliases = layers.switch(|set| set.ssh_agent).then(|| draft.open_ssh_agent(is_by_flag)).transpose()?;
-    draft.configure_ssh(aliases.unwrap_or_default())?;
-    if layers.switch(|set| set.keychain) {
-        draft.open_keychain()?;
-    }
-    draft.open_git_settings()?;
-    draft.open_git_dir()?;
-    draft.open_signing_keys()?;
-    draft.guard_checkouts()?;
-    draft.apply_protections(&layers)?;
-    draft.guard_own_folders(&own);
-    draft.record_open_controls();
-    if let Some(task) = request.task {
-        draft.narrow_to_branch(task);
-    }
-    draft.watch_checkouts();
-    draft.fit_to_backend()?;
-    draft.choose_working_directory()?;
-    draft.watch_start_up_files();
-    draft.note_weak_grants();
-
-    // A read grant on `/tmp` puts the host's own in its place, read-only.
-    let [first, second] = match facts.system {
-        System::Linux => ["/tmp", "/var/tmp"],
-        System::MacOs => ["/private/tmp", "/private/var/tmp"],
-    };
-    let temporary = if *draft.access(&RealPath::assume(first)) == Access::Read { second } else { first };
-    environment::add_defaults(&mut draft.policy.environment, temporary, facts);
-    if !draft.policy.backend.can_substitute() {
-        draft.policy.redirectable.extend(draft.policy.environment.keys().cloned());
-    }
-    for (_, rule) in layers.list(|set| &set.env) {
-        draft.policy.redirectable.retain(|name| !matches!(rule, VariableRule::Set(set, _) if set == name));
-        environment::apply(rule, &facts.variables, &mut draft.policy.environment);
-    }
-    if let Some(agent) = agent {
-        draft.finish_agent_state(agent);
-        draft.add_agent_plugin(agent)?;
-        draft.serve_agent_needs(agent)?;
-    }
-    draft.lend(&layers, request)?;
-    draft.override_other_proxies();
-    draft.name_ssh_config_to_git();
-    draft.switch_signing_off();
-    draft.spare_read_only_config();
-    if request.task.is_some() {
-        draft.keep_objects_loose();
-    }
+    draft.open(request, &layers, &own)?;
+    draft.restrict(request, &layers, &own)?;
+    draft.watch()?;
+    draft.set_variables(request, &layers)?;
     draft.policy.sources.layers = layers;
     Ok(draft.finish())
 }
 
-impl Draft<'_> {
+impl<'a> Draft<'a> {
+    fn new(
+        request: &Request<'a>,
+        layers: &Layers,
+        project: Project,
+        places: Places,
+        facts: &'a Facts,
+        resolver: Resolver<'a>,
+    ) -> Result<Self, Error> {
+        let (grants, links) = places.base_grants(layers.switch(|set| set.read_confine), facts, &resolver)?;
+        let chosen = match layers.value(|set| set.backend) {
+            Some(BackendChoice::Only(backend)) => Some(backend),
+            _ => None,
+        };
+        let policy = Policy {
+            backend: chosen.unwrap_or(request.automatic),
+            is_backend_chosen: chosen.is_some(),
+            agent: request.profile.name.clone().filter(|_| request.profile.agent.is_some()),
+            command: request.command.to_vec(),
+            working_directory: facts.working_directory.clone(),
+            home: places.home.clone(),
+            homes: places.homes.clone(),
+            grants,
+            links,
+            fixed_names: Vec::new(),
+            folders_to_claim: Vec::new(),
+            git_scopes: Vec::new(),
+            git_filter: GitFilter::None,
+            git_names: Vec::new(),
+            shown_names: Vec::new(),
+            has_keychain: false,
+            network: network::choose(layers, request.flags)?,
+            environment: environment::listed(&facts.variables),
+            redirectable: Vec::new(),
+            hidden_program: None,
+            denies_programs: request.denies_programs,
+            watches: Vec::new(),
+            guarantees: Guarantees::default(),
+            acknowledged: layers.list(|set| &set.acknowledge).map(|(_, name)| *name).collect(),
+            strict: layers.switch(|set| set.strict),
+            read_only: layers.switch(|set| set.read_only),
+            traces: layers.switch(|set| set.trace),
+            refusals: Refusals::default(),
+            notices: Vec::new(),
+            sources: Sources {
+                config_file: facts.own.config_files.first().cloned().unwrap_or_default(),
+                config_text: request.config.text.clone(),
+                ..Sources::default()
+            },
+            places: places.clone(),
+            own_folders: Vec::new(),
+            ssh_agent_socket: facts.variable(ssh_agent::SOCKET_VARIABLE).map(Into::into),
+            project,
+        };
+        Ok(Self {
+            facts,
+            resolver,
+            places,
+            secrets: OnceCell::new(),
+            writable: vec![policy.project.root.clone()],
+            git_filter: request.git_filter,
+            fixed_links: Vec::new(),
+            hidden_worktrees: Vec::new(),
+            global_settings: Vec::new(),
+            repository_settings: None,
+            covered_git_dirs: Vec::new(),
+            given_git_dirs: Vec::new(),
+            alternates_read: Vec::new(),
+            has_ssh_agent: false,
+            ssh_config_for_git: None,
+            has_proxy: lending::has_proxy(layers),
+            pip_names_proxy: false,
+            named_certificates: Vec::new(),
+            agent: AgentState::default(),
+            needs: Vec::new(),
+            policy,
+        })
+    }
+
+    /// The user's grants, and then each built-in entry.
+    fn open(&mut self, request: &Request<'_>, layers: &Layers, own: &Own) -> Result<(), Error> {
+        self.apply_grants(layers, own)?;
+        self.close_project_parent();
+        self.open_toolchains()?;
+        let agent = request.profile.agent.as_ref();
+        // Programs may lie in the agent's folders, and its scripts among programs.
+        if let Some(agent) = agent {
+            self.open_agent_state(agent, layers)?;
+        }
+        self.open_programs(layers, request.command.first().map_or(OsStr::new(""), |program| program))?;
+        self.open_own_program();
+        if let Some(agent) = agent.filter(|_| request.profile.takes_flags(request.command)) {
+            self.add_agent_flags(agent)?;
+        }
+        self.open_agent_scripts()?;
+        // It goes by the links that the scripts have brought.
+        self.show_linked_settings()?;
+        self.open_system_files()?;
+        let is_by_flag = request.flags.ssh_agent.is_some();
+        let aliases =
+            layers.switch(|set| set.ssh_agent).then(|| self.open_ssh_agent(is_by_flag)).transpose()?;
+        self.configure_ssh(aliases.unwrap_or_default())?;
+        if layers.switch(|set| set.keychain) {
+            self.open_keychain()?;
+        }
+        self.open_git_settings()?;
+        self.open_git_dir()?;
+        self.open_signing_keys()
+    }
+
+    /// All that takes access away from what is open.
+    fn restrict(&mut self, request: &Request<'_>, layers: &Layers, own: &Own) -> Result<(), Error> {
+        self.guard_checkouts()?;
+        self.apply_protections(layers)?;
+        self.guard_own_folders(own);
+        self.record_open_controls();
+        if let Some(task) = request.task {
+            self.narrow_to_branch(task);
+        }
+        Ok(())
+    }
+
+    /// What the grants come to on this backend, and what is to be compared afterwards.
+    fn watch(&mut self) -> Result<(), Error> {
+        self.watch_checkouts();
+        self.fit_to_backend()?;
+        // A tool's start-up files are sought from there.
+        self.choose_working_directory()?;
+        self.watch_start_up_files();
+        self.note_weak_grants();
+        Ok(())
+    }
+
+    /// The defaults, then the user's, and then those that add to or overrule the user's.
+    fn set_variables(&mut self, request: &Request<'_>, layers: &Layers) -> Result<(), Error> {
+        // A read grant on `/tmp` puts the host's own in its place, read-only.
+        let [first, second] = match self.facts.system {
+            System::Linux => ["/tmp", "/var/tmp"],
+            System::MacOs => ["/private/tmp", "/private/var/tmp"],
+        };
+        let temporary = if *self.access(&RealPath::assume(first)) == Access::Read { second } else { first };
+        environment::add_defaults(&mut self.policy.environment, temporary, self.facts);
+        if !self.policy.backend.can_substitute() {
+            self.policy.redirectable.extend(self.policy.environment.keys().cloned());
+        }
+        for (_, rule) in layers.list(|set| &set.env) {
+            self.policy.redirectable.retain(|name| !matches!(rule, VariableRule::Set(set, _) if set == name));
+            environment::apply(rule, &self.facts.variables, &mut self.policy.environment);
+        }
+        if let Some(agent) = &request.profile.agent {
+            self.finish_agent_state(agent);
+            self.add_agent_plugin(agent)?;
+            self.serve_agent_needs(agent)?;
+        }
+        // It looks for its secrets in all the variables above.
+        self.lend(layers, request)?;
+        self.override_other_proxies();
+        self.name_ssh_config_to_git();
+        self.switch_signing_off();
+        self.spare_read_only_config();
+        if request.task.is_some() {
+            self.keep_objects_loose();
+        }
+        Ok(())
+    }
+
     fn access(&self, path: &RealPath) -> &Access {
         &self.policy.grants.governing(path).access
     }

@@ -34,7 +34,6 @@ pub(super) fn choose(layers: &Layers, flags: &Settings) -> Result<Network, Error
 }
 
 impl Draft<'_> {
-    /// Comes after the user's variables, and after git's settings have been read.
     pub(super) fn override_other_proxies(&mut self) {
         let network = &self.policy.network;
         if !network.has_proxy() {

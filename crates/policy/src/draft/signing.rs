@@ -20,24 +20,23 @@ impl Draft<'_> {
     }
 
     pub(super) fn switch_signing_off(&mut self) {
-        let (git_dir, own) = self.repository_settings.take().unzip();
-        let global = std::mem::take(&mut self.global_settings);
-        let own = own.unwrap_or_default();
-        let all = || global.iter().map(|(_, setting)| setting).chain(&own);
-        let is_on = |setting: &Setting| setting.switch() != Some(false);
-        let is_used =
-            |(section, key): &(&str, &str)| all().any(|setting| setting.is(section, key) && is_on(setting));
         // Another program, such as a password manager's, would not reach its own service.
-        if self.has_ssh_agent && all().any(|setting| setting.name() == b"gpg.ssh.program") {
+        if self.has_ssh_agent && self.git_settings().any(|setting| setting.name() == b"gpg.ssh.program") {
             self.set_in_git("gpg.ssh.program".as_ref(), "ssh-keygen");
         }
+        let is_on = |setting: &Setting| setting.switch() != Some(false);
+        let is_used = |(section, key): &(&str, &str)| {
+            self.git_settings().any(|setting| setting.is(section, key) && is_on(setting))
+        };
         let used: Vec<_> = SWITCHES.into_iter().filter(is_used).collect();
-        if used.is_empty() || self.has_signing_key(all()) {
+        if used.is_empty() || self.has_signing_key() {
             return;
         }
-        let may_hold = |condition: &String| git_dir.as_ref().is_some_and(|own| self.may_hold(condition, own));
-        let applying = global.iter().filter(|(conditions, _)| conditions.iter().all(may_hold));
-        let applying: Vec<_> = applying.map(|(_, setting)| setting).chain(&own).collect();
+        let (git_dir, own) = self.repository_settings.as_ref().map(|(git_dir, own)| (git_dir, own)).unzip();
+        let may_hold = |condition: &String| git_dir.is_some_and(|own| self.may_hold(condition, own));
+        let applying = self.global_settings.iter().filter(|(conditions, _)| conditions.iter().all(may_hold));
+        let applying: Vec<_> =
+            applying.map(|(_, setting)| setting).chain(own.into_iter().flatten()).collect();
         let last = |section, key| applying.iter().copied().rfind(|setting| setting.is(section, key));
         let is_ssh = last("gpg", "format").is_some_and(|format| format.path() == Path::new("ssh"));
         if is_ssh && self.has_ssh_agent {
@@ -49,13 +48,11 @@ impl Draft<'_> {
             return;
         }
 
+        let would_sign = git_dir.is_some_and(|git_dir| *self.access(git_dir) == Access::Write)
+            && used.iter().any(|(section, key)| last(section, key).is_some_and(is_on));
         self.policy.git_scopes.iter_mut().for_each(|scope| scope.is_unsigned = true);
         used.iter().for_each(|(section, key)| self.switch_off_in_git(&format!("{section}.{key}")));
-
-        if git_dir.is_some_and(|git_dir| *self.access(&git_dir) == Access::Write)
-            && used.iter().any(|(section, key)| last(section, key).is_some_and(is_on))
-            && !self.policy.acknowledged.contains(&Guarantee::Git)
-        {
+        if would_sign && !self.policy.acknowledged.contains(&Guarantee::Git) {
             self.policy.notices.push(match is_ssh {
                 true => "commits and tags are unsigned inside, since your signing key is hidden; add --ssh-agent to sign them",
                 false => "commits and tags are unsigned inside, since your signing key is hidden",
@@ -74,12 +71,12 @@ impl Draft<'_> {
     }
 
     /// Whether the user has granted the key.
-    fn has_signing_key<'s>(&self, settings: impl Iterator<Item = &'s Setting>) -> bool {
+    fn has_signing_key(&self) -> bool {
         let access = |path: &Path| {
             let found = self.resolver.resolve(path).ok().filter(|found| found.entry.is_some());
             found.map_or(&Access::None, |found| self.access(&found.path))
         };
-        let mut keys = settings.filter(|setting| setting.is("user", "signingkey"));
+        let mut keys = self.git_settings().filter(|setting| setting.is("user", "signingkey"));
         // The setting may name the public half. gpg writes locks, and talks to its agent, in its folder.
         *access(&self.facts.home.join(".gnupg")) == Access::Write
             || keys.any(|setting| {

@@ -63,7 +63,7 @@ impl Draft<'_> {
         Some(format!("ProxyCommand {program} {TUNNEL_ERRAND} '%h' %p\n"))
     }
 
-    /// Comes after the user's variables, and keeps the command that they or git's settings give.
+    /// Keeps the command that the user's variables or git's settings give.
     pub(super) fn name_ssh_config_to_git(&mut self) {
         let Some(config) = self.ssh_config_for_git.take() else { return };
         let is_set = self.git_settings().any(|setting| setting.is("core", "sshcommand"));

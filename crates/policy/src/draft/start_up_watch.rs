@@ -5,7 +5,6 @@ use crate::start_up::Reach;
 use crate::{Access, Grant, Response, Watch};
 
 impl Draft<'_> {
-    /// Comes after all that can take access away, and after the working directory is chosen.
     pub(super) fn watch_start_up_files(&mut self) {
         let (root, grants) = (&self.policy.project.root, &self.policy.grants);
         let paths = |keeps: &dyn Fn(&Grant) -> bool| -> Vec<_> {

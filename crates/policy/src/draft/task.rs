@@ -5,7 +5,6 @@ use crate::git::{OwnBranch, config};
 use crate::{Access, Guarantee, Level};
 
 impl Draft<'_> {
-    /// Comes after all that can take access away.
     pub(super) fn narrow_to_branch(&mut self, task: &OwnBranch) {
         if *self.access(&task.git_dir) != Access::Write {
             return;
@@ -36,7 +35,7 @@ impl Draft<'_> {
         self.policy.guarantees.lower(Guarantee::Git, Level::Partial, reason);
     }
 
-    /// Git would otherwise try to write packs, which a task may not. It comes after the user's variables.
+    /// Git would otherwise try to write packs, which a task may not.
     pub(super) fn keep_objects_loose(&mut self) {
         self.set_in_git("gc.auto".as_ref(), "0");
         self.switch_off_in_git("maintenance.auto");
