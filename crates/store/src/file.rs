@@ -1,16 +1,14 @@
 //! Reading a file that must not be mistaken for an empty one, and saving it whole or not at all.
 
-use std::ffi::OsString;
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::{Path, PathBuf};
 
 use pinfold_policy::text::decode;
-use rustix::fs::{Mode, OFlags};
-use tempfile::NamedTempFile;
+use rustix::fs::{FileType, Mode, OFlags, Stat};
 
-use crate::Error;
+use crate::replacement::Replacement;
+use crate::{Error, Folder};
 
 const MOST_BYTES: u64 = 4 << 20;
 
@@ -75,8 +73,9 @@ pub fn remove_if_there(path: &Path) -> io::Result<()> {
 }
 
 /// The regular file that `path` leads to, or else the name itself: a link to a device is replaced, and not the device.
-pub(crate) fn target_of(path: &Path) -> (PathBuf, Option<Metadata>) {
-    let regular = fs::metadata(path).ok().filter(Metadata::is_file);
+pub(crate) fn target_of(path: &Path) -> (PathBuf, Option<Stat>) {
+    let regular =
+        rustix::fs::stat(path).ok().filter(|found| FileType::from_raw_mode(found.st_mode).is_file());
     let real = regular.as_ref().and_then(|_| fs::canonicalize(path).ok());
     (real.unwrap_or_else(|| path.to_owned()), regular)
 }
@@ -84,7 +83,7 @@ pub(crate) fn target_of(path: &Path) -> (PathBuf, Option<Metadata>) {
 /// A file's next contents, on disk beside it. They are deleted again unless they are committed.
 pub(crate) struct Staged {
     pub target: PathBuf,
-    pub temporary: NamedTempFile,
+    pub next: Replacement,
 }
 
 impl Staged {
@@ -96,20 +95,11 @@ impl Staged {
             let (target, old) = target_of(path);
             let (folder, name) =
                 target.parent().zip(target.file_name()).ok_or(io::ErrorKind::IsADirectory)?;
-            // The name is always the same, so that the next save clears what a kill left.
-            let name = OsString::from_iter([".".as_ref(), name, ".pinfold-new".as_ref()]);
-            remove_if_there(&folder.join(&name))?;
-            let mut temporary = tempfile::Builder::new().prefix(&name).rand_bytes(0).tempfile_in(folder)?;
-            temporary.as_file_mut().write_all(bytes)?;
-            if let Some(old) = old {
-                // After `sudo`, the user must still be able to read it.
-                if rustix::process::geteuid().is_root() && old.uid() != 0 {
-                    fchown(temporary.as_file(), Some(old.uid()), Some(old.gid()))?;
-                }
-                temporary.as_file().set_permissions(old.permissions())?;
-            }
-            temporary.as_file().sync_all()?;
-            Ok(Self { target, temporary })
+            let mut next = Replacement::under_lock(Folder::open(folder)?, name, 0o600)?;
+            next.file.write_all(bytes)?;
+            old.map_or(Ok(()), |old| next.set_rights(&old, old.st_mode))?;
+            next.file.sync_all()?;
+            Ok(Self { target, next })
         };
         write().map_err(Error::io("save", path))
     }
@@ -120,8 +110,8 @@ impl Staged {
 
     /// Returns the file's path.
     pub fn rename(self) -> Result<PathBuf, Error> {
-        let Self { target, temporary } = self;
-        temporary.persist(&target).map_err(|failed| Error::io("save", &target)(failed.error))?;
+        let Self { target, mut next } = self;
+        next.rename(target.file_name().unwrap_or_default()).map_err(Error::io("save", &target))?;
         Ok(target)
     }
 }

@@ -14,6 +14,7 @@ use rustix::fs::{self, AtFlags, FileType, Mode, OFlags, RawMode, RenameFlags, St
 use rustix::io::Errno;
 
 use crate::handle::{self, HANDLE};
+use crate::replacement::Replacement;
 
 /// How deep [`Folder::remove`] recurses, which bounds its stack and its descriptors.
 const MOST_DEPTH: usize = 32;
@@ -92,19 +93,19 @@ impl Folder {
     /// Like [`Self::set_aside`] for the file that holds `old`, but `name` goes straight on to hold `new`.
     pub fn swap_aside(&self, name: &OsStr, old: &[u8], new: &[u8]) -> io::Result<OsString> {
         let mode = self.stat(name)?.map_or(0o600, |stat| stat.st_mode & 0o664 | 0o600);
-        let aside = self.write_beside(name, old, mode)?;
+        let aside = free_name(name);
+        self.put(&aside, old, mode)?;
         self.put(name, new, mode).map(|()| aside)
     }
 
-    /// Makes `name` a new file that holds `bytes`, whole or not at all.
+    /// Makes `name` a new file of the folder's owner that holds `bytes`, whole or not at all.
     pub fn put(&self, name: &OsStr, bytes: &[u8], mode: RawMode) -> io::Result<()> {
-        Ok(fs::renameat(self, self.write_beside(name, bytes, mode)?, self, name)?)
-    }
-
-    fn write_beside(&self, name: &OsStr, bytes: &[u8], mode: RawMode) -> io::Result<OsString> {
-        let (free, flags) =
-            (free_name(name), OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC);
-        File::from(fs::openat(self, &free, flags, Mode::from_raw_mode(mode))?).write_all(bytes).map(|()| free)
+        let mut next = Replacement::without_lock(Self(self.0.try_clone()?), name, 0o600)?;
+        next.file.write_all(bytes)?;
+        next.set_rights(&fs::fstat(self)?, mode)?;
+        next.file.sync_all()?;
+        next.rename(name)?;
+        self.open_to_read()?.sync_all()
     }
 
     pub(crate) fn rename_unless_taken(&self, from: &OsStr, to: &OsStr) -> rustix::io::Result<()> {

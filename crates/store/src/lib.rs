@@ -23,6 +23,7 @@ mod placeholders;
 mod project;
 mod project_flags;
 mod records;
+mod replacement;
 mod rules;
 mod tasks;
 mod versioned;

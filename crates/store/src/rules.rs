@@ -118,7 +118,7 @@ impl Store {
 
         let staged = Staged::new(&path, restored.as_bytes())?;
         // Its mode may be all that was wrong with it.
-        let new = staged.temporary.as_file();
+        let new = &staged.next.file;
         let mode = new.metadata().map(|found| Permissions::from_mode(found.permissions().mode() | 0o400));
         mode.and_then(|mode| new.set_permissions(mode)).map_err(Error::io("save", &path))?;
         let kept =
@@ -138,14 +138,17 @@ fn unused_name(path: &Path, kind: &str) -> PathBuf {
 }
 
 /// Returns the new name of what was replaced.
-fn replace_and_keep(staged: Staged) -> Result<PathBuf, Error> {
+fn replace_and_keep(mut staged: Staged) -> Result<PathBuf, Error> {
     let target = staged.target.clone();
     let kept = unused_name(&target, "damaged");
     if fs::hard_link(&target, &kept).is_ok() {
         return staged.commit().map(|()| kept);
     }
     // A folder, or another user's file, takes no second name. An exchange would do for all, but NFS has none.
-    staged.temporary.persist_noclobber(&kept).map_err(|failed| Error::io("save", &kept)(failed.error))?;
+    staged
+        .next
+        .rename_unless_taken(kept.file_name().unwrap_or_default())
+        .map_err(Error::io("save", &kept))?;
     rustix::fs::renameat_with(CWD, &kept, CWD, &target, RenameFlags::EXCHANGE)
         .map_err(Error::io("replace", &target))?;
     file::sync_folder_of(&target).map(|()| kept)

@@ -1,18 +1,19 @@
 //! A real or a private path. Every step to it follows no symlink, since a run may be changing either.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, UNIX_EPOCH};
 
 use pinfold_policy::{RealPath, Time};
-use rustix::fs::{self, AtFlags, FileType, Gid, Mode, OFlags, RawMode, Stat, Uid};
+use rustix::fs::{self, FileType, Mode, OFlags, RawMode, Stat};
 use rustix::io::Errno;
 use serde::{Deserialize, Serialize};
 
 use crate::folder::free_name;
 use crate::placeholders::is_blank;
+use crate::replacement::Replacement;
 use crate::{Folder, handle};
 
 /// Of a file that is held in memory.
@@ -216,36 +217,20 @@ impl Spot<'_> {
         // Runs of other projects write the real files too.
         let shared = matches!(self, Self::Real(_)).then(|| folder.open_to_read()).transpose()?;
         shared.iter().try_for_each(File::lock)?;
-        // The name is always the same, so that the next save clears what a kill left.
-        let next = OsString::from(format!(".pinfold-new-{:.8}", RealPath::assume(name).key()));
-        folder.remove(&next)?;
-        let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
-        let mut file = File::from(fs::openat(&folder, &next, flags, Mode::from_raw_mode(mode))?);
-        let commit = || {
-            fill(&mut file)?;
-            if shared.is_some() {
-                file.sync_all()?;
-            }
-            let (found, size) = (folder.stat(name)?, file.metadata()?.len());
-            if found.as_ref().map(Stamp::of) != old {
-                return Ok(None);
-            } else if let Some(found) = found.filter(|_| shared.is_some()) {
-                // After `sudo`, the user must still be able to read it.
-                if rustix::process::geteuid().is_root() && found.st_uid != 0 {
-                    fs::fchown(&file, Some(Uid::from_raw(found.st_uid)), Some(Gid::from_raw(found.st_gid)))?;
-                }
-                fs::fchmod(&file, Mode::from_raw_mode(found.st_mode & 0o777))?;
-            }
-            fs::renameat(&folder, &next, &folder, name)?;
-            let Stamp(inode, _, changed) = Stamp::of(&fs::fstat(&file)?);
-            shared.iter().try_for_each(File::sync_all)?;
-            Ok(Some(Stamp(inode, size, changed)))
-        };
-        let saved = commit();
-        if !matches!(saved, Ok(Some(_))) {
-            // If this fails too, the next save clears it.
-            let _ = fs::unlinkat(&folder, &next, AtFlags::empty());
+        let mut next = Replacement::under_lock(folder, name, mode)?;
+        fill(&mut next.file)?;
+        if shared.is_some() {
+            next.file.sync_all()?;
         }
-        saved
+        let (found, size) = (next.folder.stat(name)?, next.file.metadata()?.len());
+        if found.as_ref().map(Stamp::of) != old {
+            return Ok(None);
+        } else if let Some(found) = found.filter(|_| shared.is_some()) {
+            next.set_rights(&found, found.st_mode)?;
+        }
+        next.rename(name)?;
+        let Stamp(inode, _, changed) = Stamp::of(&fs::fstat(&next.file)?);
+        shared.iter().try_for_each(File::sync_all)?;
+        Ok(Some(Stamp(inode, size, changed)))
     }
 }
