@@ -3,21 +3,21 @@
 use std::fs::File;
 use std::io;
 use std::ops::Deref;
-use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 
+use pinfold_policy::RealPath;
 use pinfold_policy::git::index::{self, HashKind, Nested};
-use pinfold_policy::{RealPath, Time};
 use serde::{Deserialize, Serialize};
 
-use crate::{Identity, Store, open_regular};
+use crate::stamp::Stamp;
+use crate::{Store, open_regular};
 
 /// A smaller index is read as quickly as its cache.
 const LEAST_CACHED_BYTES: u64 = 1 << 16;
 
 #[derive(Serialize, Deserialize)]
 struct Cached {
-    version_of_index: (Identity, u64, Time, bool),
+    version_of_index: (Stamp, bool),
     /// From the work tree as their root.
     gitlinks: Vec<RealPath>,
     sparse_folders: Vec<RealPath>,
@@ -31,9 +31,10 @@ impl Store {
         load: fn(&File) -> io::Result<B>,
     ) -> io::Result<Nested> {
         let (file, metadata) = open_regular(path)?;
-        let changed = (metadata.ctime(), metadata.ctime_nsec());
-        let version = (Identity::from(&metadata), metadata.len(), changed, hash == HashKind::Sha1);
-        let mut cache = (metadata.len() >= LEAST_CACHED_BYTES).then(|| self.cache("indexes", path));
+        let stamp = Stamp::from(&metadata);
+        let version = (stamp, hash == HashKind::Sha1);
+        let mut cache =
+            (stamp.size >= LEAST_CACHED_BYTES && !stamp.is_fresh()).then(|| self.cache("indexes", path));
         let cached = cache.as_ref().and_then(|cache| cache.load::<Cached>());
         if let Some(cached) = cached.filter(|cached| cached.version_of_index == version) {
             let relative = |paths: Vec<RealPath>| {

@@ -25,6 +25,7 @@ mod project_flags;
 mod records;
 mod replacement;
 mod rules;
+mod stamp;
 mod tasks;
 mod versioned;
 

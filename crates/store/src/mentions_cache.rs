@@ -4,7 +4,8 @@ use pinfold_policy::profile::Mentions;
 use pinfold_policy::{RealPath, Search};
 
 use crate::Store;
-use crate::exchange::spot::{Spot, Stamp};
+use crate::exchange::spot::Spot;
+use crate::stamp::Stamp;
 
 /// A smaller file is searched as quickly as its cache is read.
 const LEAST_CACHED_BYTES: i64 = 1 << 12;

@@ -9,9 +9,10 @@ use pinfold_policy::profile::Pattern;
 use pinfold_policy::{RealPath, digest};
 use serde::{Deserialize, Serialize};
 
-use super::spot::{Spot, Stamp, is_regular};
+use super::spot::{Spot, is_regular};
 use super::transcript::{Fuller, Transcript};
 use super::{Meeting, News, Occasion, stored_at};
+use crate::stamp::Stamp;
 use crate::{Error, versioned};
 
 /// So many of the newest files, and of the newest folders on each side, are looked at by every launch.
@@ -82,7 +83,7 @@ impl Listing {
     /// A new conversation goes beside the newest, and that is the one that is most often resumed.
     fn marks(&self) -> Stamps {
         let newest = |mut all: Vec<(&String, Option<Stamp>)>| {
-            all.sort_unstable_by_key(|(_, stamp)| std::cmp::Reverse(stamp.map(|stamp| stamp.2)));
+            all.sort_unstable_by_key(|(_, stamp)| std::cmp::Reverse(stamp.map(|stamp| stamp.changed)));
             all.into_iter().take(MOST_MARKS).map(|(name, stamp)| (name.clone(), stamp)).collect::<Vec<_>>()
         };
         let folders = newest(self.folders.iter().map(|(name, stamp)| (name, *stamp)).collect());

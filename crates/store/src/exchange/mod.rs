@@ -21,8 +21,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 pub use self::settings::ChangedSetting;
-use self::spot::{Spot, Stamp};
+use self::spot::Spot;
 use crate::project::{FOLDERS, HOME};
+use crate::stamp::Stamp;
 use crate::{Error, Folder, ProjectState, create_private_folder, file, versioned};
 
 pub(crate) const EXCHANGE: &str = "exchange";

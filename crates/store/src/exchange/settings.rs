@@ -11,8 +11,9 @@ use pinfold_policy::{RealPath, digest};
 use rustix::fs::{FileType, Stat};
 use serde::{Deserialize, Serialize};
 
-use super::spot::{MOST_BYTES, Spot, Stamp, is_regular};
+use super::spot::{MOST_BYTES, Spot, is_regular};
 use super::{Meeting, News, stored_at};
+use crate::stamp::Stamp;
 use crate::{Error, ProjectState};
 
 /// Of the names that a run has made in one folder of settings, this many are looked at.
@@ -247,7 +248,7 @@ impl Meeting<'_> {
         // A logout outside holds.
         while stamp.is_some() || base.is_none() {
             let theirs = real.read().map_err(self.failed("read", &real))?;
-            let is_later = our_stamp.map(|stamp| stamp.2) >= stamp.map(|stamp| stamp.2);
+            let is_later = our_stamp.map(|stamp| stamp.changed) >= stamp.map(|stamp| stamp.changed);
             let login = file.new_login([base, ours, theirs.as_deref()], is_later);
             if login.is_empty() {
                 break;

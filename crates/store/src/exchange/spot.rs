@@ -4,42 +4,19 @@ use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, UNIX_EPOCH};
 
-use pinfold_policy::{RealPath, Time};
+use pinfold_policy::RealPath;
 use rustix::fs::{self, FileType, Mode, OFlags, RawMode, Stat};
 use rustix::io::Errno;
-use serde::{Deserialize, Serialize};
 
 use crate::folder::free_name;
 use crate::placeholders::is_blank;
 use crate::replacement::Replacement;
+use crate::stamp::Stamp;
 use crate::{Folder, handle};
 
 /// Of a file that is held in memory.
 pub(crate) const MOST_BYTES: u64 = 64 << 20;
-
-/// Tells one version of a file or a folder from the next.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Stamp(u64, u64, pub Time);
-
-impl Stamp {
-    pub fn of(stat: &Stat) -> Self {
-        Self(stat.st_ino as _, stat.st_size as _, (stat.st_ctime as _, stat.st_ctime_nsec as _))
-    }
-
-    /// Whether the next change could still get the same time, by a clock that ticks slowly.
-    pub fn is_fresh(&self) -> bool {
-        self.is_younger_than(Duration::from_millis(if self.2.1 == 0 { 2000 } else { 20 }))
-    }
-
-    pub fn is_younger_than(&self, age: Duration) -> bool {
-        let (seconds, part) = self.2;
-        (UNIX_EPOCH + Duration::new(seconds.max(0) as u64, part as u32))
-            .elapsed()
-            .is_ok_and(|found| found < age)
-    }
-}
 
 #[derive(Clone)]
 pub(crate) enum Spot<'a> {
@@ -197,7 +174,7 @@ impl Spot<'_> {
     ) -> io::Result<Option<Stamp>> {
         let found = self.open_with(OFlags::WRONLY | OFlags::APPEND)?;
         let Some((mut file, _)) = found.filter(|(_, stat)| Stamp::of(stat) == old) else { return Ok(None) };
-        fill(&mut file, old.1)?;
+        fill(&mut file, old.size)?;
         file.sync_all()?;
         Ok(Some(Stamp::of(&fs::fstat(&file)?)))
     }
@@ -229,8 +206,8 @@ impl Spot<'_> {
             next.set_rights(&found, found.st_mode)?;
         }
         next.rename(name)?;
-        let Stamp(inode, _, changed) = Stamp::of(&fs::fstat(&next.file)?);
+        let stamp = Stamp { size, ..Stamp::of(&fs::fstat(&next.file)?) };
         shared.iter().try_for_each(File::sync_all)?;
-        Ok(Some(Stamp(inode, size, changed)))
+        Ok(Some(stamp))
     }
 }

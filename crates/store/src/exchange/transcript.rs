@@ -7,7 +7,8 @@ use std::time::SystemTime;
 
 use serde_json::Value;
 
-use super::spot::{Spot, Stamp};
+use super::spot::Spot;
+use crate::stamp::Stamp;
 
 const MOST_BYTES: u64 = 2 << 30;
 /// A longer line is taken in pieces.
