@@ -126,8 +126,33 @@ fn carve_outs(settings: &Settings) -> Settings {
     Settings { hide: settings.hide.clone(), protect: settings.protect.clone(), ..Settings::default() }
 }
 
+/// What a project's table leaves to the projects below it. With no `..`, a new setting cannot be forgotten.
 fn restrictions(settings: &Settings) -> Settings {
+    let Settings {
+        read_only,
+        read_confine,
+        strict,
+        // The carve-outs and the layer's widest network have these.
+        hide: _,
+        protect: _,
+        net: _,
+        allow_hosts: _,
+        // These restrict nothing.
+        read: _,
+        write: _,
+        env: _,
+        acknowledge: _,
+        trace: _,
+        keychain: _,
+        allow_ports: _,
+        publish: _,
+        ssh_agent: _,
+        credentials: _,
+        backend: _,
+        extends: _,
+        agent: _,
+    } = settings;
     let [read_only, read_confine, strict] =
-        [settings.read_only, settings.read_confine, settings.strict].map(|switch| switch.filter(|on| *on));
+        [read_only, read_confine, strict].map(|switch| switch.filter(|on| *on));
     Settings { read_only, read_confine, strict, ..carve_outs(settings) }
 }

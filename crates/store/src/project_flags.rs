@@ -52,30 +52,53 @@ fn text(name: &OsStr) -> Result<&str, Error> {
 
 /// All but `net`.
 fn values(flags: &Settings) -> Result<Vec<(&'static str, Value)>, Error> {
+    // With no `..`, a new setting cannot be forgotten. No flag gives those that are passed over, but for `net`.
+    let Settings {
+        read,
+        write,
+        hide,
+        protect,
+        env,
+        allow_hosts,
+        allow_ports,
+        publish,
+        credentials,
+        read_only,
+        read_confine,
+        strict,
+        trace,
+        ssh_agent,
+        backend,
+        net: _,
+        acknowledge: _,
+        keychain: _,
+        extends: _,
+        agent: _,
+    } = flags;
     let paths = |list: &[PathBuf]| list.iter().map(|path| text(path.as_ref())).collect::<Result<Array, _>>();
     let ports = |list: &[Port]| list.iter().map(|port| i64::from(port.0)).collect::<Array>();
-    let variables = flags.env.iter().map(|rule| text(&rule.text()).map(String::from));
+    let variables = env.iter().map(|rule| text(&rule.text()).map(String::from));
     let lists = [
-        ("read", paths(&flags.read)?),
-        ("write", paths(&flags.write)?),
-        ("hide", paths(&flags.hide)?),
-        ("protect", paths(&flags.protect)?),
+        ("read", paths(read)?),
+        ("write", paths(write)?),
+        ("hide", paths(hide)?),
+        ("protect", paths(protect)?),
         ("env", variables.collect::<Result<_, _>>()?),
-        ("allow_hosts", flags.allow_hosts.iter().flatten().map(ToString::to_string).collect()),
-        ("allow_ports", ports(&flags.allow_ports)),
-        ("publish", ports(&flags.publish)),
-        ("credentials", flags.credentials.iter().map(ToString::to_string).collect()),
+        ("allow_hosts", allow_hosts.iter().flatten().map(ToString::to_string).collect()),
+        ("allow_ports", ports(allow_ports)),
+        ("publish", ports(publish)),
+        ("credentials", credentials.iter().map(ToString::to_string).collect()),
     ];
     let switches = [
-        ("read_only", flags.read_only),
-        ("read_confine", flags.read_confine),
-        ("strict", flags.strict),
-        ("trace", flags.trace),
-        ("ssh_agent", flags.ssh_agent),
+        ("read_only", *read_only),
+        ("read_confine", *read_confine),
+        ("strict", *strict),
+        ("trace", *trace),
+        ("ssh_agent", *ssh_agent),
     ];
     let lists = lists.into_iter().filter(|(_, list)| !list.is_empty()).map(|(key, list)| (key, list.into()));
     let switches = switches.into_iter().filter_map(|(key, switch)| Some((key, switch?.into())));
-    let backend = flags.backend.map(|choice: BackendChoice| ("backend", choice.to_string().into()));
+    let backend = backend.map(|choice: BackendChoice| ("backend", choice.to_string().into()));
     Ok(lists.chain(switches).chain(backend).collect())
 }
 

@@ -156,24 +156,42 @@ impl Pattern {
 impl Agent {
     /// Lists add up, and of two entries for one file or flag the later counts.
     pub(super) fn extend(&mut self, more: &Self) {
+        // With no `..`, a new key cannot be forgotten. No table gives a plugin.
+        let Self {
+            folders,
+            shown,
+            settings,
+            history,
+            unshared,
+            hosts,
+            url_variables,
+            login_ports,
+            hook,
+            arguments,
+            plain_commands,
+            flags,
+            resume,
+            told,
+            plugin: _,
+        } = more;
         for rule in &mut self.settings {
-            rule.files.retain(|file| !more.settings.iter().any(|later| later.files.contains(file)));
+            rule.files.retain(|file| !settings.iter().any(|later| later.files.contains(file)));
         }
-        self.flags.retain(|flag| !more.flags.iter().any(|later| later.names.first() == flag.names.first()));
-        self.folders.extend_from_slice(&more.folders);
-        self.shown.extend_from_slice(&more.shown);
-        self.settings.extend_from_slice(&more.settings);
-        self.history.extend_from_slice(&more.history);
-        self.unshared.extend_from_slice(&more.unshared);
-        self.hosts.extend_from_slice(&more.hosts);
-        self.url_variables.extend_from_slice(&more.url_variables);
-        self.login_ports.extend_from_slice(&more.login_ports);
-        self.hook = more.hook.or(self.hook);
-        self.resume = more.resume.clone().or(self.resume.take());
-        self.told = more.told.or(self.told);
-        self.arguments.extend_from_slice(&more.arguments);
-        self.plain_commands.extend_from_slice(&more.plain_commands);
-        self.flags.extend_from_slice(&more.flags);
+        self.flags.retain(|flag| !flags.iter().any(|later| later.names.first() == flag.names.first()));
+        self.folders.extend_from_slice(folders);
+        self.shown.extend_from_slice(shown);
+        self.settings.extend_from_slice(settings);
+        self.history.extend_from_slice(history);
+        self.unshared.extend_from_slice(unshared);
+        self.hosts.extend_from_slice(hosts);
+        self.url_variables.extend_from_slice(url_variables);
+        self.login_ports.extend_from_slice(login_ports);
+        self.hook = hook.or(self.hook);
+        self.resume = resume.clone().or(self.resume.take());
+        self.told = told.or(self.told);
+        self.arguments.extend_from_slice(arguments);
+        self.plain_commands.extend_from_slice(plain_commands);
+        self.flags.extend_from_slice(flags);
     }
 
     /// What the keys cannot say together: the list, the item in it, and why.
