@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use pinfold_policy::text::shown;
-use pinfold_policy::{Error, Facts, Host, RealPath, Resolver, find_project};
+use pinfold_policy::{Error, Facts, Host, RealPath, Resolver, TEMPORARY_FOLDERS, find_project};
 
 use crate::{Agent, Question};
 
@@ -162,7 +162,7 @@ impl<'a> Scene<'a> {
             Agent::ALL.into_iter().filter(|agent| self.question.agent.is_none_or(|asking| asking == *agent));
         let state = agents.flat_map(|agent| agent.state_folders(home, variables));
         let temporary =
-            ["/tmp".as_ref(), "/var/tmp".as_ref()].into_iter().chain(self.facts.variable("TMPDIR"));
+            TEMPORARY_FOLDERS.iter().map(|folder| folder.as_ref()).chain(self.facts.variable("TMPDIR"));
         let home = self.real_home();
         let mut folders = state.chain(temporary.map(PathBuf::from)).filter(|folder| folder.is_absolute());
         Ok(folders.any(|folder| {

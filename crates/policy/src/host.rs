@@ -34,6 +34,11 @@ pub struct Entry {
     pub size: u64,
 }
 
+/// Whether the error says that nothing lies at a path.
+pub fn is_missing(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+}
+
 /// Read access to the machine's files.
 pub trait Disk {
     /// `None` if nothing lies at `path`.

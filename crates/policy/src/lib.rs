@@ -41,11 +41,13 @@ mod watch;
 
 pub use audit::{Flagged, audit};
 pub use backend::{Backend, BackendChoice, GitFilter};
-pub use draft::{DATA_VOLUME, Request, decide};
+pub use draft::{DATA_VOLUME, Request, TEMPORARY_FOLDERS, decide};
 pub use error::Error;
 pub use grant::{Access, Grant, Grants, Origin, Seed};
 pub use guarantee::{Guarantee, Guarantees, Level, Status};
-pub use host::{Account, Disk, Entry, Facts, Host, Kind, OwnFolders, Search, System, Variables, expand};
+pub use host::{
+    Account, Disk, Entry, Facts, Host, Kind, OwnFolders, Search, System, Variables, expand, is_missing,
+};
 pub use mask::{Mask, is_masked};
 pub use mount_table::{MountEntry, mount_of, parse_mount_table};
 pub use path::{RealPath, digest};
@@ -56,7 +58,7 @@ pub use refusal::{Cause, Mend, Refusal, Subject, Topic};
 pub use refusals::Refusals;
 pub use resolve::{Link, Resolved, Resolver};
 pub use settings::{Config, Settings, Source, VariableRule};
-pub use tools::default_tool_folders;
+pub use tools::{default_tool_folders, locate_from};
 pub use trust::{History, Suspect, Time};
 pub use watch::{Response, Watch};
 

@@ -74,6 +74,20 @@ impl RealPath {
         self.below(base).is_some()
     }
 
+    /// The deepest of `trees` that holds it.
+    pub(crate) fn deepest_of<'a>(&self, trees: impl IntoIterator<Item = &'a Self>) -> Option<&'a Self> {
+        trees.into_iter().filter(|tree| self.within(tree)).max()
+    }
+
+    /// Whether it lies in one of the `open` trees, and in none of the `closed` ones that is as deep.
+    pub(crate) fn is_open_among<'a>(
+        &self,
+        open: impl IntoIterator<Item = &'a Self>,
+        closed: &[Self],
+    ) -> bool {
+        self.deepest_of(open) > self.deepest_of(closed)
+    }
+
     /// A short name that is the same in every version, for state that is kept by path.
     ///
     /// It is a cryptographic hash, since a run can choose the name of a folder that the user later works in.

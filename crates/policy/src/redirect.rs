@@ -76,11 +76,9 @@ impl Policy {
     /// Whether `grant` is a cache that, if it must start empty, can lie where its tool would put it with no real one.
     pub fn needs_no_folder(&self, grant: &Grant) -> bool {
         let (around, home) = (self.grants.enclosing(&grant.path), &self.home);
-        let is_dotfile =
-            || grant.path.below(home).is_some_and(|names| names.as_os_str().as_bytes().starts_with(b"."));
         grant.access == Access::Private(Seed::Cache)
             && is_kept(around)
-            && (around.path != *home || is_dotfile())
+            && (around.path != *home || self.places.is_dotfile(&grant.path))
     }
 
     pub fn redirected(&self, stand_ins: &StandIns) -> Redirected {

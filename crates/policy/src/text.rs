@@ -54,6 +54,11 @@ pub fn decode(bytes: &[u8]) -> Option<Cow<'_, str>> {
     (!malformed).then_some(text)
 }
 
+/// `edited`, with the line ends of the text that it was made from.
+pub fn with_line_ends_of(original: &str, edited: String) -> String {
+    if original.contains("\r\n") { edited.replace("\r\n", "\n").replace('\n', "\r\n") } else { edited }
+}
+
 fn steers_terminal(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use pinfold_policy::Config;
 use pinfold_policy::network::HostRule;
-use pinfold_policy::text::{BadText, line_at};
+use pinfold_policy::text::{BadText, line_at, with_line_ends_of};
 use toml_edit::{Array, DocumentMut, Item, Key, Table, Value};
 
 use crate::{Error, Store, create_private_folder, file};
@@ -100,11 +100,8 @@ impl Store {
         if !change(&mut document) {
             return Ok(());
         }
-        let mut text =
-            if heading.is_empty() { document.to_string() } else { format!("{heading}\n{document}") };
-        if old.contains("\r\n") {
-            text = text.replace("\r\n", "\n").replace('\n', "\r\n");
-        }
+        let text = if heading.is_empty() { document.to_string() } else { format!("{heading}\n{document}") };
+        let text = with_line_ends_of(&old, text);
         understand(&text).map_err(|BadText { problem, .. }| Error::BadValue { key: key.into(), problem })?;
         file::save(&self.config_file(), text.as_bytes())
     }

@@ -4,6 +4,7 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
+use pinfold_policy::is_missing;
 use pinfold_policy::text::decode;
 use rustix::fs::{FileType, Mode, OFlags, Stat};
 
@@ -65,9 +66,7 @@ pub(crate) fn save(path: &Path, bytes: &[u8]) -> Result<(), Error> {
 
 pub fn remove_if_there(path: &Path) -> io::Result<()> {
     match fs::remove_file(path) {
-        Err(error) if !matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
-            Err(error)
-        }
+        Err(error) if !is_missing(&error) => Err(error),
         _ => Ok(()),
     }
 }

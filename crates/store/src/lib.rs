@@ -29,7 +29,6 @@ mod stamp;
 mod tasks;
 mod versioned;
 
-use std::ffi::OsStr;
 use std::fs::DirBuilder;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
@@ -43,7 +42,7 @@ pub use journal::{Journal, Note};
 pub use leftovers::Leftover;
 pub use live_rules::LiveRules;
 pub use log::Log;
-use pinfold_policy::{OwnFolders, Variables};
+use pinfold_policy::{OwnFolders, Variables, locate_from};
 pub use placeholders::{Placeholder, Shape};
 pub use project::{ProjectLock, ProjectState, SetAside};
 pub use records::{Identity, OpenRecord, Original, Record, Watched};
@@ -62,18 +61,10 @@ pub struct Store {
 
 impl Store {
     pub fn locate(home: &Path, variables: &Variables) -> Self {
-        let defaults = [".config/pinfold", ".local/state/pinfold"].map(|place| home.join(place));
-        let choose = |variable: &str, default: &PathBuf| {
-            // The XDG specification has a relative path ignored.
-            let base = variables.get(OsStr::new(variable)).map(Path::new).filter(|base| base.is_absolute());
-            base.map_or_else(|| default.clone(), |base| base.join("pinfold"))
-        };
-        Self {
-            config: choose("XDG_CONFIG_HOME", &defaults[0]),
-            state: choose("XDG_STATE_HOME", &defaults[1]),
-            data: choose("XDG_DATA_HOME", &home.join(".local/share/pinfold")),
-            defaults,
-        }
+        let places = ["$CONFIG/pinfold", "$STATE/pinfold"];
+        let [config, state] = places.map(|place| locate_from(place, home, variables));
+        let defaults = places.map(|place| locate_from(place, home, &Variables::new()));
+        Self { config, state, data: locate_from("$DATA/pinfold", home, variables), defaults }
     }
 
     /// The default places count too: the next run may be started without the variables.

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use pinfold_policy::git::Mark;
 use pinfold_policy::start_up::Snapshot;
-use pinfold_policy::{RealPath, Time, Watch};
+use pinfold_policy::{RealPath, Time, Watch, is_missing};
 use rustix::process::{Pid, test_kill_process};
 use serde::{Deserialize, Serialize};
 
@@ -77,9 +77,7 @@ impl Identity {
     pub fn of(path: &Path) -> io::Result<Option<Self>> {
         match path.symlink_metadata() {
             Ok(found) => Ok(Some(Self::from(&found))),
-            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
-                Ok(None)
-            }
+            Err(error) if is_missing(&error) => Ok(None),
             Err(error) => Err(error),
         }
     }

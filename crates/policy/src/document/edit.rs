@@ -6,6 +6,7 @@ use serde_json::Value;
 use toml_edit::{DocumentMut, Item, TableLike};
 
 use super::Change;
+use crate::text::with_line_ends_of;
 
 /// The most that any agent or editor reads.
 pub const JSON_SYNTAX: ParseOptions = ParseOptions {
@@ -82,8 +83,7 @@ pub(super) fn toml(text: &str, changes: &[Change]) -> Result<String, String> {
             _ => drop(table.insert(name, Item::Value(value))),
         }
     }
-    let edited = document.to_string();
-    Ok(if text.contains("\r\n") { edited.replace("\r\n", "\n").replace('\n', "\r\n") } else { edited })
+    Ok(with_line_ends_of(text, document.to_string()))
 }
 
 fn table_in<'t>(table: &'t mut dyn TableLike, name: &str) -> Option<&'t mut dyn TableLike> {

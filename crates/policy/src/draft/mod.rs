@@ -36,8 +36,8 @@ use std::cell::OnceCell;
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
-pub use places::DATA_VOLUME;
 pub(crate) use places::Places;
+pub use places::{DATA_VOLUME, TEMPORARY_FOLDERS};
 pub(crate) use weak_grants::is_control_socket;
 
 use self::agent_needs::Needs;
@@ -51,8 +51,8 @@ use crate::lending::Lender;
 use crate::profile::Profile;
 use crate::{
     Access, Backend, BackendChoice, Config, Error, Facts, GitFilter, Guarantee, Guarantees, Host, Kind, Link,
-    Origin, Policy, Project, RealPath, Refusals, Resolver, Response, Seed, Settings, System, VariableRule,
-    Watch, environment, project,
+    Origin, Policy, Project, RealPath, Refusals, Resolver, Response, Seed, Settings, VariableRule, Watch,
+    environment, project,
 };
 
 /// One `pinfold run`, as asked for.
@@ -257,10 +257,7 @@ impl<'a> Draft<'a> {
     /// The defaults, then the user's, and then those that add to or overrule the user's.
     fn set_variables(&mut self, request: &Request<'_>, layers: &Layers) -> Result<(), Error> {
         // A read grant on `/tmp` puts the host's own in its place, read-only.
-        let [first, second] = match self.facts.system {
-            System::Linux => ["/tmp", "/var/tmp"],
-            System::MacOs => ["/private/tmp", "/private/var/tmp"],
-        };
+        let [first, second] = &places::real_temporary_folders(self.facts);
         let temporary = if *self.access(&RealPath::assume(first)) == Access::Read { second } else { first };
         environment::add_defaults(&mut self.policy.environment, temporary, self.facts);
         if !self.policy.backend.can_substitute() {

@@ -10,7 +10,10 @@ use crate::{Access, Error, Facts, Grants, Kind, Link, Origin, RealPath, Resolved
 /// Where one kind of system keeps things.
 struct Layout {
     homes: &'static [&'static str],
-    temporary: &'static [&'static str],
+    /// Beside [`TEMPORARY_FOLDERS`].
+    more_temporary: &'static [&'static str],
+    /// Where those really lie.
+    real_root: &'static str,
     /// What stays readable under `--read-confine`.
     system: &'static [&'static str],
     /// Folders in home that many programs share, beside those of XDG.
@@ -20,7 +23,8 @@ struct Layout {
 const LINUX: Layout = Layout {
     // The last is where WSL shows the same user's Windows home.
     homes: &["/home", "/root", "/Users", "/mnt/c/Users"],
-    temporary: &["/tmp", "/var/tmp"],
+    more_temporary: &[],
+    real_root: "",
     system: &[
         "/bin", "/etc", "/gnu", "/lib", "/lib32", "/lib64", "/libexec", "/libx32", "/nix", "/opt", "/sbin",
         "/snap", "/sys", "/usr",
@@ -30,8 +34,9 @@ const LINUX: Layout = Layout {
 
 const MACOS: Layout = Layout {
     homes: &["/home", "/Users", "/var/root"],
-    // The last holds each user's temporary files and system caches.
-    temporary: &["/tmp", "/var/tmp", "/var/folders"],
+    // It holds each user's temporary files and system caches.
+    more_temporary: &["/var/folders"],
+    real_root: "/private",
     // `git`, `cc` and `python3` are shims, which find Xcode by a link in `db` or `select`.
     system: &[
         "/Applications",
@@ -51,6 +56,8 @@ const MACOS: Layout = Layout {
 
 /// macOS shows what is writable a second time here, with no symlink to tell of it.
 pub const DATA_VOLUME: &str = "/System/Volumes/Data";
+/// Every system has these.
+pub const TEMPORARY_FOLDERS: [&str; 2] = ["/tmp", "/var/tmp"];
 const RUNTIME: [&str; 2] = ["/run", "/var/run"];
 /// Service accounts have such folders for a home, and hiding one would hide the system.
 const NO_HOMES: [&str; 8] =
@@ -85,6 +92,10 @@ fn layout(facts: &Facts) -> &'static Layout {
     }
 }
 
+pub(super) fn real_temporary_folders(facts: &Facts) -> [String; 2] {
+    TEMPORARY_FOLDERS.map(|folder| [layout(facts).real_root, folder].concat())
+}
+
 /// `None` if there is no such folder, or none that the user may reach, since then the command cannot either.
 fn folder(resolver: &Resolver<'_>, path: &Path) -> Result<Option<Resolved>, Error> {
     match resolver.resolve(path) {
@@ -116,7 +127,8 @@ impl Places {
             }
             Ok::<_, Error>(real)
         };
-        let temporary = folders(&mut layout(facts).temporary.iter().map(Path::new))?;
+        let temporary =
+            folders(&mut TEMPORARY_FOLDERS.iter().chain(layout(facts).more_temporary).map(Path::new))?;
         let runtime = folders(&mut RUNTIME.iter().map(Path::new))?;
         let user_runtime = folders(&mut facts.variable("XDG_RUNTIME_DIR").map(Path::new).into_iter())?.pop();
         let account_home = facts.account.as_ref().map(|account| account.home.as_path());

@@ -4,13 +4,13 @@ use std::io;
 use std::path::Path;
 
 use super::Draft;
-use crate::git::config::{self, is_missing};
+use crate::git::config;
 use crate::git::layout::{self, GitDirs};
 use crate::git::syntax::Setting;
 use crate::git::{content, names};
 use crate::{
     Access, Cause, Error, GitFilter, Guarantee, Kind, Level, Origin, RealPath, Refusal, Repository, Response,
-    Watch,
+    Watch, is_missing,
 };
 
 /// Each costs mounts at launch. The `.git` of any further one is checked at exit.

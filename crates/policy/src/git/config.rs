@@ -11,7 +11,7 @@ pub(crate) use crate::host::expand;
 use crate::secrets::without_url_logins;
 use crate::text::shown;
 use crate::tools::locate;
-use crate::{Disk, Facts, RealPath};
+use crate::{Disk, Facts, RealPath, is_missing};
 
 /// Git's own limit.
 pub(crate) const MOST_INCLUDES: usize = 10;
@@ -60,10 +60,6 @@ pub(crate) fn read(disk: &dyn Disk, path: &Path) -> io::Result<Vec<Setting>> {
         Err(error) if is_missing(&error) => Ok(Vec::new()),
         text => parse(&text?),
     }
-}
-
-pub(crate) fn is_missing(error: &io::Error) -> bool {
-    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
 }
 
 pub(crate) fn last<'a>(settings: &'a [Setting], section: &str, key: &str) -> Option<&'a Setting> {

@@ -3,9 +3,8 @@
 
 use std::collections::BTreeMap;
 
-use super::config::is_missing;
 use super::{Danger, Hazard};
-use crate::{Kind, RealPath, Resolver};
+use crate::{Kind, RealPath, Resolver, is_missing};
 
 /// What husky, pre-commit and lefthook take their commands from.
 const KNOWN: [&str; 17] = [

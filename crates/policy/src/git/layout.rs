@@ -5,9 +5,9 @@ use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path};
 
-use super::config::{self, is_missing};
+use super::config;
 use super::content::is_in_work_tree;
-use crate::{Disk, Kind, Link, RealPath, Resolver};
+use crate::{Disk, Kind, Link, RealPath, Resolver, is_missing};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct GitDirs {

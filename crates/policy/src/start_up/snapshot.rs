@@ -31,9 +31,7 @@ pub struct Reach {
 impl Reach {
     /// Nothing else is read, so that no link can bring a hidden file's text into a report.
     fn is_open(&self, path: &RealPath) -> bool {
-        let [writable, closed] =
-            [&self.writable, &self.closed].map(|trees| trees.iter().filter(|tree| path.within(tree)).max());
-        writable > closed
+        path.is_open_among(&self.writable, &self.closed)
     }
 
     fn leads_to_open(&self, path: &RealPath) -> bool {

@@ -9,7 +9,7 @@ use super::name::plain_name;
 use crate::git::config;
 use crate::git::layout::{GitDirs, admin_dirs, back_pointer};
 use crate::git::syntax::Setting;
-use crate::{Disk, Facts, Project, RealPath, Repository, Resolver, Suspect};
+use crate::{Disk, Facts, Project, RealPath, Repository, Resolver, Suspect, is_missing};
 
 #[derive(Clone, Debug)]
 pub struct Checkout {
@@ -172,7 +172,7 @@ pub fn admin_dirs_of(tree: &RealPath, common_dir: &RealPath, disk: &dyn Disk) ->
         match back_pointer(disk, &admin_dir) {
             Ok(pointer) if pointer == tree.child(".git") => whole.push(admin_dir),
             Ok(_) => {}
-            Err(error) if config::is_missing(&error) || error.kind() == io::ErrorKind::InvalidData => {
+            Err(error) if is_missing(&error) || error.kind() == io::ErrorKind::InvalidData => {
                 remains.push(admin_dir)
             }
             Err(error) => return Err(error),

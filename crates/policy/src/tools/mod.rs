@@ -3,11 +3,12 @@
 pub(crate) mod carry;
 mod table;
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 pub(crate) use table::{INSTALLATIONS, MACOS_TOOLS, TOOLS};
 
-use crate::{Facts, System};
+use crate::{Facts, System, Variables};
 
 /// One folder or file of a tool.
 pub(crate) struct Tool {
@@ -43,13 +44,19 @@ pub(crate) const BASE_FOLDERS: [(&str, &str, &str); 4] = [
 
 /// Turns a place as the table spells it into a path.
 pub(crate) fn locate(place: &str, facts: &Facts) -> PathBuf {
+    locate_from(place, &facts.home, &facts.variables)
+}
+
+/// The path of a place that starts with `~`, `$CONFIG`, `$CACHE`, `$DATA` or `$STATE`.
+pub fn locate_from(place: &str, home: &Path, variables: &Variables) -> PathBuf {
     let (first, rest) = place.split_once('/').unwrap_or((place, ""));
     let mut path = match BASE_FOLDERS.iter().find(|(name, ..)| *name == first) {
-        Some((_, variable, default)) => match facts.variable(variable).map(Path::new) {
+        // The XDG specification has a relative path ignored.
+        Some((_, variable, default)) => match variables.get(OsStr::new(variable)).map(Path::new) {
             Some(path) if path.is_absolute() => path.to_owned(),
-            _ => facts.home.join(default),
+            _ => home.join(default),
         },
-        None if first == "~" => facts.home.clone(),
+        None if first == "~" => home.to_owned(),
         None => return place.into(),
     };
     path.extend((!rest.is_empty()).then_some(rest));

@@ -14,7 +14,7 @@ use crate::error::Error;
 use crate::output::say;
 
 /// Not `TMPDIR`: a socket's path must be short, and a run that is still going may be able to write there.
-const BASES: [&str; 2] = ["/tmp", "/var/tmp"];
+const BASES: [&str; 2] = pinfold_policy::TEMPORARY_FOLDERS;
 /// The caller's own may lead into a project. The last two are NixOS's and Guix's.
 const SYSTEM_PATH: &str = "/usr/bin:/bin:/run/current-system/sw/bin:/run/current-system/profile/bin";
 

@@ -21,13 +21,13 @@ pub struct Bounds {
     pub closed: Vec<RealPath>,
 }
 
-fn deepest<'a>(trees: impl IntoIterator<Item = &'a RealPath>, path: &RealPath) -> Option<&'a RealPath> {
-    trees.into_iter().filter(|tree| path.within(tree)).max()
-}
-
 impl Bounds {
+    fn trees(&self) -> impl Iterator<Item = &RealPath> {
+        self.writable.iter().chain(&self.filtered).chain(&self.private)
+    }
+
     fn tree_of(&self, path: &RealPath) -> Option<&RealPath> {
-        deepest(self.writable.iter().chain(&self.filtered).chain(&self.private), path)
+        path.deepest_of(self.trees())
     }
 
     pub(super) fn holds(&self, path: &RealPath) -> bool {
@@ -36,7 +36,7 @@ impl Bounds {
 
     /// A run must not get pinfold to rename a file that is closed to it, since the new name would be open.
     pub fn may_cure(&self, path: &RealPath) -> bool {
-        self.tree_of(path) > deepest(&self.closed, path)
+        path.is_open_among(self.trees(), &self.closed)
     }
 
     /// Whether the run could write `path` with nothing to judge the change.

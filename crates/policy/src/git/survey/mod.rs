@@ -19,12 +19,12 @@ use std::path::{Path, PathBuf};
 pub use bounds::Bounds;
 pub use git_dir::orders_in;
 
-use super::config::{self, is_missing};
+use super::config;
 use super::keys::{Url, Value, harmless_value};
 use super::layout::{GitDirs, admin_dirs, back_pointer, declared_submodules, is_gits_place};
 use super::syntax::Setting;
 use super::{Danger, Hazard, Mark, hook_sources};
-use crate::{Disk, Entry, Facts, Kind, RealPath, Resolver};
+use crate::{Disk, Entry, Facts, Kind, RealPath, Resolver, is_missing};
 
 #[derive(Debug, Default)]
 pub struct Survey {

@@ -5,9 +5,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use super::{Guard, Scope};
-use crate::git::config;
 use crate::git::layout::back_pointer;
-use crate::{Access, Disk, Kind, RealPath, Seed};
+use crate::{Access, Disk, Kind, RealPath, Seed, is_missing};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Role {
@@ -87,7 +86,7 @@ impl<D: Disk> Guard<D> {
         self.scope.admin_dirs.contains(admin_dir)
             || match back_pointer(&self.disk, admin_dir) {
                 Ok(pointer) => self.is_our_pointer(&pointer),
-                Err(error) => config::is_missing(&error) && self.made.contains(admin_dir),
+                Err(error) => is_missing(&error) && self.made.contains(admin_dir),
             }
     }
 
