@@ -10,6 +10,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use pinfold_policy::RealPath;
+use pinfold_policy::profile::Pattern;
 use rustix::fs::{self, AtFlags, FileType, Mode, OFlags, RawMode, RenameFlags, Stat};
 use rustix::io::Errno;
 
@@ -81,6 +82,12 @@ impl Folder {
         let listing = fs::Dir::new(self.open_to_read()?)?;
         let names = listing.map(|entry| Ok(OsStr::from_bytes(entry?.file_name().to_bytes()).to_owned()));
         names.filter(|name| !name.as_ref().is_ok_and(|name| name == "." || name == "..")).collect()
+    }
+
+    /// The names in it that one of the `patterns` covers.
+    pub(crate) fn names_like(&self, patterns: &[&str]) -> io::Result<Vec<String>> {
+        let names = self.names()?.into_iter().filter_map(|name| name.into_string().ok());
+        Ok(names.filter(|name| patterns.iter().any(|pattern| Pattern::covers(pattern, name))).collect())
     }
 
     /// Renames `name` to a free name beside it, and returns that.

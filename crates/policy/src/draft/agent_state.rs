@@ -176,17 +176,7 @@ impl Draft<'_> {
         match self.twin(&inside, &found.path) {
             Some(twin) => {
                 let folder = path.parent().and_then(Path::to_str).unwrap_or_default();
-                let rule = Rule {
-                    login: settings.login.clone(),
-                    only: settings.only.clone(),
-                    except: settings.except.clone(),
-                    by_project: settings
-                        .by_project
-                        .clone()
-                        .map(|key| (key, self.agent.exchange.roots.clone())),
-                    by_path: settings.by_path.clone().map(|key| (key, folder.to_owned())),
-                    forced: settings.forced.clone(),
-                };
+                let rule = settings.rule(&self.agent.exchange.roots, folder);
                 let rule = (rule != Rule::default()).then(|| rule.into());
                 self.agent.exchange.files.push(SharedFile { twin, path: inside, rule });
             }

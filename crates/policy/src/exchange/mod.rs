@@ -71,7 +71,8 @@ pub struct Rule {
 }
 
 impl Rule {
-    fn needs_keys(&self) -> bool {
+    /// Whether a file must be understood before a run can have it.
+    pub(crate) fn needs_keys(&self) -> bool {
         self.by_project.is_some() || self.by_path.is_some() || !self.forced.is_empty()
     }
 }

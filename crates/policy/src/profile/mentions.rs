@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::SettingsFiles;
 use crate::RealPath;
 use crate::document::{Format, Keys, Table};
-use crate::exchange::drop_other_projects;
+use crate::exchange::{Rule, drop_other_projects};
 use crate::text::decode;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -20,14 +20,25 @@ pub struct Mentions {
 }
 
 impl SettingsFiles {
-    /// Whether a file must be understood before a run can have it.
-    pub(crate) fn needs_keys(&self) -> bool {
-        self.by_project.is_some() || self.by_path.is_some() || !self.forced.is_empty()
+    /// The part that steers the exchange of a file in `folder`, for a project with these `roots`.
+    pub(crate) fn rule(&self, roots: &[RealPath], folder: &str) -> Rule {
+        Rule {
+            login: self.login.clone(),
+            only: self.only.clone(),
+            except: self.except.clone(),
+            by_project: self.by_project.clone().map(|key| (key, roots.to_vec())),
+            by_path: self.by_path.clone().map(|key| (key, folder.to_owned())),
+            forced: self.forced.clone(),
+        }
+    }
+
+    fn needs_keys(&self) -> bool {
+        self.rule(&[], "").needs_keys()
     }
 
     pub(crate) fn is_searched(&self) -> bool {
         let keys = [&self.scripts, &self.needed_variables, &self.own_variables, &self.base_urls];
-        self.imports || self.needs_keys() || !keys.iter().all(|keys| keys.is_empty())
+        self.imports || !keys.iter().all(|keys| keys.is_empty()) || self.needs_keys()
     }
 
     pub(crate) fn mentions(

@@ -268,9 +268,9 @@ impl Meeting<'_> {
 /// The agent's real folder, and what in it changes whenever the agent runs outside.
 fn signs(base: &Spot<'_>, patterns: &[Pattern]) -> io::Result<Stamps> {
     let mut signs = BTreeMap::from([(String::new(), base.stamp())]);
-    let names = base.folder()?.map(|folder| folder.names()).transpose()?.unwrap_or_default();
-    let is_sign = |name: &&str| patterns.iter().any(|pattern| Pattern::covers(pattern.names()[0], name));
-    let names = names.iter().filter_map(|name| name.to_str()).filter(is_sign);
-    signs.extend(names.map(|name| (name.to_owned(), base.child(name).stamp())));
+    for name in base.names_like(&Vec::from_iter(patterns.iter().map(|pattern| pattern.names()[0])))? {
+        let stamp = base.child(&name).stamp();
+        signs.insert(name, stamp);
+    }
     Ok(signs)
 }

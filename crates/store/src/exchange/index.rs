@@ -4,7 +4,6 @@ use std::io;
 use std::time::Duration;
 
 use pinfold_policy::exchange::SharedHistory;
-use pinfold_policy::profile::Pattern;
 use rusqlite::{Connection, OpenFlags};
 
 use super::Meeting;
@@ -14,9 +13,7 @@ use crate::Error;
 const MOST_WAIT: Duration = Duration::from_secs(5);
 
 fn matches<'a>(folder: &Spot<'a>, pattern: &str) -> io::Result<Vec<Spot<'a>>> {
-    let names = folder.folder()?.map(|folder| folder.names()).transpose()?.unwrap_or_default();
-    let names = names.iter().filter(|name| name.to_str().is_some_and(|name| Pattern::covers(pattern, name)));
-    Ok(names.map(|name| folder.child(name)).collect())
+    Ok(folder.names_like(&[pattern])?.iter().map(|name| folder.child(name)).collect())
 }
 
 impl Meeting<'_> {

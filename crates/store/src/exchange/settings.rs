@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use pinfold_policy::exchange::{Difference, Exchange, NewFiles, SharedFile};
-use pinfold_policy::profile::Pattern;
 use pinfold_policy::text::shown;
 use pinfold_policy::{RealPath, digest};
 use rustix::fs::{FileType, Stat};
@@ -101,16 +100,15 @@ impl Meeting<'_> {
                 let spot = self.private(twin).child(&inner);
                 let Some(_) = spot.stamp() else { continue };
                 let Some(folder) = spot.folder().map_err(self.failed("open", &spot))? else { continue };
-                let mut names = folder.names().map_err(self.failed("list", &spot))?;
                 let wanted = pattern.as_deref().unwrap_or("*");
-                names.retain(|name| name.to_str().is_some_and(|name| Pattern::covers(wanted, name)));
+                let mut names = folder.names_like(&[wanted]).map_err(self.failed("list", &spot))?;
                 names.retain(|name| {
                     !self.exchange.files.iter().any(|file| file.path == path.child(inner.join(name)))
                 });
                 names.truncate(budget);
                 budget -= names.len();
                 for name in names {
-                    let Ok(Some(stat)) = folder.stat(&name) else { continue };
+                    let Ok(Some(stat)) = folder.stat(name.as_ref()) else { continue };
                     let names = inner.join(name);
                     if is_regular(&stat) {
                         files.push(SharedFile {

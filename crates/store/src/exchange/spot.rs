@@ -80,6 +80,11 @@ impl Spot<'_> {
         })
     }
 
+    /// See [`Folder::names_like`]. None if there is no such folder.
+    pub fn names_like(&self, patterns: &[&str]) -> io::Result<Vec<String>> {
+        self.folder()?.map_or(Ok(Vec::new()), |folder| folder.names_like(patterns))
+    }
+
     /// Makes the folder. What lies in the way of a private one is set aside, and added to `moved`.
     fn make_folder(&self, moved: &mut Vec<PathBuf>) -> io::Result<Folder> {
         if let Some(folder) = self.folder()? {
