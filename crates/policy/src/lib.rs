@@ -49,7 +49,7 @@ pub use host::{
     Account, Disk, Entry, Facts, Host, Kind, OwnFolders, Search, System, Variables, expand, is_missing,
 };
 pub use mask::{Mask, is_masked};
-pub use mount_table::{MountEntry, mount_of, parse_mount_table};
+pub use mount_table::{MountEntry, mount_of};
 pub use path::{RealPath, digest};
 pub use policy::Policy;
 pub use project::{Project, Repository, enclosing_checkout, find_project};

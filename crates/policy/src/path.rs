@@ -9,7 +9,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::text::{Word, shown};
+use crate::text::{Word, hex, shown};
 
 /// An absolute path with no `.`, `..` or doubled slash, and no symlink above its last name.
 ///
@@ -99,8 +99,7 @@ impl RealPath {
 /// The first 32 hex digits of the SHA-256.
 pub fn digest(bytes: &[u8]) -> String {
     use sha2::{Digest, Sha256};
-    let short = Sha256::digest(bytes)[..16].iter().fold(0u128, |sum, byte| sum << 8 | u128::from(*byte));
-    format!("{short:032x}")
+    hex(&Sha256::digest(bytes)[..16])
 }
 
 impl Deref for RealPath {

@@ -116,7 +116,7 @@ fn read_mount_table() -> io::Result<Vec<pinfold_policy::MountEntry>> {
     // The file reports no size, and each small read would make the kernel start over.
     let mut text = Vec::with_capacity(1 << 14);
     std::fs::File::open("/proc/self/mountinfo")?.take(u64::MAX).read_to_end(&mut text)?;
-    pinfold_policy::parse_mount_table(&text).ok_or_else(|| io::ErrorKind::InvalidData.into())
+    crate::linux::parse_mount_table(&text).ok_or_else(|| io::ErrorKind::InvalidData.into())
 }
 
 fn kind(file_type: FileType) -> Option<Kind> {

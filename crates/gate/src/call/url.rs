@@ -2,6 +2,8 @@
 
 use std::net::{Ipv4Addr, Ipv6Addr};
 
+use percent_encoding::percent_decode_str;
+
 /// JavaScript's white space, on which the agents split and trim.
 pub fn is_space(c: char) -> bool {
     c == '\u{feff}' || c.is_whitespace() && c != '\u{85}'
@@ -19,14 +21,11 @@ pub fn in_prose(text: &str) -> impl Iterator<Item = &str> {
 
 /// With its `%XX` escapes undone. `None` if that leaves no text.
 pub fn decoded(text: &str) -> Option<String> {
-    let mut pieces = text.split('%');
-    let mut bytes = pieces.next()?.as_bytes().to_vec();
-    for piece in pieces {
-        let (digits, rest) = piece.split_at_checked(2).filter(|(digits, _)| !digits.starts_with('+'))?;
-        bytes.push(u8::from_str_radix(digits, 16).ok()?);
-        bytes.extend(rest.bytes());
-    }
-    String::from_utf8(bytes).ok()
+    // The crate would leave a bad escape as it is.
+    let is_escape =
+        |rest: &str| rest.get(..2).is_some_and(|digits| digits.bytes().all(|it| it.is_ascii_hexdigit()));
+    let is_sound = text.split('%').skip(1).all(is_escape);
+    Some(percent_decode_str(text).decode_utf8().ok().filter(|_| is_sound)?.into())
 }
 
 /// Two where parsers disagree. `None` also for a host that is not ASCII, which could be mapped to any other.

@@ -156,7 +156,7 @@ fn host(inside: &str) -> Result<String, Fault> {
     let is_name = host.chars().all(|c| c.is_ascii_alphanumeric() || "-_.*".contains(c));
     let bare = host.trim_matches(['[', ']']);
     let spelling = match is_name {
-        true if host.contains('*') => Some(host.replace('*', "\0")),
+        true if host.contains('*') => Some(wildcard::with_stars(host)),
         true => url::host(host),
         false => bare.parse::<std::net::Ipv6Addr>().ok().and_then(|_| url::host(&format!("[{bare}]"))),
     };

@@ -1,6 +1,6 @@
 //! A rule that is a tool's name alone.
 
-use super::wildcard::{Unknowns, spells_word};
+use super::wildcard::{Unknowns, spells_word, with_stars};
 use crate::shell::Word;
 use crate::{Agent, Tool};
 
@@ -39,7 +39,7 @@ impl NamePattern {
     /// `generously` also takes a name that could be another server's.
     pub fn matches(&self, name: &str, agent: Option<Agent>, generously: bool) -> bool {
         let (called, name) = (Tool::named(name), Word::literal(folded(name)));
-        let is_spelt = |pattern: &str| spells_word(&pattern.replace('*', "\0"), &name, Unknowns::Unhelpful);
+        let is_spelt = |pattern: &str| spells_word(&with_stars(pattern), &name, Unknowns::Unhelpful);
         let is_mcp_tool = |(server, tool): (&str, Option<&str>)| {
             let tool = tool.unwrap_or("*");
             // opencode joins the two with one `_`, so `a_b_c` may be of the server `a` or of `a_b`.

@@ -5,6 +5,11 @@ use crate::shell::{Part, Word};
 /// Stands for `*` in a pattern's text, so that a rule can still hold a real one. No argument can hold it.
 pub const STAR: char = '\0';
 
+/// For a pattern in which no `*` stands for itself.
+pub fn with_stars(pattern: &str) -> String {
+    pattern.chars().map(|c| if c == '*' { STAR } else { c }).collect()
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Token {
     Char(char),
@@ -161,7 +166,7 @@ mod tests {
         fn agrees_with_plain_backtracking(pattern in "[ab*]{0,6}", text in "[ab*]{0,6}") {
             let part = |c: char| if c == '*' { Part::Unknown { splits: false } } else { Part::Text(c.into()) };
             let word = Word { parts: text.chars().map(part).collect() };
-            let matches = |unknowns| spells([&*pattern.replace('*', "\0")], true, [&word], unknowns);
+            let matches = |unknowns| spells([&*with_stars(&pattern)], true, [&word], unknowns);
             prop_assert_eq!(matches(Unknowns::Helpful), overlap(pattern.as_bytes(), text.as_bytes()));
             prop_assert_eq!(matches(Unknowns::Unhelpful), overlap(pattern.as_bytes(), text.replace('*', "?").as_bytes()));
         }

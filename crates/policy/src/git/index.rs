@@ -73,8 +73,7 @@ pub fn nested<B: Deref<Target = [u8]>>(
         listing.add(name, mode)
     })?;
     if let Some(link) = link {
-        let hex: String = link.shared.iter().map(|byte| format!("{byte:02x}")).collect();
-        let shared = read_shared(&format!("sharedindex.{hex}"))?;
+        let shared = read_shared(&format!("sharedindex.{}", crate::text::hex(link.shared)))?;
         listing.allow_for(&shared);
         listing.add_shared(&Index::open(&shared, hash)?, link.bitmaps, &replacements)?;
     }

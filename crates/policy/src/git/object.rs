@@ -6,6 +6,8 @@ use std::io::{self, BufRead, BufReader, Read};
 use flate2::bufread::ZlibDecoder;
 use sha2::Digest;
 
+use crate::text::hex;
+
 /// The first byte of a zlib stream with the full window. Git's zlib may fail on another where ours does not.
 const FULL_WINDOW: u8 = 0x78;
 
@@ -22,7 +24,7 @@ fn hash<H: Digest + io::Write>(packed: &mut dyn BufRead) -> io::Result<String> {
     if !is_usual || !packed.fill_buf()?.is_empty() {
         return Err(io::ErrorKind::InvalidData.into());
     }
-    Ok(hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect())
+    Ok(hex(&hasher.finalize()))
 }
 
 #[cfg(test)]

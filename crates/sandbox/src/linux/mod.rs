@@ -10,6 +10,7 @@ mod git;
 mod init;
 mod job_control;
 mod landlock;
+mod mount_table;
 mod mounts;
 mod native;
 mod own_network;
@@ -30,6 +31,7 @@ use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities};
 
 pub use self::abilities::Abilities;
 pub use self::bubblewrap::{INNER_STAGE, inner_stage};
+pub(crate) use self::mount_table::parse_mount_table;
 pub(crate) use self::setup::Setup;
 pub use self::supervisor::run;
 
