@@ -64,9 +64,10 @@ pub struct Policy {
     pub refusals: Refusals,
     /// What works, but not as it does outside.
     pub notices: Vec<&'static str>,
-    /// These four only serve to explain the rest.
+    /// The settings as they were given, by which the rest is explained and the log is masked.
     pub(crate) sources: Sources,
     pub(crate) places: Places,
+    /// These two only serve to explain the rest.
     pub(crate) own_folders: Vec<RealPath>,
     pub(crate) ssh_agent_socket: Option<PathBuf>,
 }

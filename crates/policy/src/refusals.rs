@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use crate::{RealPath, Refusal, Subject, Topic};
 
-type Place = (Topic, Option<RealPath>);
+type Neighbourhood = (Topic, Option<RealPath>);
 
-fn place_of(refusal: &Refusal) -> Place {
+fn place_of(refusal: &Refusal) -> Neighbourhood {
     (refusal.topic(), if let Subject::Path(path) = &refusal.subject { path.folder() } else { None })
 }
 
@@ -15,7 +15,7 @@ fn place_of(refusal: &Refusal) -> Place {
 pub struct Refusals {
     kept: Vec<Refusal>,
     /// Where in `kept` those of one topic and folder are. A flood in one place leaves room for the others.
-    places: BTreeMap<Place, Vec<usize>>,
+    places: BTreeMap<Neighbourhood, Vec<usize>>,
     /// How many did not fit.
     pub dropped: u64,
 }
@@ -24,7 +24,7 @@ impl Refusals {
     const CAPACITY: usize = 1024;
     const MOST_IN_ONE_PLACE: usize = 64;
 
-    fn neighbours(&self, place: &Place) -> &[usize] {
+    fn neighbours(&self, place: &Neighbourhood) -> &[usize] {
         self.places.get(place).map_or(&[], Vec::as_slice)
     }
 

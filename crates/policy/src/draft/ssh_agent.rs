@@ -13,7 +13,7 @@ const KNOWN_HOSTS: [&str; 2] = ["known_hosts", "known_hosts2"];
 
 /// What has been taken from the user's config so far.
 #[derive(Default)]
-struct Copy {
+struct CopiedConfig {
     text: String,
     agents: Vec<RealPath>,
     /// The files that include the one in hand.
@@ -24,7 +24,7 @@ impl Draft<'_> {
     /// Returns the settings that ssh is to have.
     pub(super) fn open_ssh_agent(&mut self, is_by_flag: bool) -> Result<String, Error> {
         let folder = self.facts.home.join(".ssh");
-        let mut copy = Copy::default();
+        let mut copy = CopiedConfig::default();
         if let Some(socket) = self.facts.variable(SOCKET_VARIABLE) {
             self.open_agent_socket(socket.as_ref(), &mut copy)?;
         }
@@ -56,7 +56,7 @@ impl Draft<'_> {
         Ok(format!("{}Match all\n{}UpdateHostKeys no\n", copy.text, known_hosts.print()))
     }
 
-    fn open_agent_socket(&mut self, path: &Path, copy: &mut Copy) -> Result<(), Error> {
+    fn open_agent_socket(&mut self, path: &Path, copy: &mut CopiedConfig) -> Result<(), Error> {
         let found = self.find(path, &copy.chain)?.filter(|found| found.kind() == Some(Kind::Socket));
         let Some(found) =
             found.filter(|found| !self.policy.grants.governing(&found.path).origin.carves_out())
@@ -74,7 +74,7 @@ impl Draft<'_> {
     }
 
     /// `outer` is the block that includes the file.
-    fn copy_ssh_config(&mut self, path: &Path, outer: &Line, copy: &mut Copy) -> Result<(), Error> {
+    fn copy_ssh_config(&mut self, path: &Path, outer: &Line, copy: &mut CopiedConfig) -> Result<(), Error> {
         let found = self.find(path, &copy.chain)?.filter(|found| found.kind() == Some(Kind::File));
         let Some(file) = found.map(|found| found.path) else { return Ok(()) };
         let is_hidden = matches!(self.policy.grants.governing(&file).origin, Origin::Hidden(_));
@@ -117,7 +117,7 @@ impl Draft<'_> {
     }
 
     /// Returns the line with home spelt out.
-    fn open_what_is_named(&mut self, mut line: Line, copy: &mut Copy) -> Result<Line, Error> {
+    fn open_what_is_named(&mut self, mut line: Line, copy: &mut CopiedConfig) -> Result<Line, Error> {
         if !line.keyword.ends_with("file") && line.keyword != "identityagent" {
             return Ok(line);
         }

@@ -103,6 +103,16 @@ pub struct SharedHistory {
     pub replace: BTreeMap<String, String>,
 }
 
+/// The three texts of a file that a merge goes by. `None` where there is no such file.
+#[derive(Clone, Copy)]
+pub struct Versions<'a> {
+    /// As the two sides last met.
+    pub base: Option<&'a [u8]>,
+    pub private: Option<&'a [u8]>,
+    /// The real file, or for a merge its [`SharedFile::view`].
+    pub outside: Option<&'a [u8]>,
+}
+
 /// What the private copy is to hold next.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Merged {
@@ -215,7 +225,11 @@ impl SharedFile {
     /// The login that the run has stored since `base`, and that is to reach the real file.
     ///
     /// Where both sides have changed a key, the later change wins: a refresh spends the token before it.
-    pub fn new_login(&self, [base, private, real]: [Option<&[u8]>; 3], is_later: bool) -> Vec<Change> {
+    pub fn new_login(
+        &self,
+        Versions { base, private, outside: real }: Versions<'_>,
+        is_later: bool,
+    ) -> Vec<Change> {
         let (Some(rule), Some(base), Some(private), Some(real)) =
             (&self.rule, self.keys(base), self.keys(private), self.keys(real))
         else {
@@ -275,7 +289,7 @@ impl SharedFile {
     }
 
     /// Lays the run's changes since `base` over `view`, which is what the real file gives now. That wins a conflict.
-    pub fn merge(&self, [base, private, view]: [Option<&[u8]>; 3]) -> Merged {
+    pub fn merge(&self, Versions { base, private, outside: view }: Versions<'_>) -> Merged {
         let take = |text: Option<&[u8]>, is_overruled| Merged { text: text.map(Vec::from), is_overruled };
         if private.is_none() || private == base || private == view {
             return take(view, false);

@@ -17,6 +17,10 @@ fn bytes(table: &Table) -> Vec<u8> {
     serde_json::to_vec(table).unwrap()
 }
 
+fn versions([base, private, outside]: &[Vec<u8>; 3]) -> Versions<'_> {
+    Versions { base: Some(base), private: Some(private), outside: Some(outside) }
+}
+
 fn parsed(text: Option<&[u8]>) -> Table {
     Format::Json.parse(text.unwrap_or_default()).unwrap()
 }
@@ -70,12 +74,13 @@ proptest! {
         base in tables(), private in tables(), real in tables(),
     ) {
         let (file, texts) = (file(Rule::default()), [&base, &private, &real].map(bytes));
-        let merged = file.merge(texts.each_ref().map(|text| Some(&text[..])));
+        let merged = file.merge(versions(&texts));
         let result = parsed(merged.text.as_deref());
         prop_assert!(changes(&base, &real).iter().all(|change| holds(&result, change)));
         prop_assert!(merged.is_overruled || changes(&base, &private).iter().all(|it| holds(&result, it)));
 
-        let again = file.merge([Some(&texts[2]), merged.text.as_deref(), Some(&texts[2])]);
+        let outside = Some(&texts[2][..]);
+        let again = file.merge(Versions { base: outside, private: merged.text.as_deref(), outside });
         prop_assert_eq!(again, Merged { is_overruled: false, ..merged });
     }
 
@@ -85,7 +90,7 @@ proptest! {
     ) {
         let file = file(Rule { login: keys("a.b"), ..Rule::default() });
         let texts = [&base, &private, &real].map(bytes);
-        let login = file.new_login(texts.each_ref().map(|text| Some(&text[..])), is_later);
+        let login = file.new_login(versions(&texts), is_later);
         for change in &login {
             prop_assert_eq!(change.key.join("."), "a.b");
             prop_assert!(holds(&private, change) && change.value.as_ref().is_some_and(|value| value != ""));
@@ -98,7 +103,8 @@ proptest! {
         let forced = Table::from_iter([("a".into(), json!({ "b": "forced" }))]);
         let file = file(Rule { forced, ..Rule::default() });
         let view = file.view(Some(&bytes(&real)), None).unwrap();
-        let merged = file.merge([view.as_deref(), Some(&bytes(&private)), view.as_deref()]).text;
+        let (base, text) = (view.as_deref(), bytes(&private));
+        let merged = file.merge(Versions { base, private: Some(&text), outside: base }).text;
         prop_assert_eq!(&parsed(merged.as_deref())["a"]["b"], "forced");
         let listed = file.difference(view.as_deref(), Some(&bytes(&private)));
         prop_assert!(listed.iter().flat_map(Difference::keys).all(|key| key != "a" && key != "a.b"));

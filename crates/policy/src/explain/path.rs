@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::Answer;
 use super::sight::{Detour, Sight, Spot, Standing, Way};
-use crate::git::{GitOp, Guard, Objection, Verdict};
+use crate::git::{GitOp, Guard, Objection, Ruling};
 use crate::text::shown;
 use crate::{Access, Grant, Kind, Mend, Origin, RealPath, Seed};
 
@@ -121,7 +121,7 @@ impl Sight<'_> {
             None => guard.decide(names, GitOp::Create { is_exclusive: false }),
         };
         match verdict {
-            Verdict::Refuse(objection) | Verdict::Discard(Some(objection)) => Some(objection),
+            Ruling::Refuse(objection) | Ruling::Discard(Some(objection)) => Some(objection),
             _ => None,
         }
     }

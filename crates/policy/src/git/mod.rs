@@ -25,5 +25,5 @@ pub use patterns::WritableNames;
 pub use recorded::Control;
 pub use survey::{Bounds, Survey, audit, orders_in};
 pub use write::{
-    GitOp, Guard, OwnBranch, SIGNING_FILE, Scope, StandIn, Verdict, permitted_mode, pointer_name,
+    GitOp, Guard, OwnBranch, Ruling, SIGNING_FILE, Scope, StandIn, permitted_mode, pointer_name,
 };

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::formats::Text;
-use super::login::Place;
+use super::login::LoginSource;
 use super::sources::{File, SOURCES, USUAL};
 use super::{Credential, Forge, Lender, Login};
 use crate::network::Destination;
@@ -63,7 +63,7 @@ impl Finder<'_> {
             let name = Mask::new(&self.facts.variables).text(name);
             return Err(Error::UnsetCredential { host: to.authority(), name });
         }
-        Ok(Login::token(Place::Variable(name.into()), secret, None))
+        Ok(Login::token(LoginSource::Variable(name.into()), secret, None))
     }
 
     /// Each tool may have its own.
@@ -99,7 +99,9 @@ impl Finder<'_> {
         let obstacle = match path.is_absolute().then(|| self.resolver.resolve(path)) {
             Some(Ok(found)) if found.entry.is_some() => match (self.suspect(&found)?, self.text_of(&found)) {
                 (Some(suspect), _) => passed_over(&suspect),
-                (_, Ok(text)) => return Ok(Some(Text { place: Place::File(found.path), text, fault: None })),
+                (_, Ok(text)) => {
+                    return Ok(Some(Text { place: LoginSource::File(found.path), text, fault: None }));
+                }
                 (_, Err(why)) => why,
             },
             Some(Err(error)) => error.to_string(),

@@ -9,7 +9,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use super::finder::{Finder, Looked, passed_over};
-use super::login::{Place, Scheme};
+use super::login::{LoginSource, Scheme};
 use super::{HELPER_FILES, Helper, Login};
 use crate::network::Destination;
 use crate::tools::locate;
@@ -48,8 +48,8 @@ struct Helpers<'a> {
 impl Finder<'_> {
     pub(super) fn ask_helpers(&self, to: &Destination, looked: &mut Looked) -> Result<Option<Login>, Error> {
         let helpers = Helpers::new(self, to)?;
-        for place in [Place::Gh, Place::GitHelper] {
-            match if place == Place::Gh { helpers.ask_gh() } else { helpers.ask_git() }? {
+        for place in [LoginSource::Gh, LoginSource::GitHelper] {
+            match if place == LoginSource::Gh { helpers.ask_gh() } else { helpers.ask_git() }? {
                 Ok(login) => return Ok(Some(login)),
                 Err(obstacle) => looked.add(place, obstacle.as_deref()),
             }
@@ -101,7 +101,13 @@ impl<'a> Helpers<'a> {
         Ok(self.finder.first_suspect([path.clone()])?.map_or(Ok(path), |it| Err(Some(passed_over(&it)))))
     }
 
-    fn ask(&self, place: Place, program: &Path, arguments: &[&str], input: String) -> Result<Vec<u8>, Error> {
+    fn ask(
+        &self,
+        place: LoginSource,
+        program: &Path,
+        arguments: &[&str],
+        input: String,
+    ) -> Result<Vec<u8>, Error> {
         let arguments = arguments.iter().map(|word| word.to_string()).collect();
         let helper = Helper { program: program.into(), arguments, variables: self.variables.clone(), input };
         let (host, helper_name) = (self.to.authority(), place.to_string());
@@ -123,11 +129,11 @@ impl<'a> Helpers<'a> {
             return Ok(Err(Some(passed_over(&suspect))));
         }
         let arguments = ["auth", "token", "--hostname", &self.to.authority()];
-        let printed = self.ask(Place::Gh, &gh, &arguments, String::new())?;
+        let printed = self.ask(LoginSource::Gh, &gh, &arguments, String::new())?;
         // A wrapper may print a line of its own first.
         let printed = String::from_utf8_lossy(&printed);
         let token = printed.trim().lines().last().filter(|line| !line.contains(' '));
-        Ok(token.map(|token| Login::token(Place::Gh, token, Some(Scheme::Token))).ok_or(None))
+        Ok(token.map(|token| Login::token(LoginSource::Gh, token, Some(Scheme::Token))).ok_or(None))
     }
 
     fn ask_git(&self) -> Result<Outcome, Error> {
@@ -135,7 +141,7 @@ impl<'a> Helpers<'a> {
             Ok(git) => git,
             Err(obstacle) => return Ok(Err(obstacle)),
         };
-        let ask = |arguments: &[&str], input| self.ask(Place::GitHelper, &git, arguments, input);
+        let ask = |arguments: &[&str], input| self.ask(LoginSource::GitHelper, &git, arguments, input);
         // Only git knows where its system's settings lie, and on macOS those name the keychain.
         let listing = ask(&["config", "--list", "--show-origin", "--null"], String::new())?;
         let fields: Vec<_> = listing.split(|byte| *byte == 0).collect();
@@ -160,7 +166,7 @@ impl<'a> Helpers<'a> {
             let printed = ask(&["-c", "credential.interactive=false", "credential", "fill"], question)?;
             let printed = String::from_utf8_lossy(&printed);
             let field = |key| printed.lines().find_map(|line| line.strip_prefix(key)).unwrap_or_default();
-            let login = Login::pair(Place::GitHelper, field("username="), field("password="));
+            let login = Login::pair(LoginSource::GitHelper, field("username="), field("password="));
             if !login.secret.0.is_empty() {
                 return Ok(Ok(login));
             }

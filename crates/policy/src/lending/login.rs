@@ -29,7 +29,7 @@ pub(super) enum Scheme {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Place {
+pub(crate) enum LoginSource {
     Gh,
     GitHelper,
     File(RealPath),
@@ -39,7 +39,7 @@ pub(crate) enum Place {
     Variable(String),
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for LoginSource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Gh => f.write_str("gh"),
@@ -56,7 +56,7 @@ impl fmt::Display for Place {
 pub struct Login {
     /// The first is the one that the user named.
     pub hosts: Vec<Destination>,
-    pub(crate) place: Place,
+    pub(crate) place: LoginSource,
     /// It is preferred for the paths below this one, which has no slash at its end.
     pub(super) path: String,
     pub(crate) secret: Hidden<String>,
@@ -73,7 +73,7 @@ pub struct Login {
 }
 
 impl Login {
-    pub(super) fn token(place: Place, secret: &str, scheme: Option<Scheme>) -> Self {
+    pub(super) fn token(place: LoginSource, secret: &str, scheme: Option<Scheme>) -> Self {
         let (hosts, path, secret) = (Vec::new(), String::new(), Hidden(secret.into()));
         Self {
             hosts,
@@ -89,7 +89,7 @@ impl Login {
     }
 
     /// A token may stand in the user's place. A user's name alone leaves the secret empty, and so is no login.
-    pub(super) fn pair(place: Place, user: &str, password: &str) -> Self {
+    pub(super) fn pair(place: LoginSource, user: &str, password: &str) -> Self {
         let is_token = user.len() >= SHORTEST_TOKEN && !user.contains('@');
         let secret =
             if password == "x-oauth-basic" || password.is_empty() && is_token { user } else { password };
@@ -103,7 +103,7 @@ impl Login {
     }
 
     pub(crate) fn variable(&self) -> Option<&str> {
-        if let Place::Variable(name) = &self.place { Some(name) } else { None }
+        if let LoginSource::Variable(name) = &self.place { Some(name) } else { None }
     }
 
     /// For one of npm's: its registry's URL, without the scheme.
@@ -113,11 +113,11 @@ impl Login {
     }
 
     pub(crate) fn is_from_gh(&self) -> bool {
-        self.place == Place::Gh
+        self.place == LoginSource::Gh
     }
 
     pub(crate) fn file(&self) -> Option<&RealPath> {
-        if let Place::File(path) = &self.place { Some(path) } else { None }
+        if let LoginSource::File(path) = &self.place { Some(path) } else { None }
     }
 }
 

@@ -5,7 +5,7 @@ use base64::engine::general_purpose::STANDARD;
 use proptest::prelude::*;
 
 use super::formats::{Reader, Text, cargo, netrc, npm, python};
-use super::login::{Place, Scheme};
+use super::login::{LoginSource, Scheme};
 use super::*;
 use crate::{Facts, RealPath, System};
 
@@ -28,7 +28,7 @@ fn logins(read: Reader, text: &str, variables: &[(&str, &str)]) -> Vec<Login> {
         mounts: Vec::new(),
         own: Default::default(),
     };
-    let stored = read(&mut [Text { place: Place::Gh, text: text.into(), fault: None }], &facts);
+    let stored = read(&mut [Text { place: LoginSource::Gh, text: text.into(), fault: None }], &facts);
     let found = stored.into_iter().filter_map(|stored| stored.for_host(&at("h.test")));
     found.map(|login| Login { hosts: vec![at("h.test")], ..login }).collect()
 }
@@ -168,7 +168,7 @@ fn a_token_in_the_users_place_is_the_secret() {
     for (user, password, secret) in
         [(&*long, "", &*long), ("token", "x-oauth-basic", "token"), ("me", "", "")]
     {
-        assert_eq!(Login::pair(Place::Gh, user, password).secret.0, secret);
+        assert_eq!(Login::pair(LoginSource::Gh, user, password).secret.0, secret);
     }
 }
 
@@ -191,7 +191,7 @@ proptest! {
         is_basic: bool,
         noise in "[ -~]{0,20}",
     ) {
-        let login = Login { hosts: vec![at("h.test")], ..Login::pair(Place::Gh, &user, &secret) };
+        let login = Login { hosts: vec![at("h.test")], ..Login::pair(LoginSource::Gh, &user, &secret) };
         let lending = lending(vec![Login { scheme: Some(Scheme::Token), ..login }]);
         let placeholder = lending.placeholder(None);
         let given = if is_basic { basic(&format!("x:{placeholder}")) } else { format!("token {placeholder}") };

@@ -1,6 +1,6 @@
 //! Git's storage is writable by name, and nothing that names a program is.
 
-use pinfold_policy::git::{Control, GitOp, Guard, Objection, OwnBranch, Verdict};
+use pinfold_policy::git::{Control, GitOp, Guard, Objection, OwnBranch, Ruling};
 use pinfold_policy::{Guarantee, Level, RealPath, Response, Settings};
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -138,7 +138,7 @@ fn no_name_is_writable_that_the_git_filter_refuses() {
             // A folder can be renamed into place with any names in it, so a nested git dir is left to the survey.
             let is_refused = [GitOp::Create { is_exclusive: true }, GitOp::MakeFolder]
                 .iter()
-                .all(|op| matches!(guard.decide(path.as_ref(), *op), Verdict::Refuse(why) if why != Objection::NestedGitDir));
+                .all(|op| matches!(guard.decide(path.as_ref(), *op), Ruling::Refuse(why) if why != Objection::NestedGitDir));
             let is_writable = run.seatbelt.writes(&format!("{GIT}/{path}"));
             prop_assert!(!(is_refused && is_writable), "in {}", project);
         });

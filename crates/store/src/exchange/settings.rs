@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use pinfold_policy::exchange::{Difference, Exchange, NewFiles, SharedFile};
+use pinfold_policy::exchange::{Difference, Exchange, NewFiles, SharedFile, Versions};
 use pinfold_policy::text::shown;
 use pinfold_policy::{RealPath, digest};
 use rustix::fs::{FileType, Stat};
@@ -165,7 +165,12 @@ impl Meeting<'_> {
             None => false,
         };
         if our_login.is_some() && !is_withheld {
-            let saved = self.save_login(file, [base, ours], [real_stamp, private_stamp]);
+            let saved = self.save_login(
+                file,
+                Versions { base, private: ours, outside: None },
+                real_stamp,
+                private_stamp,
+            );
             is_login_saved = saved.is_ok();
             self.news.extend(saved.err().map(|error| News::Failed(error.to_string())));
             (real_stamp, is_real_known) = (real.stamp(), false);
@@ -174,7 +179,7 @@ impl Meeting<'_> {
             true => base.map(Vec::from),
             false => self.view(file, real_stamp.is_some(), base)?,
         };
-        let merged = file.merge([base, ours, view.as_deref()]);
+        let merged = file.merge(Versions { base, private: ours, outside: view.as_deref() });
         if is_withheld {
             // Either may be what a kill leaves in the private home.
             let mut versions = Vec::from_iter(our_login.into_iter().chain(login(merged.text.as_deref())));
@@ -236,18 +241,20 @@ impl Meeting<'_> {
         Ok(view.unwrap_or_else(|| base.map(Vec::from).or_else(|| file.view(None, folder).ok().flatten())))
     }
 
+    /// It reads the version outside itself, which has `stamp`.
     fn save_login(
         &mut self,
         file: &SharedFile,
-        [base, ours]: [Option<&[u8]>; 2],
-        [mut stamp, our_stamp]: [Option<Stamp>; 2],
+        inside: Versions<'_>,
+        mut stamp: Option<Stamp>,
+        our_stamp: Option<Stamp>,
     ) -> Result<(), Error> {
         let real = Spot::Real(file.twin.real.clone());
         // A logout outside holds.
-        while stamp.is_some() || base.is_none() {
+        while stamp.is_some() || inside.base.is_none() {
             let theirs = real.read().map_err(self.failed("read", &real))?;
             let is_later = our_stamp.map(|stamp| stamp.changed) >= stamp.map(|stamp| stamp.changed);
-            let login = file.new_login([base, ours, theirs.as_deref()], is_later);
+            let login = file.new_login(Versions { outside: theirs.as_deref(), ..inside }, is_later);
             if login.is_empty() {
                 break;
             }
@@ -260,7 +267,8 @@ impl Meeting<'_> {
                 .map_err(self.failed("save the login in", &real))?
                 .is_some()
             {
-                let is_first = file.new_login([None, theirs.as_deref(), None], true).is_empty();
+                let theirs_alone = Versions { base: None, private: theirs.as_deref(), outside: None };
+                let is_first = file.new_login(theirs_alone, true).is_empty();
                 self.news.extend(is_first.then(|| News::FirstLogin(file.twin.real.clone())));
                 break;
             }

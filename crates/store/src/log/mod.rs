@@ -37,9 +37,28 @@ struct State {
     /// With its id.
     run: Option<(String, RunEvent)>,
     project: Option<RealPath>,
-    /// On other entries, on safe verdicts, and on uses of a login.
-    spent: [usize; 3],
+    spent: Spent,
     failure: Option<Error>,
+}
+
+/// The bytes that each kind of entry has had, so that many of one kind keep out none of another.
+#[derive(Default)]
+struct Spent {
+    safe_verdicts: usize,
+    logins: usize,
+    others: usize,
+}
+
+impl Spent {
+    /// A run's own entries have no limit.
+    fn on(&mut self, event: &Event) -> Option<&mut usize> {
+        match event {
+            Event::Run(_) => None,
+            Event::Verdict { verdict: Verdict::Safe, .. } => Some(&mut self.safe_verdicts),
+            Event::Login { .. } => Some(&mut self.logins),
+            _ => Some(&mut self.others),
+        }
+    }
 }
 
 /// In milliseconds since 1970.
@@ -161,13 +180,9 @@ impl Log {
     }
 
     fn write(&self, state: &mut State, time: i64, folder: &RealPath, event: Event) {
-        let share = match event {
-            Event::Run(_) => None,
-            Event::Login { .. } => Some(2),
-            _ => Some(usize::from(matches!(event, Event::Verdict { verdict: Verdict::Safe, .. }))),
-        };
-        if let (Some(share), Some((_, run))) = (share, &mut state.run)
-            && state.spent[share] > SHARE_BYTES
+        let spent = state.spent.on(&event);
+        if let (Some(spent), Some((_, run))) = (&spent, &mut state.run)
+            && **spent > SHARE_BYTES
         {
             run.unlogged += 1;
             return;
@@ -177,7 +192,7 @@ impl Log {
         let path = self.store.log_file();
         let written = versioned::encode(&path, &entry).and_then(|mut line| {
             line.push(b'\n');
-            share.iter().for_each(|share| state.spent[*share] += line.len());
+            spent.into_iter().for_each(|spent| *spent += line.len());
             let appended = match file::append(&path, &line) {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {
                     self.store.create_state(&self.home)?;

@@ -71,7 +71,7 @@ pub enum GitOp<'a> {
 
 #[must_use]
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Verdict {
+pub enum Ruling {
     Allow,
     /// Allowed if the run made the file. Otherwise it could choose what another git is about to commit.
     Lock,
@@ -117,45 +117,45 @@ impl<D: Disk> Guard<D> {
     }
 
     /// `path` starts from the scope's folder, here as everywhere.
-    pub fn decide(&self, path: &Path, op: GitOp<'_>) -> Verdict {
+    pub fn decide(&self, path: &Path, op: GitOp<'_>) -> Ruling {
         let place = self.place(path);
         match op {
-            GitOp::Rewrite { .. } if self.pointer(path).is_some() => Verdict::Check(Content::Pointer),
-            _ if *self.access(path) != Access::Write => Verdict::Refuse(Objection::Protected),
+            GitOp::Rewrite { .. } if self.pointer(path).is_some() => Ruling::Check(Content::Pointer),
+            _ if *self.access(path) != Access::Write => Ruling::Refuse(Objection::Protected),
             _ => self.narrowed(&place, op).unwrap_or_else(|| self.for_any_run(place, op)),
         }
     }
 
-    fn for_any_run(&self, place: Place<'_>, op: GitOp<'_>) -> Verdict {
+    fn for_any_run(&self, place: Place<'_>, op: GitOp<'_>) -> Ruling {
         let name = names::classify(&place.names);
         let is_shared = place.role == Role::Common && names::is_shared(&place.names);
         match op {
             _ if place.role == Role::Unborn => unborn(&place.names, op),
             // Git tries one name after another for a new worktree, and the others exist.
-            GitOp::MakeFolder if place.role == Role::Admin && place.names.is_empty() => Verdict::Allow,
+            GitOp::MakeFolder if place.role == Role::Admin && place.names.is_empty() => Ruling::Allow,
             _ if place.is_foreign && !is_shared => self.foreign(&place, op),
             GitOp::RemoveFolder if place.names.is_empty() && place.git_dir != self.scope.git_dir => {
-                Verdict::Allow
+                Ruling::Allow
             }
             _ if place.role == Role::Admin && !belongs_in_admin_dir(&place.names) => {
-                Verdict::Refuse(if name == Name::Hook { Objection::Hook } else { Objection::Unknown })
+                Ruling::Refuse(if name == Name::Hook { Objection::Hook } else { Objection::Unknown })
             }
             _ if place.is_submodule && self.lies_in_stray_git_dir(&place) => {
-                Verdict::Refuse(Objection::NestedGitDir)
+                Ruling::Refuse(Objection::NestedGitDir)
             }
             GitOp::Remove | GitOp::RemoveFolder => self.removal(&place, name),
             _ if place.is_submodule && names::completes_git_dir(&place.names, op == GitOp::MakeFolder) => {
-                Verdict::Refuse(Objection::NestedGitDir)
+                Ruling::Refuse(Objection::NestedGitDir)
             }
             _ => match name {
                 Name::Checked(Content::CommonDir | Content::BackPointer) if place.role != Role::Admin => {
-                    Verdict::Refuse(Objection::Content(content::LEADS_ELSEWHERE.into()))
+                    Ruling::Refuse(Objection::Content(content::LEADS_ELSEWHERE.into()))
                 }
                 // As a clone does when it turns a new submodule's refs into tables.
                 Name::Checked(Content::Head)
                     if matches!(op, GitOp::Rewrite { .. }) && self.made.contains(&place.git_dir) =>
                 {
-                    Verdict::Check(Content::Head)
+                    Ruling::Check(Content::Head)
                 }
                 _ => by_name(&place.names, name, op),
             },
@@ -202,18 +202,18 @@ impl<D: Disk> Guard<D> {
     }
 
     /// `git gc` expires every worktree's reflog, and stops if it cannot.
-    fn foreign(&self, place: &Place<'_>, op: GitOp<'_>) -> Verdict {
+    fn foreign(&self, place: &Place<'_>, op: GitOp<'_>) -> Ruling {
         match (&place.names[..], op) {
             ([b"reftable", _], _) => by_name(&place.names, names::classify(&place.names), op),
             ([b"HEAD.lock"] | [b"logs" | b"refs", ..], _) if names::classify(&place.names) == Name::Lock => {
                 by_name(&place.names, Name::Lock, op)
             }
-            ([b"logs", _, ..], GitOp::Replace) => Verdict::Discard(None),
+            ([b"logs", _, ..], GitOp::Replace) => Ruling::Discard(None),
             // Sparse checkout moves `core.bare` there, and the check lets nothing else be lost.
             ([b"config.worktree" | b"config.worktree.lock"], _) if self.lacks_worktree_config(place) => {
                 by_name(&place.names, names::classify(&place.names), op)
             }
-            _ => Verdict::Refuse(Objection::OtherWorktree),
+            _ => Ruling::Refuse(Objection::OtherWorktree),
         }
     }
 
@@ -221,7 +221,7 @@ impl<D: Disk> Guard<D> {
         place.role == Role::Common && self.kind_at(&place.git_dir.child("config.worktree")).is_none()
     }
 
-    fn removal(&self, place: &Place<'_>, name: Name) -> Verdict {
+    fn removal(&self, place: &Place<'_>, name: Name) -> Ruling {
         let is_disposable = match place.role {
             Role::Admin => !self
                 .scope
@@ -238,16 +238,16 @@ impl<D: Disk> Guard<D> {
                 .map_or(true, |entries| entries.iter().any(|(_, kind)| *kind == Kind::Folder))
         };
         match name {
-            Name::Lock => Verdict::Lock,
-            Name::Hook => Verdict::Refuse(Objection::Hook),
-            Name::Alternates => Verdict::Refuse(Objection::Alternates),
-            Name::Unknown => Verdict::Refuse(Objection::Unknown),
-            Name::Checked(Content::Ref | Content::Index | Content::Conflicts) => Verdict::Allow,
+            Name::Lock => Ruling::Lock,
+            Name::Hook => Ruling::Refuse(Objection::Hook),
+            Name::Alternates => Ruling::Refuse(Objection::Alternates),
+            Name::Unknown => Ruling::Refuse(Objection::Unknown),
+            Name::Checked(Content::Ref | Content::Index | Content::Conflicts) => Ruling::Allow,
             Name::Checked(Content::Config) if is_disposable && has_folders() => {
-                Verdict::Refuse(Objection::Needed)
+                Ruling::Refuse(Objection::Needed)
             }
-            Name::Pillar | Name::Checked(_) if !is_disposable => Verdict::Refuse(Objection::Needed),
-            _ => Verdict::Allow,
+            Name::Pillar | Name::Checked(_) if !is_disposable => Ruling::Refuse(Objection::Needed),
+            _ => Ruling::Allow,
         }
     }
 }

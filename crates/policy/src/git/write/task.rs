@@ -2,7 +2,7 @@
 //! and add objects.
 
 use super::place::{Place, Role};
-use super::{GitOp, Guard, Verdict};
+use super::{GitOp, Guard, Ruling};
 use crate::git::names::{self, Name};
 use crate::git::syntax::Setting;
 use crate::git::{Content, Objection, content};
@@ -59,14 +59,14 @@ impl<D: Disk> Guard<D> {
     }
 
     /// `None` leaves it to the rules for any run.
-    pub(super) fn narrowed(&self, place: &Place<'_>, op: GitOp<'_>) -> Option<Verdict> {
+    pub(super) fn narrowed(&self, place: &Place<'_>, op: GitOp<'_>) -> Option<Ruling> {
         let task = self.own_branch(place)?;
         let names = &place.names[..];
         let objection = match names {
             // Git tries one name after another for a new worktree.
             [] if op == GitOp::MakeFolder => return None,
             _ if place.role == Role::Admin || !names::is_shared(names) => {
-                return place.is_foreign.then_some(Verdict::Refuse(Objection::OtherWorktree));
+                return place.is_foreign.then_some(Ruling::Refuse(Objection::OtherWorktree));
             }
             [b"objects", inner @ ..] => return self.among_objects(place, inner, op),
             [b"lfs", b"objects", ..] => return self.among_large_files(place, op),
@@ -85,10 +85,10 @@ impl<D: Disk> Guard<D> {
             _ if names::classify(names) == Name::Unknown => return None,
             _ => Objection::Shared,
         };
-        Some(Verdict::Refuse(objection))
+        Some(Ruling::Refuse(objection))
     }
 
-    fn among_objects(&self, place: &Place<'_>, inner: &[&[u8]], op: GitOp<'_>) -> Option<Verdict> {
+    fn among_objects(&self, place: &Place<'_>, inner: &[&[u8]], op: GitOp<'_>) -> Option<Ruling> {
         let name = names::classify(&place.names);
         // With a dot, it could pass for a pack.
         let is_temporary =
@@ -99,25 +99,25 @@ impl<D: Disk> Guard<D> {
             // Git moves what it has put in quarantine into the store file by file, and each is checked then.
             ([folder, ..], _) if names::is_quarantine(folder) => {
                 let is_ours = self.made.contains(&place.path_of(2));
-                return (!is_ours).then_some(Verdict::Refuse(Objection::OthersLock));
+                return (!is_ours).then_some(Ruling::Refuse(Objection::OthersLock));
             }
             (_, GitOp::MakeFolder | GitOp::RemoveFolder | GitOp::HardLink | GitOp::Symlink(_)) => {
-                Verdict::Refuse(Objection::Object)
+                Ruling::Refuse(Objection::Object)
             }
-            ([.., file], _) if is_temporary(file) => Verdict::Lock,
+            ([.., file], _) if is_temporary(file) => Ruling::Lock,
             ([b"pack" | b"info", ..], GitOp::Create { .. } | GitOp::Replace) => {
-                Verdict::Refuse(Objection::Pack)
+                Ruling::Refuse(Objection::Pack)
             }
-            _ if name == Name::Lock => Verdict::Lock,
-            ([_, _], GitOp::Replace | GitOp::Touch { .. }) => Verdict::Check(Content::Object),
-            _ => Verdict::Refuse(Objection::Object),
+            _ if name == Name::Lock => Ruling::Lock,
+            ([_, _], GitOp::Replace | GitOp::Touch { .. }) => Ruling::Check(Content::Object),
+            _ => Ruling::Refuse(Objection::Object),
         })
     }
 
-    fn among_large_files(&self, place: &Place<'_>, op: GitOp<'_>) -> Option<Verdict> {
+    fn among_large_files(&self, place: &Place<'_>, op: GitOp<'_>) -> Option<Ruling> {
         match op {
-            GitOp::Remove | GitOp::Rewrite { .. } => Some(Verdict::Refuse(Objection::Object)),
-            GitOp::Replace => self.kind_at(&place.path_of(place.names.len())).map(|_| Verdict::Discard(None)),
+            GitOp::Remove | GitOp::Rewrite { .. } => Some(Ruling::Refuse(Objection::Object)),
+            GitOp::Replace => self.kind_at(&place.path_of(place.names.len())).map(|_| Ruling::Discard(None)),
             _ => None,
         }
     }

@@ -144,8 +144,8 @@ fn attempt(guard: &mut Guard<Memory>, path: &Path, change: Change) -> bool {
         (Change::File(_), _) => GitOp::Replace,
     };
     match (guard.decide(path, op), change) {
-        (Verdict::Check(kind), Change::File(text)) if guard.check(path, kind, text.as_bytes()).is_ok() => {}
-        (Verdict::Allow, _) => {}
+        (Ruling::Check(kind), Change::File(text)) if guard.check(path, kind, text.as_bytes()).is_ok() => {}
+        (Ruling::Allow, _) => {}
         _ => return false,
     }
     match change {

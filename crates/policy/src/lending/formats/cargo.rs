@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Login, Place, Stored, Text, in_capitals, variables};
+use super::{Login, LoginSource, Stored, Text, in_capitals, variables};
 use crate::Facts;
 use crate::lending::login::Scheme;
 
@@ -24,10 +24,10 @@ pub(in crate::lending) fn read(files: &mut [Text], facts: &Facts) -> Vec<Stored>
         }
     }
     for (name, value) in variables(facts) {
-        let setting = || (String::from(value), Place::ToolVariable(name.into()));
+        let setting = || (String::from(value), LoginSource::ToolVariable(name.into()));
         settings.extend(name.strip_prefix(PREFIX).map(|key| (key.into(), setting())));
     }
-    let stored = |(key, (url, place)): (&String, &(String, Place))| {
+    let stored = |(key, (url, place)): (&String, &(String, LoginSource))| {
         let key = format!("{}_TOKEN", key.strip_suffix("_INDEX")?);
         // The host of an index in git never sees the token, which is for another.
         let token = settings.get(&key).filter(|_| url.starts_with("sparse+"));

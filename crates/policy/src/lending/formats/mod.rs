@@ -8,7 +8,7 @@ pub(super) mod python;
 use percent_encoding::percent_decode_str;
 
 use super::Login;
-use super::login::Place;
+use super::login::LoginSource;
 use crate::Facts;
 use crate::network::{Destination, HostName};
 use crate::secrets::split_login;
@@ -17,7 +17,7 @@ pub(super) type Reader = fn(&mut [Text], &Facts) -> Vec<Stored>;
 
 /// One of the user's files.
 pub(super) struct Text {
-    pub place: Place,
+    pub place: LoginSource,
     pub text: String,
     /// What a reader has found wrong with it.
     pub fault: Option<&'static str>,
@@ -52,7 +52,7 @@ impl Stored {
     }
 
     /// The one that stands in `url` itself.
-    fn in_url(url: &str, place: &Place) -> Option<Self> {
+    fn in_url(url: &str, place: &LoginSource) -> Option<Self> {
         let login = split_login(url.split_once("://")?.1).0.strip_suffix('@')?;
         let (user, password) = login.split_once(':').unwrap_or((login, ""));
         let in_url = Some(Login::pair(place.clone(), user, password).secret);

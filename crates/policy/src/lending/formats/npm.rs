@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT;
 
-use super::{Login, Place, Stored, Text, variable, variables};
+use super::{Login, LoginSource, Stored, Text, variable, variables};
 use crate::Facts;
 use crate::lending::login::Scheme;
 
@@ -25,11 +25,11 @@ pub(in crate::lending) fn read(files: &mut [Text], facts: &Facts) -> Vec<Stored>
         if let Some((_, key)) =
             name.split_at_checked(11).filter(|it| it.0.eq_ignore_ascii_case("npm_config_"))
         {
-            settings.insert(key.into(), (value.into(), Place::ToolVariable(name.into())));
+            settings.insert(key.into(), (value.into(), LoginSource::ToolVariable(name.into())));
         }
     }
     let decoded = |text: &str| String::from_utf8(STANDARD_PAD_INDIFFERENT.decode(text).ok()?).ok();
-    let stored = |(key, (value, place)): (&String, &(String, Place))| {
+    let stored = |(key, (value, place)): (&String, &(String, LoginSource))| {
         let Some((url, kind)) = key.strip_prefix("//").and_then(|key| key.rsplit_once(':')) else {
             let stored =
                 Stored::in_url(value, place).filter(|_| key.to_ascii_lowercase().ends_with("registry"))?;

@@ -2,7 +2,7 @@
 
 use toml::Value;
 
-use super::{Login, Place, Stored, Text, in_capitals, variable};
+use super::{Login, LoginSource, Stored, Text, in_capitals, variable};
 use crate::Facts;
 use crate::lending::login::Scheme;
 
@@ -18,10 +18,13 @@ fn urls(text: &str) -> impl Iterator<Item = (&str, &str)> {
     })
 }
 
-fn in_variables<'a>(names: &'a [&str], facts: &'a Facts) -> impl Iterator<Item = (Place, &'a str, &'a str)> {
+fn in_variables<'a>(
+    names: &'a [&str],
+    facts: &'a Facts,
+) -> impl Iterator<Item = (LoginSource, &'a str, &'a str)> {
     names.iter().flat_map(|name| {
         let found = urls(variable(facts, name).unwrap_or_default());
-        found.map(|(key, url)| (Place::ToolVariable(name.to_string()), key, url))
+        found.map(|(key, url)| (LoginSource::ToolVariable(name.to_string()), key, url))
     })
 }
 
@@ -50,10 +53,13 @@ fn of_index(name: &str, url: &str, facts: &Facts) -> Option<Stored> {
     let [user, password] =
         ["USERNAME", "PASSWORD"].map(|part| format!("UV_INDEX_{}_{part}", in_capitals(name)));
     let user = variable(facts, &user).unwrap_or_default();
-    Stored::at(url, Login::pair(Place::ToolVariable(password.clone()), user, variable(facts, &password)?))
+    Stored::at(
+        url,
+        Login::pair(LoginSource::ToolVariable(password.clone()), user, variable(facts, &password)?),
+    )
 }
 
-fn search(value: &Value, place: &Place, facts: &Facts, found: &mut Vec<Stored>) {
+fn search(value: &Value, place: &LoginSource, facts: &Facts, found: &mut Vec<Stored>) {
     let text = |key| value.get(key).and_then(Value::as_str);
     found.extend(text("name").zip(text("url")).and_then(|(name, url)| of_index(name, url, facts)));
     // As `uv auth login` saves it.

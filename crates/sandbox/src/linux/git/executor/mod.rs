@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use pinfold_policy::git::{
-    Content, GitOp, Guard, Objection, SIGNING_FILE, StandIn, Verdict, is_temporary, orders_in, permitted_mode,
+    Content, GitOp, Guard, Objection, Ruling, SIGNING_FILE, StandIn, is_temporary, orders_in, permitted_mode,
 };
 use pinfold_policy::{RealPath, Refusal};
 use pinfold_store::{Identity, Journal, Note};
@@ -107,7 +107,7 @@ impl Executor {
     /// Answers `access` for what `place` is.
     pub fn access(&self, path: &Path, place: &File, wanted: Access) -> Result<()> {
         let is_refused =
-            || matches!(self.guard.decide(path, GitOp::Rewrite { is_locked: false }), Verdict::Refuse(_));
+            || matches!(self.guard.decide(path, GitOp::Rewrite { is_locked: false }), Ruling::Refuse(_));
         if wanted.contains(Access::WRITE_OK) && !place.metadata()?.is_dir() && is_refused() {
             return Err(Errno::ACCESS.into());
         }
@@ -130,9 +130,9 @@ impl Executor {
     }
 
     /// Never returns a refusal as a verdict.
-    fn judge(&mut self, path: &Path, op: GitOp<'_>) -> Result<Verdict> {
+    fn judge(&mut self, path: &Path, op: GitOp<'_>) -> Result<Ruling> {
         let verdict = self.guard.decide(path, op);
-        if let Verdict::Refuse(objection) = verdict {
+        if let Ruling::Refuse(objection) = verdict {
             return self.refuse(path, objection);
         }
         if let Some(git_dir) =
@@ -146,11 +146,11 @@ impl Executor {
     }
 
     /// Judges a change to something that exists, and returns that.
-    fn judge_existing(&mut self, path: &Path, op: GitOp<'_>) -> Result<(File, Verdict)> {
+    fn judge_existing(&mut self, path: &Path, op: GitOp<'_>) -> Result<(File, Ruling)> {
         let verdict = self.judge(path, op)?;
         let place =
-            if verdict == Verdict::Check(Content::Pointer) { self.look(path) } else { self.place(path) }?;
-        if verdict == Verdict::Lock && !self.holds(path, &place)? {
+            if verdict == Ruling::Check(Content::Pointer) { self.look(path) } else { self.place(path) }?;
+        if verdict == Ruling::Lock && !self.holds(path, &place)? {
             return self.refuse(path, Objection::OthersLock);
         }
         Ok((place, verdict))
@@ -202,7 +202,7 @@ impl Executor {
 
     pub fn hard_link(&mut self, from: &Path, to: &Path) -> Result<()> {
         // Git tries this first for an object, as libgit2 does for a lock, and then renames the file.
-        let is_checked = || self.guard.decide(to, GitOp::Replace) == Verdict::Check(Content::Object);
+        let is_checked = || self.guard.decide(to, GitOp::Replace) == Ruling::Check(Content::Object);
         if self.locks.contains_key(from) && !is_temporary(from) || is_checked() {
             return Err(Errno::PERM.into());
         }
@@ -222,7 +222,7 @@ impl Executor {
         op: GitOp<'_>,
         act: impl FnOnce(File, &OsStr) -> rustix::io::Result<()>,
     ) -> Result<()> {
-        if self.judge(path, op)? != Verdict::Allow {
+        if self.judge(path, op)? != Ruling::Allow {
             return self.refuse(path, Objection::Unknown);
         }
         let (folder, name) = self.split(path)?;
@@ -248,13 +248,13 @@ impl Executor {
         let mode = permitted_mode(path, false, mode);
         let is_exclusive = flags.contains(OFlags::EXCL);
         let created = match self.judge(path, GitOp::Create { is_exclusive })? {
-            Verdict::Discard(objection) => Ok((
+            Ruling::Discard(objection) => Ok((
                 in_memory(b"")?,
                 Writes::Nowhere(objection.map(|objection| self.refusal(path, objection))),
             )),
-            Verdict::Check(_) if self.place(path).is_ok() => Err(Errno::EXIST.into()),
-            Verdict::Check(kind) => Ok((in_memory(b"")?, Writes::Checked { kind, mode })),
-            Verdict::Allow if !is_temporary(path) => self
+            Ruling::Check(_) if self.place(path).is_ok() => Err(Errno::EXIST.into()),
+            Ruling::Check(kind) => Ok((in_memory(b"")?, Writes::Checked { kind, mode })),
+            Ruling::Allow if !is_temporary(path) => self
                 .open(path, flags | OFlags::CREATE | OFlags::EXCL, mode)
                 .map(|file| (file, Writes::Through)),
             _ => self.take_lock(path, flags, mode).map(|file| (file, Writes::Through)),
@@ -272,7 +272,7 @@ impl Executor {
         let (place, verdict) = self.judge_existing(path, GitOp::Rewrite { is_locked })?;
         let metadata = place.metadata()?;
         match verdict {
-            Verdict::Check(kind) => {
+            Ruling::Check(kind) => {
                 let text =
                     if flags.contains(OFlags::TRUNC) { Vec::new() } else { self.read(path, &place, kind)? };
                 Ok((in_memory(&text)?, Writes::Checked { kind, mode: metadata.mode() & 0o777 }))
@@ -310,14 +310,14 @@ impl Executor {
             return self.refuse(to, Objection::Link);
         }
         // No other run can have this run's lock open, as it could any other file.
-        let is_sealed = source == Verdict::Lock && metadata.nlink() == 1;
+        let is_sealed = source == Ruling::Lock && metadata.nlink() == 1;
         match self.judge(to, GitOp::Replace)? {
             // The one that is there stays. Two gits may well write the same object at once.
-            Verdict::Check(Content::Object) if self.place(to).is_ok() => {
+            Ruling::Check(Content::Object) if self.place(to).is_ok() => {
                 self.check_object(to, &reopen(&place, OFlags::RDONLY)?)?;
                 self.unlink(from)?;
             }
-            Verdict::Check(kind) if is_sealed && seal.is_some() => {
+            Ruling::Check(kind) if is_sealed && seal.is_some() => {
                 seal.into_iter().for_each(|seal| seal());
                 match kind {
                     Content::Index => self.check(to, kind, &map_index(&reopen(&place, OFlags::RDONLY)?)?)?,
@@ -326,20 +326,20 @@ impl Executor {
                 }
                 self.move_file(from, to, flags)?;
             }
-            Verdict::Check(_) if flags.contains(RenameFlags::NOREPLACE) && self.place(to).is_ok() => {
+            Ruling::Check(_) if flags.contains(RenameFlags::NOREPLACE) && self.place(to).is_ok() => {
                 return Err(Errno::EXIST.into());
             }
-            Verdict::Check(Content::Object) => {
+            Ruling::Check(Content::Object) => {
                 self.copy_object(&place, to).and_then(|()| self.unlink(from))?
             }
-            Verdict::Check(kind) => {
+            Ruling::Check(kind) => {
                 // Git trusts an index's entries only as far as they are older than the index.
                 let (time, text) = (metadata.modified().ok(), self.read(to, &place, kind)?);
                 self.store_as_of(time, to, kind, &text, metadata.mode())?;
                 self.unlink(from)?;
             }
-            Verdict::Lock if !is_sealed => return self.refuse(to, Objection::InPlace),
-            Verdict::Lock => {
+            Ruling::Lock if !is_sealed => return self.refuse(to, Objection::InPlace),
+            Ruling::Lock => {
                 // Taking the name first keeps the file from replacing a lock that another git takes meanwhile.
                 if !self.place(to).is_ok_and(|old| self.holds(to, &old).unwrap_or(false)) {
                     self.take_lock(to, OFlags::WRONLY, 0o600)?;
@@ -347,7 +347,7 @@ impl Executor {
                 self.hold(to, &place)?;
                 self.move_file(from, to, RenameFlags::empty())?;
             }
-            Verdict::Discard(_) => self.unlink(from)?,
+            Ruling::Discard(_) => self.unlink(from)?,
             _ => {
                 if is_temporary(to) {
                     self.hold(to, &place)?;
@@ -370,7 +370,7 @@ impl Executor {
         let (place, verdict) = self.judge_existing(path, GitOp::Touch { is_folder })?;
         if place.metadata()?.is_symlink() {
             return self.refuse(path, Objection::Link);
-        } else if verdict == Verdict::Check(Content::Object) {
+        } else if verdict == Ruling::Check(Content::Object) {
             // Git marks an object that it uses again. With an earlier time, `git gc` might prune it.
             let now = Timespec { tv_sec: 0, tv_nsec: fs::UTIME_NOW };
             let times = Timestamps { last_access: now, last_modification: now };
