@@ -168,3 +168,14 @@ fn a_build_folder_named_by_a_variable_is_private_and_lasts() {
     world.inside("cat $CARGO_TARGET_DIR/out").prints("built");
     assert!(!world.exists("~/targets/out"));
 }
+
+#[test]
+fn certificates_are_readable_whether_their_variable_is_exported_or_set_by_a_flag() {
+    let mut world = World::new();
+    let (text, script) = ("-----BEGIN CERTIFICATE-----", "cat ~/ca.pem");
+    let file = world.write("~/ca.pem", text);
+    world.inside(script).is_denied();
+    world.inside_with(&["-e", &format!("SSL_CERT_FILE={}", file.display())], script).prints(text);
+    world.set("SSL_CERT_FILE", file).inside(script).prints(text);
+    world.inside_with(&["-e", "SSL_CERT_FILE="], script).is_denied();
+}

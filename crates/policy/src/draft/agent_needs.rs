@@ -101,7 +101,7 @@ impl Draft<'_> {
         let word = word.strip_prefix("file://").unwrap_or(word);
         let path = match word.split_once('/').filter(|(first, _)| first.starts_with(['$', '{'])) {
             Some((first, rest)) => {
-                Path::new(self.agent.variables.get(OsStr::new(references(first).next()?))?).join(rest)
+                Path::new(self.variables.get(OsStr::new(references(first).next()?))?).join(rest)
             }
             None => word.into(),
         };

@@ -4,31 +4,20 @@ use std::path::{Path, PathBuf};
 
 use super::Draft;
 use crate::exchange::{Exchange, NewFiles, Rule, SharedFile, SharedHistory, Twin};
-use crate::layers::Layers;
 use crate::profile::place::path_in_variable;
 use crate::profile::{Agent, Pattern, Place, SettingsFiles, Transcripts};
-use crate::{
-    Access, Error, Kind, Origin, RealPath, Resolved, Response, Seed, VariableRule, Variables, Watch,
-};
+use crate::{Access, Error, Kind, Origin, RealPath, Resolved, Response, Seed, Watch};
 
 /// What is known of the run's agent so far.
 #[derive(Default)]
 pub(super) struct AgentState {
-    /// The user's, with those that a flag or the config sets.
-    pub variables: Variables,
     /// Each as the agent spells it, and where that leads.
     pub folders: Vec<(PathBuf, RealPath)>,
     pub exchange: Exchange,
 }
 
 impl Draft<'_> {
-    pub(super) fn open_agent_state(&mut self, agent: &Agent, layers: &Layers) -> Result<(), Error> {
-        self.agent.variables = self.facts.variables.clone();
-        for (_, rule) in layers.list(|set| &set.env) {
-            if let VariableRule::Set(name, value) = rule {
-                self.agent.variables.insert(name.clone(), value.clone());
-            }
-        }
+    pub(super) fn open_agent_state(&mut self, agent: &Agent) -> Result<(), Error> {
         let project = &self.policy.project;
         self.agent.exchange.roots = vec![project.root.clone(), project.identity().clone()];
         self.agent.exchange.roots.dedup();
@@ -66,7 +55,7 @@ impl Draft<'_> {
 
     fn paths_of(&self, place: &Place) -> Vec<PathBuf> {
         let first = self.agent.folders.first().map_or(&self.facts.home, |(spelt, _)| spelt);
-        place.paths(first, &self.agent.variables, self.facts, &self.policy.project)
+        place.paths(first, &self.variables, self.facts, &self.policy.project)
     }
 
     /// With a wildcard, the real files that it covers.
@@ -259,9 +248,7 @@ impl Draft<'_> {
 
     pub(super) fn finish_agent_state(&mut self, agent: &Agent) {
         for name in agent.folders.iter().filter_map(Place::variable) {
-            if let Some(value) =
-                self.agent.variables.get(std::ffi::OsStr::new(name)).filter(|it| !it.is_empty())
-            {
+            if let Some(value) = self.variable(name) {
                 let path = path_in_variable(value.as_ref(), self.facts);
                 self.policy.environment.insert(name.into(), path.into());
                 self.policy.redirectable.push(name.into());

@@ -81,10 +81,8 @@ impl Draft<'_> {
     ) -> Result<Authorities, Error> {
         let exists = |path: &PathBuf| self.resolver.resolve(path).is_ok_and(|found| found.entry.is_some());
         let system = SYSTEM_BUNDLES.map(PathBuf::from).into_iter().find(exists);
-        // `-e` may have set them otherwise.
-        let values = |name: &&str| {
-            [self.facts.variable(name), self.policy.environment.get(OsStr::new(name)).map(|it| &**it)]
-        };
+        // The proxy connects from outside, so what `-e` has replaced still counts.
+        let values = |name: &&str| [self.facts.variable(name), self.variable(name)];
         let set = CERTIFICATE_VARIABLES.iter().chain(&VARIABLES).flat_map(values).flatten();
         let unnamed = system.into_iter().chain(set.flat_map(std::env::split_paths));
         let unnamed = unnamed.map(|path| Named { path, ..Named::default() });

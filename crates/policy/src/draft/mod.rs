@@ -32,6 +32,7 @@ mod toolchains;
 mod user;
 mod weak_grants;
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
@@ -51,8 +52,8 @@ use crate::lending::Lender;
 use crate::profile::Profile;
 use crate::{
     Access, Backend, BackendChoice, Config, Error, Facts, GitFilter, Guarantee, Guarantees, Host, Kind, Link,
-    Origin, Policy, Project, RealPath, Refusals, Resolver, Response, Seed, Settings, VariableRule, Watch,
-    environment, project,
+    Origin, Policy, Project, RealPath, Refusals, Resolver, Response, Seed, Settings, VariableRule, Variables,
+    Watch, environment, project,
 };
 
 /// One `pinfold run`, as asked for.
@@ -76,6 +77,8 @@ pub struct Request<'a> {
 
 struct Draft<'a> {
     facts: &'a Facts,
+    /// The user's, with those that a flag, the config or the profile sets.
+    variables: Cow<'a, Variables>,
     resolver: Resolver<'a>,
     places: Places,
     /// The well-known secrets, as they are spelt and where that leads. They are looked up when first needed.
@@ -175,8 +178,13 @@ impl<'a> Draft<'a> {
             ssh_agent_socket: facts.variable(ssh_agent::SOCKET_VARIABLE).map(Into::into),
             project,
         };
+        let mut variables = Cow::Borrowed(&facts.variables);
+        for (name, value) in layers.list(|set| &set.env).filter_map(|(_, rule)| rule.assignment()) {
+            variables.to_mut().insert(name, value);
+        }
         Ok(Self {
             facts,
+            variables,
             resolver,
             places,
             secrets: OnceCell::new(),
@@ -208,9 +216,9 @@ impl<'a> Draft<'a> {
         let agent = request.profile.agent.as_ref();
         // Programs may lie in the agent's folders, and its scripts among programs.
         if let Some(agent) = agent {
-            self.open_agent_state(agent, layers)?;
+            self.open_agent_state(agent)?;
         }
-        self.open_programs(layers, request.command.first().map_or(OsStr::new(""), |program| program))?;
+        self.open_programs(request.command.first().map_or(OsStr::new(""), |program| program))?;
         self.open_own_program();
         if let Some(agent) = agent.filter(|_| request.profile.takes_flags(request.command)) {
             self.add_agent_flags(agent)?;
@@ -286,6 +294,14 @@ impl<'a> Draft<'a> {
 
     fn access(&self, path: &RealPath) -> &Access {
         &self.policy.grants.governing(path).access
+    }
+
+    /// As the command will have it, if it gets it at all. An empty one counts as unset.
+    ///
+    /// The table of tools and git's settings go by [`Facts::variable`]: they hide logins, and watch what git obeys, in
+    /// the places that are used outside.
+    fn variable(&self, name: &str) -> Option<&OsStr> {
+        self.variables.get(OsStr::new(name)).map(OsString::as_os_str).filter(|value| !value.is_empty())
     }
 
     /// The global ones, whatever their conditions, and then the repository's.

@@ -4,19 +4,13 @@ use std::ffi::OsStr;
 use std::path::Path;
 
 use super::Draft;
-use crate::layers::Layers;
 use crate::tools::INSTALLATIONS;
-use crate::{Access, Cause, Error, Kind, Origin, RealPath, Refusal, Resolved, Seed, VariableRule};
+use crate::{Access, Cause, Error, Kind, Origin, RealPath, Refusal, Resolved, Seed};
 
 impl Draft<'_> {
-    pub(super) fn open_programs(&mut self, layers: &Layers, command: &OsStr) -> Result<(), Error> {
-        let set_by_user = layers.list(|set| &set.env).filter_map(|(_, rule)| match rule {
-            VariableRule::Set(name, value) if name == "PATH" => Some(value.as_os_str()),
-            _ => None,
-        });
-        let search_path = set_by_user.last().or(self.facts.variable("PATH"));
+    pub(super) fn open_programs(&mut self, command: &OsStr) -> Result<(), Error> {
         // bash reads a `~` in PATH as home.
-        let folders = search_path.into_iter().flat_map(std::env::split_paths);
+        let folders = self.variable("PATH").into_iter().flat_map(std::env::split_paths);
         let folders: Vec<_> = folders.map(|folder| self.facts.expand(&folder, Path::new(""))).collect();
         let mut seen = Vec::new();
         for folder in &folders {

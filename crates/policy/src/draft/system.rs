@@ -32,8 +32,8 @@ impl Draft<'_> {
                 self.offer(found, Access::Read, Origin::System);
             }
         }
-        let lists = CERTIFICATE_VARIABLES.iter().filter_map(|name| self.facts.variable(name));
-        for path in lists.flat_map(std::env::split_paths) {
+        let lists = CERTIFICATE_VARIABLES.iter().filter_map(|name| self.variable(name));
+        for path in Vec::from_iter(lists.flat_map(std::env::split_paths)) {
             self.open_certificates(&path, &[], None)?;
         }
         if let Some(line) = self.facts.account.as_ref().and_then(|account| account.remote_line.as_ref())
