@@ -70,6 +70,15 @@ impl Agent {
         }
     }
 
+    /// Each names one more folder of its state, if it is set.
+    fn folder_variables(self) -> &'static [&'static str] {
+        match self {
+            Self::Claude => &["CLAUDE_CODE_TMPDIR"],
+            Self::Codex => &["CODEX_SQLITE_HOME"],
+            Self::Gemini | Self::Opencode => &[],
+        }
+    }
+
     /// The first holds the hook. A `.env` sets variables for the shell that starts it.
     fn hook_file_names(self) -> &'static [&'static str] {
         match self {
@@ -92,7 +101,10 @@ impl Agent {
 
     /// The folders of its own state, which its tools may write.
     pub fn state_folders(self, home: &Path, variables: &Variables) -> Vec<PathBuf> {
-        self.folders().iter().map(|folder| folder.find(home, variables)).collect()
+        let named = self.folder_variables().iter().filter_map(|name| variables.get(OsStr::new(name)));
+        // One that holds home would open all of that.
+        let named = named.map(PathBuf::from).filter(|folder| !home.starts_with(folder));
+        self.folders().iter().map(|folder| folder.find(home, variables)).chain(named).collect()
     }
 
     /// The user's files that hold its hook, or decide whether that runs. No tool may change them.
@@ -110,5 +122,26 @@ impl Agent {
 impl fmt::Display for Agent {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.name())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use pinfold_policy::Config;
+    use pinfold_policy::profile::Profile;
+
+    use super::*;
+
+    #[test]
+    fn each_variable_that_moves_a_folder_of_an_agents_profile_moves_it_here_too() {
+        for agent in Agent::ALL {
+            let profile = Profile::select(&Config::default(), None, agent.name().as_ref()).unwrap();
+            let folders = profile.agent.unwrap().folders;
+            assert_eq!(folders[0].variable(), Some(agent.settings_variable()));
+            for name in folders.iter().map(|folder| folder.variable().unwrap()) {
+                let found = agent.state_folders("/home".as_ref(), &[(name.into(), "/moved".into())].into());
+                assert!(found.iter().any(|folder| folder.starts_with("/moved")), "{name}");
+            }
+        }
     }
 }

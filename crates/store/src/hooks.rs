@@ -46,20 +46,15 @@ pub fn hook_caveats(path: &Path, agent: Agent) -> Result<Vec<(PathBuf, Caveat)>,
     let text = file::read_policy(path)?.unwrap_or_default();
     let mut found =
         Vec::from_iter(hook::caveats(agent, &text).into_iter().map(|caveat| (path.into(), caveat)));
-    let config = path.with_file_name("config.toml");
-    // Codex reads an empty file as no settings.
-    let has_settings = agent == Agent::Codex && fs::metadata(&config).is_ok_and(|found| found.len() > 0);
-    if has_settings && let Some(text) = file::read_policy(&config)? {
-        let settings: toml::Table = text.parse().map_err(|error: toml::de::Error| Error::NotUnderstood {
-            path: config.clone(),
-            line: None,
-            problem: error.message().into(),
+    // An empty file is no settings there.
+    let other = hook::other_settings(agent).map(|name| path.with_file_name(name));
+    if let Some(other) = other.filter(|other| fs::metadata(other).is_ok_and(|found| found.len() > 0))
+        && let Some(text) = file::read_policy(&other)?
+    {
+        let caveats = hook::other_caveats(&text).map_err(|BadSettings { line, problem }| {
+            Error::NotUnderstood { path: other.clone(), line, problem }
         })?;
-        for (key, name) in [("hooks", "features.hooks"), ("codex_hooks", "features.codex_hooks")] {
-            if settings.get("features").and_then(|features| features.get(key)?.as_bool()) == Some(false) {
-                found.push((config.clone(), Caveat::SwitchedOff(name)));
-            }
-        }
+        found.extend(caveats.into_iter().map(|caveat| (other.clone(), caveat)));
     }
     Ok(found)
 }

@@ -3,6 +3,7 @@
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
 use pinfold_policy::document::JSON_SYNTAX;
+use pinfold_policy::text::line_at;
 use serde_json::Value;
 
 use super::launcher::{AGENT_SECONDS, Launcher, is_own_command, is_own_plugin};
@@ -92,6 +93,28 @@ pub fn caveats(agent: Agent, text: &str) -> Vec<Caveat> {
         (!is_gemini && serde_json::from_str::<Value>(text).is_err(), Caveat::Comments(agent)),
     ];
     found.into_iter().filter_map(|(holds, caveat)| holds.then_some(caveat)).collect()
+}
+
+/// The file beside the hook's in which the agent has more settings, if it has one.
+pub fn other_settings(agent: Agent) -> Option<&'static str> {
+    (agent == Agent::Codex).then_some("config.toml")
+}
+
+/// What in the text of [`other_settings`] would keep the hook from running.
+pub fn other_caveats(text: &str) -> Result<Vec<Caveat>, BadSettings> {
+    let settings: toml::Table = text.parse().map_err(|error: toml::de::Error| BadSettings {
+        line: error.span().map(|span| line_at(text, span.start)),
+        problem: error.message().into(),
+    })?;
+    let is_off = |name: &&str| {
+        let value = name.split_once('.').and_then(|(table, key)| settings.get(table)?.get(key));
+        value.and_then(toml::Value::as_bool) == Some(false)
+    };
+    Ok(["features.hooks", "features.codex_hooks"]
+        .into_iter()
+        .filter(is_off)
+        .map(Caveat::SwitchedOff)
+        .collect())
 }
 
 fn check_plugin(text: &str) -> Result<(), BadSettings> {

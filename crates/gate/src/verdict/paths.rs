@@ -5,15 +5,17 @@ use std::path::{Path, PathBuf};
 use pinfold_policy::Kind;
 
 use super::guesses::Guesser;
-use crate::Call;
 use crate::options::Arguments;
 use crate::risk::{Effect, touches};
 use crate::rule::{Unknowns, spells_word};
 use crate::scene::{Place, Scene, Trouble};
 use crate::shell::{Line, Part, Word};
+use crate::{Agent, Call};
 
-/// Variables that a line is taken to see as the gate does.
-const KNOWN_VARIABLES: &[&str] = &["XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"];
+/// Whether a line is taken to see this variable as the gate does.
+fn is_known(variable: &str) -> bool {
+    variable == "XDG_CONFIG_HOME" || Agent::ALL.iter().any(|agent| agent.settings_variable() == variable)
+}
 
 pub struct Touch {
     pub effect: Effect,
@@ -123,9 +125,7 @@ pub fn known_text<'a>(part: &'a Part, folder: Option<&'a Path>, scene: &'a Scene
         Part::Text(text) | Part::Glob(text) => Some(text),
         Part::Variable { name, .. } if name == "HOME" => scene.facts.home.to_str(),
         Part::Variable { name, .. } if name == "PWD" => folder?.to_str(),
-        Part::Variable { name, .. } if KNOWN_VARIABLES.contains(&name.as_str()) => {
-            scene.facts.variable(name)?.to_str()
-        }
+        Part::Variable { name, .. } if is_known(name) => scene.facts.variable(name)?.to_str(),
         Part::Variable { .. } | Part::Unknown { .. } => None,
     }
 }

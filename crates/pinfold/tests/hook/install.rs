@@ -190,6 +190,7 @@ fn install_says_what_would_keep_the_hook_from_running() {
         (Agent::Claude, "~/.claude/settings.json", "{} // mine", "has comments"),
         (Agent::Codex, "~/.codex/config.toml", "[features]\nhooks = false", "features.hooks"),
         (Agent::Codex, "~/.codex/config.toml", "[features", "cannot tell"),
+        (Agent::Codex, "~/.codex/config.toml", "\n[features", "line 2"),
         (Agent::Gemini, "~/.gemini/settings.json", r#"{"hooksConfig": {"enabled": false}}"#, "hooksConfig"),
         (
             Agent::Gemini,

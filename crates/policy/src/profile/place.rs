@@ -48,7 +48,7 @@ impl TryFrom<String> for Place {
 }
 
 impl Place {
-    pub(crate) fn variable(&self) -> Option<&str> {
+    pub fn variable(&self) -> Option<&str> {
         self.variable.as_ref().map(|(name, _)| name.as_str())
     }
 
