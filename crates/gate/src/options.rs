@@ -102,13 +102,18 @@ pub fn system_program(word: &Word) -> Option<&str> {
     (!name.contains('/')).then_some(name)
 }
 
+/// Each of git's global options, with its value.
+pub fn git_options(mut arguments: &[Word]) -> impl Iterator<Item = &[Word]> {
+    std::iter::from_fn(move || {
+        let option = arguments.first().filter(|word| is_option(word))?;
+        let length = if takes_value("git", option, true) == TakesValue::Yes { 2 } else { 1 };
+        arguments.split_off(..length.min(arguments.len()))
+    })
+}
+
 /// Git's global options, and the rest from the subcommand on.
 pub fn split_git(arguments: &[Word]) -> (&[Word], &[Word]) {
-    let mut at = 0;
-    while let Some(option) = arguments.get(at).filter(|word| is_option(word)) {
-        at += if takes_value("git", option, true) == TakesValue::Yes { 2 } else { 1 };
-    }
-    arguments.split_at(at.min(arguments.len()))
+    arguments.split_at(git_options(arguments).map(<[Word]>::len).sum())
 }
 
 /// Whether these global options leave git doing what it would do without them, perhaps in another folder.

@@ -259,6 +259,8 @@ fn git_runs_what_its_command_line_names() {
             ("git -c alias.p=p p", "(git p)"),
             ("git -c alias.p=push status", ""),
             ("git -c core.pager='a b' log", "(a b)"),
+            ("git -C . -c core.gitProxy=a -c trailer.x.cmd=b -c hook.x.y.command=c log", "(a) ; (b) ; (c)"),
+            ("git -c core.hooksPath=a -c user.name=b -c x=c log", ""),
             ("git rebase main -x 'a; b' --exec=c", "a ; b ; c"),
             ("git submodule --quiet foreach --recursive 'a; b'", "(cd ?) ; a ; b"),
             ("/usr/lib/git-core/git-push x", "(git push x)"),

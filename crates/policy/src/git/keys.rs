@@ -69,10 +69,10 @@ const HARMLESS: &[(&str, &str, Value)] = &[
     ("user", "name email useconfigonly", Value::Any),
 ];
 
-/// Their values are commands, or lead git to files that hold commands.
-const PROGRAMS: &[(&str, &str)] = &[
+/// Their values are programs, or lines of shell.
+const COMMANDS: &[(&str, &str)] = &[
     ("browser.*", "cmd path"),
-    ("core", "alternaterefscommand askpass editor fsmonitor gitproxy hookspath pager sshcommand worktree"),
+    ("core", "alternaterefscommand askpass editor fsmonitor gitproxy pager sshcommand"),
     ("credential", "helper"),
     ("credential.*", "helper"),
     ("diff", "external"),
@@ -85,21 +85,14 @@ const PROGRAMS: &[(&str, &str)] = &[
     ("guitool.*", "cmd"),
     ("hook.*", "command"),
     ("imap", "tunnel"),
-    ("include", "path"),
-    ("includeif.*", "path"),
-    ("init", "templatedir"),
     ("instaweb", "browser httpd"),
     ("interactive", "difffilter"),
-    ("lfs", "standalonetransferagent"),
-    ("lfs.*", "args clean path smudge standalonetransferagent"),
+    ("lfs.*", "clean path smudge"),
     ("man.*", "cmd path"),
     ("merge.*", "driver"),
     ("mergetool.*", "cmd path"),
     ("pager", "*"),
-    ("protocol", "allow"),
-    ("protocol.*", "allow"),
-    ("pull", "octopus twohead"),
-    ("remote.*", "receivepack uploadpack vcs"),
+    ("remote.*", "receivepack uploadpack"),
     ("sendemail", "cccmd headercmd sendmailcmd smtpserver tocmd"),
     ("sendemail.*", "cccmd headercmd sendmailcmd smtpserver tocmd"),
     ("sequence", "editor"),
@@ -107,6 +100,29 @@ const PROGRAMS: &[(&str, &str)] = &[
     ("trailer.*", "cmd command"),
     ("uploadpack", "packobjectshook"),
 ];
+
+/// Their values choose or steer a program, or lead git to files that hold commands.
+const LEADS: &[(&str, &str)] = &[
+    ("core", "hookspath worktree"),
+    ("include", "path"),
+    ("includeif.*", "path"),
+    ("init", "templatedir"),
+    ("lfs", "standalonetransferagent"),
+    ("lfs.*", "args standalonetransferagent"),
+    ("protocol", "allow"),
+    ("protocol.*", "allow"),
+    ("pull", "octopus twohead"),
+    ("remote.*", "vcs"),
+];
+
+/// Whether git runs the value of the setting with this full name, which is in lower case.
+pub fn holds_command(name: &str) -> bool {
+    let Some((section, rest)) = name.split_once('.') else { return false };
+    let (subsection, key) =
+        rest.rsplit_once('.').map_or((None, rest), |(middle, key)| (Some(middle.into()), key));
+    let setting = Setting { section: section.into(), subsection, key: key.into(), value: None };
+    COMMANDS.iter().any(|(section, keys)| matches(&setting, section, keys))
+}
 
 fn matches(setting: &Setting, section: &str, keys: &str) -> bool {
     let name = section.strip_suffix(".*");
@@ -137,7 +153,10 @@ pub(super) fn names_program(setting: &Setting) -> bool {
         }
         // These switch git's own pager and monitor on and off.
         ("pager", _) | ("core", "fsmonitor") if setting.switch().is_some() => false,
-        _ => !value.is_empty() && PROGRAMS.iter().any(|(section, keys)| matches(setting, section, keys)),
+        _ => {
+            !value.is_empty()
+                && COMMANDS.iter().chain(LEADS).any(|(section, keys)| matches(setting, section, keys))
+        }
     }
 }
 
@@ -215,7 +234,7 @@ mod tests {
 
     #[test]
     fn no_key_is_both_harmless_and_a_program() {
-        for (section, keys) in PROGRAMS {
+        for (section, keys) in COMMANDS.iter().chain(LEADS) {
             for key in keys.split(' ') {
                 let name = section.strip_suffix(".*");
                 let setting = Setting {

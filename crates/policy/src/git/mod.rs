@@ -19,6 +19,7 @@ pub mod syntax;
 mod write;
 
 pub use hazard::{Cure, Danger, Hazard, Mark, cure};
+pub use keys::holds_command;
 pub use names::{Content, is_temporary};
 pub use objection::Objection;
 pub use patterns::WritableNames;

@@ -1,23 +1,18 @@
 //! The commands that git is told to run on its own command line.
 
-use super::{Launch, Runs, lists, split};
-use crate::getopt::{FLAGS, Syntax, values};
-use crate::shell::{GIT_VALUED_OPTIONS, Role, Word};
+use pinfold_policy::git::holds_command;
 
-/// Settings whose value is a command, by section and key.
-const COMMAND_SETTINGS: &str = "core.pager core.editor core.sshcommand core.fsmonitor core.askpass \
-    sequence.editor diff.external diff.command diff.textconv difftool.cmd mergetool.cmd merge.driver \
-    filter.clean filter.smudge filter.process gpg.program credential.helper remote.uploadpack \
-    remote.receivepack interactive.difffilter";
+use super::{Launch, Runs, split};
+use crate::getopt::{FLAGS, Syntax, values};
+use crate::options::git_options;
+use crate::shell::{Role, Word};
 
 pub fn git(words: &[Word]) -> Runs {
     let mut settings = Vec::new();
     let mut at = 1;
-    while let Some(option) = words.get(at).filter(|word| word.prefix().starts_with('-')) {
-        let takes_value = option.text().is_some_and(|option| GIT_VALUED_OPTIONS.contains(&option));
-        let end = (at + 1 + usize::from(takes_value)).min(words.len());
-        settings.extend(Setting::read(&words[at..end], at));
-        at = end;
+    for option in git_options(&words[1..]) {
+        settings.extend(Setting::read(option, at));
+        at += option.len();
     }
     let mut launches: Vec<Launch> = settings.iter().filter_map(Setting::command).collect();
     if let Some((subcommand, arguments)) = words[at..].split_first() {
@@ -58,10 +53,8 @@ impl Setting {
     }
 
     fn command(&self) -> Option<Launch> {
-        let (section, key) = (self.key.split('.').next()?, self.key.rsplit('.').next()?);
-        let is_command = section == "pager" || lists(COMMAND_SETTINGS, &format!("{section}.{key}"));
         let code = self.value.after(usize::from(self.value.prefix().starts_with('!')));
-        is_command.then(|| Launch::code(&code).in_sh().implied().without_input())
+        holds_command(&self.key).then(|| Launch::code(&code).in_sh().implied().without_input())
     }
 
     fn expand(&self, start: &[Word], arguments: &[Word]) -> Launch {
