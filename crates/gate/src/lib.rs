@@ -21,7 +21,7 @@ pub use agent::Agent;
 pub use call::{BadCall, Call};
 pub use decision::{Decision, Question, Verdict};
 pub use exec::Exec;
-pub use rule::{BadFile, BadRule, Import, List, Rule, Rules, import};
+pub use rule::{BadRule, Import, List, Rule, Rules, import};
 pub use scene::Run;
 pub use tool::Tool;
 pub use verdict::Gate;

@@ -38,9 +38,7 @@ impl Store {
             // The switches at the top have a default of their own, where a run's setting falls to the next layer.
             None if understands(&names, false.into()).is_ok() && names.len() == 1 => Ok(Some("false".into())),
             None => match understands(&names, false.into()) {
-                Err(problem) if problem.starts_with(UNKNOWN_KEY) => {
-                    Err(Error::BadKey { key: key.into(), problem })
-                }
+                Err(Misfit::UnknownKey(problem)) => Err(Error::BadKey { key: key.into(), problem }),
                 _ => Ok(None),
             },
         }
@@ -70,9 +68,10 @@ impl Store {
         });
         let Some(value) = fitting else {
             // A complaint about the type comes from a reading that was never meant.
-            let telling =
-                problems.iter().position(|problem| !problem.starts_with("invalid type")).unwrap_or(0);
-            return Err(refuse(problems.swap_remove(telling)));
+            let telling = problems.iter().position(|it| !matches!(it, Misfit::WrongType(_))).unwrap_or(0);
+            let (Misfit::UnknownKey(problem) | Misfit::WrongType(problem) | Misfit::Other(problem)) =
+                problems.swap_remove(telling);
+            return Err(refuse(problem));
         };
 
         self.change_config(key, |document| {
@@ -120,6 +119,24 @@ impl Store {
 
 const UNKNOWN_KEY: &str = "unknown key";
 
+/// Why one setting would not load.
+enum Misfit {
+    UnknownKey(String),
+    WrongType(String),
+    Other(String),
+}
+
+/// The parser keeps nothing of serde's error but its words.
+impl From<BadText> for Misfit {
+    fn from(BadText { problem, .. }: BadText) -> Self {
+        match () {
+            () if problem.starts_with(UNKNOWN_KEY) => Self::UnknownKey(problem),
+            () if problem.starts_with("invalid type") => Self::WrongType(problem),
+            () => Self::Other(problem),
+        }
+    }
+}
+
 fn parse(path: &Path, text: &str) -> Result<Config, Error> {
     understand(text).map_err(Error::not_understood(path))
 }
@@ -157,10 +174,10 @@ fn parse_key(key: &str) -> Result<Vec<Key>, Error> {
 }
 
 /// Whether a config with just this setting would load, whatever it says of other tables.
-fn understands(names: &[Key], value: Value) -> Result<(), String> {
+fn understands(names: &[Key], value: Value) -> Result<(), Misfit> {
     let mut document = DocumentMut::new();
     place(&mut document, names, value);
-    understand_keys(&document.to_string()).map(drop).map_err(|bad| bad.problem)
+    understand_keys(&document.to_string()).map(drop).map_err(Misfit::from)
 }
 
 /// A document that loads has tables wherever a valid key has names, so the indexing cannot fail.
@@ -213,6 +230,14 @@ mod tests {
             let bad = understand(text).unwrap_err();
             assert!(bad.line == Some(line) && bad.problem.contains(naming), "{text}: {bad:?}");
         }
+    }
+
+    #[test]
+    fn serdes_words_still_tell_a_wrong_key_from_a_wrong_type() {
+        let misfit = |key, value: Value| understands(&parse_key(key).unwrap(), value).unwrap_err();
+        assert!(matches!(misfit("run.nope", true.into()), Misfit::UnknownKey(_)));
+        assert!(matches!(misfit("run.hide", true.into()), Misfit::WrongType(_)));
+        assert!(matches!(misfit("run.net", "nope".into()), Misfit::Other(_)));
     }
 
     #[test]

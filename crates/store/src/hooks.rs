@@ -4,7 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use pinfold_gate::Agent;
-use pinfold_gate::hook::{self, BadSettings, Caveat, Launcher};
+use pinfold_gate::hook::{self, Caveat, Launcher};
+use pinfold_policy::text::BadText;
 
 use crate::{Error, Store, create_private_folder, file};
 
@@ -51,9 +52,7 @@ pub fn hook_caveats(path: &Path, agent: Agent) -> Result<Vec<(PathBuf, Caveat)>,
     if let Some(other) = other.filter(|other| fs::metadata(other).is_ok_and(|found| found.len() > 0))
         && let Some(text) = file::read_policy(&other)?
     {
-        let caveats = hook::other_caveats(&text).map_err(|BadSettings { line, problem }| {
-            Error::NotUnderstood { path: other.clone(), line, problem }
-        })?;
+        let caveats = hook::other_caveats(&text).map_err(Error::not_understood(&other))?;
         found.extend(caveats.into_iter().map(|caveat| (other.clone(), caveat)));
     }
     Ok(found)
@@ -62,15 +61,11 @@ pub fn hook_caveats(path: &Path, agent: Agent) -> Result<Vec<(PathBuf, Caveat)>,
 /// `edit` gets the file's text, if there is a file.
 fn change(
     path: &Path,
-    edit: impl Fn(Option<&str>) -> Result<Option<Change>, BadSettings>,
+    edit: impl Fn(Option<&str>) -> Result<Option<Change>, BadText>,
 ) -> Result<bool, Error> {
     let draft = || {
         let old = file::read_policy(path)?;
-        edit(old.as_deref()).map_err(|BadSettings { line, problem }| Error::NotUnderstood {
-            path: path.into(),
-            line,
-            problem,
-        })
+        edit(old.as_deref()).map_err(Error::not_understood(path))
     };
     // Where there is nothing to do, no folder is made, and a read-only one is no error.
     if draft()?.is_none() {

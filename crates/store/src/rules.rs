@@ -4,7 +4,7 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use pinfold_gate::{BadFile, Import, Rules};
+use pinfold_gate::{Import, Rules};
 use pinfold_policy::text::decode;
 use rustix::fs::{CWD, RenameFlags};
 
@@ -29,9 +29,11 @@ fn read(path: &Path) -> Result<Option<(Rules, String)>, Error> {
     let Some(text) = file::read_policy(path)? else { return Ok(None) };
     match Rules::parse(&text) {
         Ok(rules) => Ok(Some((rules, text))),
-        Err(BadFile { line, problem }) => {
-            Err(Error::NotUnderstood { path: path.to_owned(), line: Some(line), problem: explain(&problem) })
-        }
+        Err(bad) => Err(Error::NotUnderstood {
+            path: path.to_owned(),
+            line: bad.line,
+            problem: explain(&bad.problem),
+        }),
     }
 }
 
@@ -43,7 +45,7 @@ pub fn read_import(path: &Path, home: &Path) -> Result<Import, Error> {
         other => other?.ok_or_else(|| refuse(None, "there is no such file".into()))?,
     };
     let absolute = std::path::absolute(path).map_err(Error::io("find", path))?;
-    pinfold_gate::import(&text, &absolute, home).map_err(|bad| refuse(Some(bad.line), explain(&bad.problem)))
+    pinfold_gate::import(&text, &absolute, home).map_err(|bad| refuse(bad.line, explain(&bad.problem)))
 }
 
 impl Store {

@@ -12,4 +12,4 @@ pub use briefing::briefing;
 pub use launcher::Launcher;
 pub use one_run::{add_for_one_run, asked_as};
 pub use payload::{BadPayload, MOST_BYTES, Payload};
-pub use settings::{BadSettings, Caveat, caveats, installed, other_caveats, other_settings, uninstalled};
+pub use settings::{Caveat, caveats, installed, other_caveats, other_settings, uninstalled};

@@ -3,7 +3,7 @@
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
 use pinfold_policy::document::JSON_SYNTAX;
-use pinfold_policy::text::line_at;
+use pinfold_policy::text::{BadText, line_at};
 use serde_json::Value;
 
 use super::launcher::{AGENT_SECONDS, Launcher, is_own_command, is_own_plugin};
@@ -15,12 +15,6 @@ const NAME: &str = "pinfold";
 /// Claude Code, Codex and Gemini CLI read no trailing comma.
 const SYNTAX: ParseOptions = ParseOptions { allow_trailing_commas: false, ..JSON_SYNTAX };
 
-#[derive(Debug)]
-pub struct BadSettings {
-    pub line: Option<usize>,
-    pub problem: String,
-}
-
 /// Why an installed hook would not run.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Caveat {
@@ -30,8 +24,8 @@ pub enum Caveat {
     Comments(Agent),
 }
 
-fn bad(problem: impl Into<String>) -> BadSettings {
-    BadSettings { line: None, problem: problem.into() }
+fn bad(problem: impl Into<String>) -> BadText {
+    BadText { line: None, problem: problem.into() }
 }
 
 pub(super) fn event(agent: Agent) -> &'static str {
@@ -39,7 +33,7 @@ pub(super) fn event(agent: Agent) -> &'static str {
 }
 
 /// The text of the file with the hook in it. `text` is `None` where there is no file yet.
-pub fn installed(launcher: &Launcher, text: Option<&str>) -> Result<String, BadSettings> {
+pub fn installed(launcher: &Launcher, text: Option<&str>) -> Result<String, BadText> {
     if launcher.agent == Agent::Opencode {
         return text.map_or(Ok(()), check_plugin).map(|()| launcher.plugin());
     }
@@ -62,7 +56,7 @@ pub fn installed(launcher: &Launcher, text: Option<&str>) -> Result<String, BadS
 }
 
 /// The text of the file without the hook, or `None` if the file is the hook.
-pub fn uninstalled(agent: Agent, text: &str) -> Result<Option<String>, BadSettings> {
+pub fn uninstalled(agent: Agent, text: &str) -> Result<Option<String>, BadText> {
     if agent == Agent::Opencode {
         return check_plugin(text).map(|()| None);
     }
@@ -101,8 +95,8 @@ pub fn other_settings(agent: Agent) -> Option<&'static str> {
 }
 
 /// What in the text of [`other_settings`] would keep the hook from running.
-pub fn other_caveats(text: &str) -> Result<Vec<Caveat>, BadSettings> {
-    let settings: toml::Table = text.parse().map_err(|error: toml::de::Error| BadSettings {
+pub fn other_caveats(text: &str) -> Result<Vec<Caveat>, BadText> {
+    let settings: toml::Table = text.parse().map_err(|error: toml::de::Error| BadText {
         line: error.span().map(|span| line_at(text, span.start)),
         problem: error.message().into(),
     })?;
@@ -117,27 +111,25 @@ pub fn other_caveats(text: &str) -> Result<Vec<Caveat>, BadSettings> {
         .collect())
 }
 
-fn check_plugin(text: &str) -> Result<(), BadSettings> {
+fn check_plugin(text: &str) -> Result<(), BadText> {
     if is_own_plugin(text) { Ok(()) } else { Err(bad("it is not the plugin that pinfold writes")) }
 }
 
-fn parse(text: &str) -> Result<(CstRootNode, CstObject), BadSettings> {
-    let root = CstRootNode::parse(text, &SYNTAX).map_err(|error| BadSettings {
-        line: Some(error.line_display()),
-        problem: error.kind().to_string(),
-    })?;
+fn parse(text: &str) -> Result<(CstRootNode, CstObject), BadText> {
+    let root = CstRootNode::parse(text, &SYNTAX)
+        .map_err(|error| BadText { line: Some(error.line_display()), problem: error.kind().to_string() })?;
     let top = root.object_value().ok_or_else(|| bad("it is not a JSON object"))?;
     Ok((root, top))
 }
 
 /// An agent drops all of a file that it cannot parse, the user's own rules included.
-fn checked(root: &CstRootNode) -> Result<String, BadSettings> {
+fn checked(root: &CstRootNode) -> Result<String, BadText> {
     let text = root.to_string();
     parse(&text).map(|_| text).map_err(|_| bad("it is laid out in a way that pinfold cannot edit"))
 }
 
 /// The `hooks` object and the event's list in it, if both are there.
-fn find(top: &CstObject, event: &str) -> Result<Option<(CstObject, CstArray)>, BadSettings> {
+fn find(top: &CstObject, event: &str) -> Result<Option<(CstObject, CstArray)>, BadText> {
     let Some(hooks) = only(top, "hooks")? else { return Ok(None) };
     let hooks = hooks.object_value().ok_or_else(|| bad("`hooks` is not an object"))?;
     let Some(groups) = only(&hooks, event)? else { return Ok(None) };
@@ -145,7 +137,7 @@ fn find(top: &CstObject, event: &str) -> Result<Option<(CstObject, CstArray)>, B
 }
 
 /// Of a repeated key, an agent may read the one that was not changed.
-fn only(object: &CstObject, key: &str) -> Result<Option<CstObjectProp>, BadSettings> {
+fn only(object: &CstObject, key: &str) -> Result<Option<CstObjectProp>, BadText> {
     let mut found =
         object.properties().into_iter().filter(|found| found.decoded_name().as_deref() == Some(key));
     match (found.next(), found.next()) {

@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
+use pinfold_policy::text::BadText;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::command::END;
 use super::path::Base;
 use super::set::from_object;
-use super::{BadFile, Fault, List, Rule, Rules, Subject, split};
+use super::{Fault, List, Rule, Rules, Subject, split};
 use crate::{Tool, excerpt};
 
 #[derive(Debug, Default)]
@@ -38,10 +39,10 @@ struct Lists {
 }
 
 /// `file` is where `text` was read, as an absolute path.
-pub fn import(text: &str, file: &Path, home: &Path) -> Result<Import, BadFile> {
+pub fn import(text: &str, file: &Path, home: &Path) -> Result<Import, BadText> {
     let refuse = |problem: String, near: &str| {
         let line = text.lines().position(|line| line.contains(near)).map_or(1, |index| index + 1);
-        Err(BadFile { line, problem })
+        Err(BadText { line: Some(line), problem })
     };
     let settings: Settings = from_object(text)?;
     let has_lists = settings.allow.or(settings.ask).or(settings.deny).is_some();

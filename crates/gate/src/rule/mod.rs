@@ -16,7 +16,7 @@ pub use name::NamePattern;
 pub use path::PathPattern;
 use pinfold_policy::text::shown;
 use serde::{Deserialize, Serialize};
-pub use set::{BadFile, List, Rules};
+pub use set::{List, Rules};
 use unicode_normalization::UnicodeNormalization;
 pub use wildcard::{Unknowns, spells_word};
 

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::fmt;
 
+use pinfold_policy::text::BadText;
 use serde::{Deserialize, Serialize};
 
 use super::Rule;
@@ -23,12 +24,6 @@ pub enum List {
     Deny,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct BadFile {
-    pub line: usize,
-    pub problem: String,
-}
-
 impl List {
     /// The strongest comes first.
     pub const ALL: [Self; 3] = [Self::Deny, Self::Ask, Self::Allow];
@@ -41,13 +36,16 @@ impl fmt::Display for List {
 }
 
 /// Reads a JSON object. serde alone would also take `[]` for a struct with every field left out.
-pub(super) fn from_object<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, BadFile> {
+pub(super) fn from_object<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, BadText> {
     let is_comment = |line: &str| ["//", "/*", "#"].iter().any(|mark| line.trim_start().starts_with(mark));
     if let Some(index) = text.lines().position(is_comment) {
-        return Err(BadFile { line: index + 1, problem: "JSON has no comments".into() });
+        return Err(BadText { line: Some(index + 1), problem: "JSON has no comments".into() });
     }
     if !text.trim_start().starts_with('{') {
-        return Err(BadFile { line: 1, problem: "it is not a JSON object, which starts with `{`".into() });
+        return Err(BadText {
+            line: Some(1),
+            problem: "it is not a JSON object, which starts with `{`".into(),
+        });
     }
     serde_json::from_str(text).map_err(|error| {
         let (message, place) =
@@ -61,12 +59,12 @@ pub(super) fn from_object<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, Ba
             }
             false => message,
         };
-        BadFile { line: error.line(), problem }
+        BadText { line: Some(error.line()), problem }
     })
 }
 
 impl Rules {
-    pub fn parse(text: &str) -> Result<Self, BadFile> {
+    pub fn parse(text: &str) -> Result<Self, BadText> {
         from_object(text)
     }
 
