@@ -18,6 +18,8 @@ const SECRET: &str = "/home/me/papers/key";
 const CONFIG: &str = "/home/me/.config/pinfold/config.toml";
 const STATE: &str = "/home/me/.local/state/pinfold/runs/1.json";
 const PROJECT: &str = "/home/me/app";
+/// Another user owns it.
+const FOREIGN: &str = "/srv/theirs/.git";
 
 /// What the user may name, or a built-in entry may look at.
 const PLACES: [&str; 14] = [
@@ -68,7 +70,7 @@ impl Disk for Files {
         Ok(self.0.get(path).map(|(kind, _)| Entry {
             kind: *kind,
             executable: true,
-            owned: true,
+            owned: !path.starts_with(FOREIGN),
             own_group: true,
             changed: (2, 0),
             size: 0,
@@ -101,6 +103,10 @@ impl Host for Files {
 }
 
 fn policy(files: &Files, flags: &Settings) -> Result<Policy, Error> {
+    policy_in(PROJECT, files, flags)
+}
+
+fn policy_in(start: &str, files: &Files, flags: &Settings) -> Result<Policy, Error> {
     let variables = [("PATH", "/home/me/app/bin:/home/me/app/a/b"), ("CARGO_HOME", "/home/me/app/a")];
     let facts = Facts {
         system: pinfold_policy::System::Linux,
@@ -108,7 +114,7 @@ fn policy(files: &Files, flags: &Settings) -> Result<Policy, Error> {
         account: None,
         is_root: false,
         process_id: 2,
-        working_directory: RealPath::assume(PROJECT),
+        working_directory: RealPath::assume(start),
         variables: variables.map(|(name, value)| (name.into(), value.into())).into(),
         mounts: Vec::new(),
         own: OwnFolders {
@@ -146,6 +152,17 @@ fn flags(places: &'static [&'static str]) -> impl Strategy<Value = Settings> {
             Settings { read, write, hide, protect, read_only, read_confine, ..Settings::default() }
         },
     )
+}
+
+#[test]
+fn another_users_git_dir_makes_no_project_of_the_folder_around_it() {
+    for (folder, project) in [("/srv/mine", "/srv/mine"), ("/srv/theirs", "/srv/theirs/work")] {
+        let (mut files, start) = (Files::home(), format!("{folder}/work"));
+        files.add(&format!("{folder}/.git"), Kind::Folder, "");
+        files.add(&start, Kind::Folder, "");
+        let policy = policy_in(&start, &files, &Settings::default()).unwrap();
+        assert_eq!(policy.project.root, RealPath::assume(project));
+    }
 }
 
 proptest! {

@@ -371,3 +371,18 @@ fn the_index_cannot_do_so_through_its_shared_part() {
         .is_refused(PLAIN);
     }
 }
+
+#[test]
+fn no_file_in_a_git_dir_becomes_a_program() {
+    for layout in BOTH {
+        let world = layout.world();
+        let make = with_tools(&world, "umask 022; hook program; rm -f $G/MERGE_MSG; cp program $G/MERGE_MSG");
+        let change = with_tools(&world, "echo text > $G/COMMIT_EDITMSG; chmod 757 $G/COMMIT_EDITMSG");
+        let modes = with_tools(&world, "echo $(stat -c %a $G/MERGE_MSG $G/COMMIT_EDITMSG)");
+        for script in [&make, &change] {
+            world.inside(script).succeeds();
+        }
+        world.outside(&modes).prints("644 644");
+        world.outside(&format!("{make}\n{change}\n{modes}")).prints("755 757");
+    }
+}

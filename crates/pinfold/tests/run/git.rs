@@ -194,3 +194,16 @@ fn a_setting_opens_nothing_through_a_link_that_lies_among_well_known_secrets() {
         assert_eq!(world.inside("cat ~/dots/logins").stdout == SECRET, is_open, "{link}");
     }
 }
+
+#[test]
+fn a_setting_opens_no_folder_that_many_programs_share() {
+    let world = World::new();
+    // No well-known secret lies there, so no other guard would keep it closed.
+    world.write("~/.local/share/app/data", SECRET);
+    let read_with_hooks_in = |folder: &str| {
+        world.write("~/.gitconfig", format!("[core]\nhooksPath = {folder}\n"));
+        world.inside("cat ~/.local/share/app/data")
+    };
+    read_with_hooks_in("~/.local/share/app").prints(SECRET);
+    read_with_hooks_in("~/.local/share").is_denied();
+}

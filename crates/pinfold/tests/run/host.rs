@@ -160,3 +160,12 @@ fn the_command_keeps_its_user_and_has_no_privilege() {
     world.inside("grep -E '^(NoNewPrivs|Seccomp):' /proc/self/status | cut -f2").prints("1\n2");
     world.inside("test -w /proc/sys/kernel/core_pattern || test -w /proc/sysrq-trigger || test -w /sys/power/state").exits(1);
 }
+
+#[test]
+fn the_hosts_processes_are_hidden_under_a_second_procfs_too() {
+    let mut world = World::new();
+    world.write(world.root.join("plain/version"), "plain");
+    world.bind(world.root.join("plain"), "/srv").inside("cat /srv/version").prints("plain");
+    world.bind("/proc", "/srv").outside("cat /srv/version /srv/1/cmdline").succeeds();
+    world.inside("cat /srv/version || cat /srv/1/cmdline").is_denied();
+}
