@@ -42,7 +42,7 @@ pub struct Policy {
     pub git_names: Vec<WritableNames>,
     /// Hidden files that must be seen to exist, for a backend that can show that alone.
     pub shown_names: Vec<RealPath>,
-    /// The keychain's services may be asked.
+    /// The keychain's services may be asked, where there is one.
     pub has_keychain: bool,
     pub network: Network,
     pub environment: Variables,
@@ -64,9 +64,10 @@ pub struct Policy {
     pub refusals: Refusals,
     /// What works, but not as it does outside.
     pub notices: Vec<&'static str>,
-    /// These four only serve to explain the rest.
+    /// The settings as they were given, by which the rest is explained and the log is masked.
     pub(crate) sources: Sources,
     pub(crate) places: Places,
+    /// These two only serve to explain the rest.
     pub(crate) own_folders: Vec<RealPath>,
     pub(crate) ssh_agent_socket: Option<PathBuf>,
 }

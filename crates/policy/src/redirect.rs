@@ -7,7 +7,7 @@ use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
 use crate::git::syntax;
-use crate::{Access, Backend, Grant, Grants, Kind, Link, Origin, Policy, RealPath, Seed, Variables, lending};
+use crate::{Access, Grant, Grants, Kind, Link, Origin, Policy, RealPath, Seed, Variables, lending};
 
 /// Tools look for these in each folder above the project, and stop at one that they can see but not read.
 const SOUGHT_ABOVE: [&str; 8] = [
@@ -76,11 +76,9 @@ impl Policy {
     /// Whether `grant` is a cache that, if it must start empty, can lie where its tool would put it with no real one.
     pub fn needs_no_folder(&self, grant: &Grant) -> bool {
         let (around, home) = (self.grants.enclosing(&grant.path), &self.home);
-        let is_dotfile =
-            || grant.path.below(home).is_some_and(|names| names.as_os_str().as_bytes().starts_with(b"."));
         grant.access == Access::Private(Seed::Cache)
             && is_kept(around)
-            && (around.path != *home || is_dotfile())
+            && (around.path != *home || self.places.is_dotfile(&grant.path))
     }
 
     pub fn redirected(&self, stand_ins: &StandIns) -> Redirected {
@@ -96,7 +94,7 @@ impl Policy {
 }
 
 fn is_kept(grant: &Grant) -> bool {
-    matches!(grant.access, Access::Private(Seed::Kept | Seed::Cache))
+    *grant.access.without_layers() == Access::Private(Seed::Kept)
 }
 
 /// These copies only make up for a user namespace, and no variable could lead to them.
@@ -186,11 +184,7 @@ impl<'a> Redirector<'a> {
                 for_java.extend([format!(" -D{property}={quote}").as_ref(), &**folder, quote.as_ref()]);
             }
         }
-        let for_java = environment.entry("JAVA_TOOL_OPTIONS".into()).or_insert(for_java);
-        // Java would connect to `::ffff:127.0.0.1`, which Seatbelt does not take for `localhost`.
-        if self.policy.backend == Backend::Seatbelt && !self.policy.network.is_open() {
-            for_java.push(" -Djava.net.preferIPv4Stack=true");
-        }
+        environment.entry("JAVA_TOOL_OPTIONS".into()).or_insert(for_java);
         let system_config = RealPath::assume("/etc/gitconfig");
         if let Access::Private(Seed::Text(_)) = self.policy.grants.governing(&system_config).access {
             let copy = self.place(&system_config).as_os_str().into();
@@ -225,6 +219,7 @@ impl<'a> Redirector<'a> {
         for grant in self.policy.grants.iter().filter(|grant| !is_needless(grant)) {
             let place = self.place(&grant.path);
             let access = match &grant.access {
+                // The real folder stays readable under its own name, even where a private one stands for it.
                 Access::Private(Seed::Cache | Seed::Toolchain) => Access::Read,
                 Access::Private(Seed::Kept | Seed::Scratch | Seed::Text(_)) => Access::None,
                 other => other.clone(),

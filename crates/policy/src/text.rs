@@ -36,10 +36,32 @@ impl From<Word> for OsString {
     }
 }
 
+/// What is wrong with a file's text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct BadText {
+    pub line: Option<usize>,
+    pub problem: String,
+}
+
+/// The number of the line that holds the byte at `offset`.
+pub fn line_at(text: &str, offset: usize) -> usize {
+    text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1
+}
+
+pub(crate) fn hex(bytes: &[u8]) -> String {
+    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 0xf]);
+    digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
+}
+
 /// Decodes UTF-8, or whatever a byte order mark names. `None` if the bytes are not valid text.
 pub fn decode(bytes: &[u8]) -> Option<Cow<'_, str>> {
     let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
     (!malformed).then_some(text)
+}
+
+/// `edited`, with the line ends of the text that it was made from.
+pub fn with_line_ends_of(original: &str, edited: String) -> String {
+    if original.contains("\r\n") { edited.replace("\r\n", "\n").replace('\n', "\r\n") } else { edited }
 }
 
 fn steers_terminal(c: char) -> bool {

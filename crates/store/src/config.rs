@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use pinfold_policy::Config;
 use pinfold_policy::network::HostRule;
+use pinfold_policy::text::{BadText, line_at, with_line_ends_of};
 use toml_edit::{Array, DocumentMut, Item, Key, Table, Value};
 
 use crate::{Error, Store, create_private_folder, file};
@@ -37,9 +38,7 @@ impl Store {
             // The switches at the top have a default of their own, where a run's setting falls to the next layer.
             None if understands(&names, false.into()).is_ok() && names.len() == 1 => Ok(Some("false".into())),
             None => match understands(&names, false.into()) {
-                Err(problem) if problem.starts_with(UNKNOWN_KEY) => {
-                    Err(Error::BadKey { key: key.into(), problem })
-                }
+                Err(Misfit::UnknownKey(problem)) => Err(Error::BadKey { key: key.into(), problem }),
                 _ => Ok(None),
             },
         }
@@ -69,9 +68,10 @@ impl Store {
         });
         let Some(value) = fitting else {
             // A complaint about the type comes from a reading that was never meant.
-            let telling =
-                problems.iter().position(|problem| !problem.starts_with("invalid type")).unwrap_or(0);
-            return Err(refuse(problems.swap_remove(telling)));
+            let telling = problems.iter().position(|it| !matches!(it, Misfit::WrongType(_))).unwrap_or(0);
+            let (Misfit::UnknownKey(problem) | Misfit::WrongType(problem) | Misfit::Other(problem)) =
+                problems.swap_remove(telling);
+            return Err(refuse(problem));
         };
 
         self.change_config(key, |document| {
@@ -99,12 +99,9 @@ impl Store {
         if !change(&mut document) {
             return Ok(());
         }
-        let mut text =
-            if heading.is_empty() { document.to_string() } else { format!("{heading}\n{document}") };
-        if old.contains("\r\n") {
-            text = text.replace("\r\n", "\n").replace('\n', "\r\n");
-        }
-        understand(&text).map_err(|(_, problem)| Error::BadValue { key: key.into(), problem })?;
+        let text = if heading.is_empty() { document.to_string() } else { format!("{heading}\n{document}") };
+        let text = with_line_ends_of(&old, text);
+        understand(&text).map_err(|BadText { problem, .. }| Error::BadValue { key: key.into(), problem })?;
         file::save(&self.config_file(), text.as_bytes())
     }
 
@@ -122,21 +119,37 @@ impl Store {
 
 const UNKNOWN_KEY: &str = "unknown key";
 
+/// Why one setting would not load.
+enum Misfit {
+    UnknownKey(String),
+    WrongType(String),
+    Other(String),
+}
+
+/// The parser keeps nothing of serde's error but its words.
+impl From<BadText> for Misfit {
+    fn from(BadText { problem, .. }: BadText) -> Self {
+        match () {
+            () if problem.starts_with(UNKNOWN_KEY) => Self::UnknownKey(problem),
+            () if problem.starts_with("invalid type") => Self::WrongType(problem),
+            () => Self::Other(problem),
+        }
+    }
+}
+
 fn parse(path: &Path, text: &str) -> Result<Config, Error> {
-    understand(text).map_err(|(line, problem)| Error::NotUnderstood { path: path.to_owned(), line, problem })
+    understand(text).map_err(Error::not_understood(path))
 }
 
-/// Fails with the line and the problem.
-fn understand(text: &str) -> Result<Config, (Option<usize>, String)> {
+fn understand(text: &str) -> Result<Config, BadText> {
     let config = understand_keys(text)?;
-    config.fault().map_or(Ok(config), |fault| Err((None, fault)))
+    config.fault(text).map_or(Ok(config), Err)
 }
 
-fn understand_keys(text: &str) -> Result<Config, (Option<usize>, String)> {
-    toml::from_str(text).map_err(|error| {
-        let line =
-            error.span().map(|span| text.bytes().take(span.start).filter(|byte| *byte == b'\n').count() + 1);
-        (line, explain(error.message()))
+fn understand_keys(text: &str) -> Result<Config, BadText> {
+    toml::from_str(text).map_err(|error| BadText {
+        line: error.span().map(|span| line_at(text, span.start)),
+        problem: explain(error.message()),
     })
 }
 
@@ -161,10 +174,10 @@ fn parse_key(key: &str) -> Result<Vec<Key>, Error> {
 }
 
 /// Whether a config with just this setting would load, whatever it says of other tables.
-fn understands(names: &[Key], value: Value) -> Result<(), String> {
+fn understands(names: &[Key], value: Value) -> Result<(), Misfit> {
     let mut document = DocumentMut::new();
     place(&mut document, names, value);
-    understand_keys(&document.to_string()).map(drop).map_err(|(_, problem)| problem)
+    understand_keys(&document.to_string()).map(drop).map_err(Misfit::from)
 }
 
 /// A document that loads has tables wherever a valid key has names, so the indexing cannot fail.
@@ -195,8 +208,36 @@ mod tests {
 
     #[test]
     fn a_misspelt_key_is_named_with_its_line_and_the_nearest_name() {
-        let (line, problem) = understand("[run]\n\nRead-Only = true\n").unwrap_err();
+        let BadText { line, problem } = understand("[run]\n\nRead-Only = true\n").unwrap_err();
         assert_eq!((line, &*problem), (Some(3), "unknown key `Read-Only` (did you mean `read_only`?)"));
+    }
+
+    #[test]
+    fn a_fault_among_well_formed_keys_is_named_with_its_line() {
+        for (text, line, naming) in [
+            ("[run]\n\nextends = 'claude'", 3, "only in a [profile"),
+            ("[run]\n[project.'/a'.agent]\ntold = false", 2, "only in a [profile"),
+            ("[run]\nagent.told = false", 2, "only in a [profile"),
+            ("[profile.a]\nextends = 'b'\n[profile.b]\nextends = 'nope'", 4, "[profile.b], no profile"),
+            ("[profile.a]\nextends = 'b'\n[profile.b]\nextends = 'b'", 4, "extends itself"),
+            (
+                "[profile.a.agent]\nflags = [\n{ names = ['-a'], value = '' },\n{ names = [] },\n]",
+                4,
+                "`flags`",
+            ),
+            ("[profile.a]\n[[profile.a.agent.history]]\nfolder = 'a'\nfiles = []", 2, "`history`"),
+        ] {
+            let bad = understand(text).unwrap_err();
+            assert!(bad.line == Some(line) && bad.problem.contains(naming), "{text}: {bad:?}");
+        }
+    }
+
+    #[test]
+    fn serdes_words_still_tell_a_wrong_key_from_a_wrong_type() {
+        let misfit = |key, value: Value| understands(&parse_key(key).unwrap(), value).unwrap_err();
+        assert!(matches!(misfit("run.nope", true.into()), Misfit::UnknownKey(_)));
+        assert!(matches!(misfit("run.hide", true.into()), Misfit::WrongType(_)));
+        assert!(matches!(misfit("run.net", "nope".into()), Misfit::Other(_)));
     }
 
     #[test]

@@ -10,10 +10,12 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use pinfold_policy::RealPath;
+use pinfold_policy::profile::Pattern;
 use rustix::fs::{self, AtFlags, FileType, Mode, OFlags, RawMode, RenameFlags, Stat};
 use rustix::io::Errno;
 
 use crate::handle::{self, HANDLE};
+use crate::replacement::Replacement;
 
 /// How deep [`Folder::remove`] recurses, which bounds its stack and its descriptors.
 const MOST_DEPTH: usize = 32;
@@ -71,11 +73,21 @@ impl Folder {
         }
     }
 
+    /// A descriptor by which it can be listed, locked and flushed.
+    pub(crate) fn open_to_read(&self) -> io::Result<File> {
+        Ok(fs::openat(self, ".", OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())?.into())
+    }
+
     pub fn names(&self) -> io::Result<Vec<OsString>> {
-        let listing =
-            fs::Dir::new(fs::openat(self, ".", OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())?)?;
+        let listing = fs::Dir::new(self.open_to_read()?)?;
         let names = listing.map(|entry| Ok(OsStr::from_bytes(entry?.file_name().to_bytes()).to_owned()));
         names.filter(|name| !name.as_ref().is_ok_and(|name| name == "." || name == "..")).collect()
+    }
+
+    /// The names in it that one of the `patterns` covers.
+    pub(crate) fn names_like(&self, patterns: &[&str]) -> io::Result<Vec<String>> {
+        let names = self.names()?.into_iter().filter_map(|name| name.into_string().ok());
+        Ok(names.filter(|name| patterns.iter().any(|pattern| Pattern::covers(pattern, name))).collect())
     }
 
     /// Renames `name` to a free name beside it, and returns that.
@@ -88,19 +100,19 @@ impl Folder {
     /// Like [`Self::set_aside`] for the file that holds `old`, but `name` goes straight on to hold `new`.
     pub fn swap_aside(&self, name: &OsStr, old: &[u8], new: &[u8]) -> io::Result<OsString> {
         let mode = self.stat(name)?.map_or(0o600, |stat| stat.st_mode & 0o664 | 0o600);
-        let aside = self.write_beside(name, old, mode)?;
+        let aside = free_name(name);
+        self.put(&aside, old, mode)?;
         self.put(name, new, mode).map(|()| aside)
     }
 
-    /// Makes `name` a new file that holds `bytes`, whole or not at all.
+    /// Makes `name` a new file of the folder's owner that holds `bytes`, whole or not at all.
     pub fn put(&self, name: &OsStr, bytes: &[u8], mode: RawMode) -> io::Result<()> {
-        Ok(fs::renameat(self, self.write_beside(name, bytes, mode)?, self, name)?)
-    }
-
-    fn write_beside(&self, name: &OsStr, bytes: &[u8], mode: RawMode) -> io::Result<OsString> {
-        let (free, flags) =
-            (free_name(name), OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC);
-        File::from(fs::openat(self, &free, flags, Mode::from_raw_mode(mode))?).write_all(bytes).map(|()| free)
+        let mut next = Replacement::without_lock(Self(self.0.try_clone()?), name, 0o600)?;
+        next.file.write_all(bytes)?;
+        next.set_rights(&fs::fstat(self)?, mode)?;
+        next.file.sync_all()?;
+        next.rename(name)?;
+        self.open_to_read()?.sync_all()
     }
 
     pub(crate) fn rename_unless_taken(&self, from: &OsStr, to: &OsStr) -> rustix::io::Result<()> {

@@ -4,7 +4,7 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use pinfold_gate::{BadFile, Import, Rules};
+use pinfold_gate::{Import, Rules};
 use pinfold_policy::text::decode;
 use rustix::fs::{CWD, RenameFlags};
 
@@ -29,9 +29,11 @@ fn read(path: &Path) -> Result<Option<(Rules, String)>, Error> {
     let Some(text) = file::read_policy(path)? else { return Ok(None) };
     match Rules::parse(&text) {
         Ok(rules) => Ok(Some((rules, text))),
-        Err(BadFile { line, problem }) => {
-            Err(Error::NotUnderstood { path: path.to_owned(), line: Some(line), problem: explain(&problem) })
-        }
+        Err(bad) => Err(Error::NotUnderstood {
+            path: path.to_owned(),
+            line: bad.line,
+            problem: explain(&bad.problem),
+        }),
     }
 }
 
@@ -43,7 +45,7 @@ pub fn read_import(path: &Path, home: &Path) -> Result<Import, Error> {
         other => other?.ok_or_else(|| refuse(None, "there is no such file".into()))?,
     };
     let absolute = std::path::absolute(path).map_err(Error::io("find", path))?;
-    pinfold_gate::import(&text, &absolute, home).map_err(|bad| refuse(Some(bad.line), explain(&bad.problem)))
+    pinfold_gate::import(&text, &absolute, home).map_err(|bad| refuse(bad.line, explain(&bad.problem)))
 }
 
 impl Store {
@@ -118,7 +120,7 @@ impl Store {
 
         let staged = Staged::new(&path, restored.as_bytes())?;
         // Its mode may be all that was wrong with it.
-        let new = staged.temporary.as_file();
+        let new = &staged.next.file;
         let mode = new.metadata().map(|found| Permissions::from_mode(found.permissions().mode() | 0o400));
         mode.and_then(|mode| new.set_permissions(mode)).map_err(Error::io("save", &path))?;
         let kept =
@@ -138,14 +140,17 @@ fn unused_name(path: &Path, kind: &str) -> PathBuf {
 }
 
 /// Returns the new name of what was replaced.
-fn replace_and_keep(staged: Staged) -> Result<PathBuf, Error> {
+fn replace_and_keep(mut staged: Staged) -> Result<PathBuf, Error> {
     let target = staged.target.clone();
     let kept = unused_name(&target, "damaged");
     if fs::hard_link(&target, &kept).is_ok() {
         return staged.commit().map(|()| kept);
     }
     // A folder, or another user's file, takes no second name. An exchange would do for all, but NFS has none.
-    staged.temporary.persist_noclobber(&kept).map_err(|failed| Error::io("save", &kept)(failed.error))?;
+    staged
+        .next
+        .rename_unless_taken(kept.file_name().unwrap_or_default())
+        .map_err(Error::io("save", &kept))?;
     rustix::fs::renameat_with(CWD, &kept, CWD, &target, RenameFlags::EXCHANGE)
         .map_err(Error::io("replace", &target))?;
     file::sync_folder_of(&target).map(|()| kept)

@@ -16,11 +16,12 @@ pub use name::NamePattern;
 pub use path::PathPattern;
 use pinfold_policy::text::shown;
 use serde::{Deserialize, Serialize};
-pub use set::{BadFile, List, Rules};
+pub use set::{List, Rules};
 use unicode_normalization::UnicodeNormalization;
 pub use wildcard::{Unknowns, spells_word};
 
 use crate::Tool;
+use crate::call::url;
 
 pub const MOST_BYTES: usize = 16 << 10;
 
@@ -153,11 +154,13 @@ fn host(inside: &str) -> Result<String, Fault> {
     let host = inside.strip_prefix("domain").and_then(|rest| rest.trim_start().strip_prefix(':'));
     let host = host.ok_or("write it as `WebFetch(domain:example.com)`")?.trim().trim_end_matches('.');
     let is_name = host.chars().all(|c| c.is_ascii_alphanumeric() || "-_.*".contains(c));
-    let is_address = host.trim_matches(['[', ']']).parse::<std::net::Ipv6Addr>().is_ok();
-    if host.is_empty() || !(is_name || is_address) {
-        return Err("give the host alone, in ASCII, with no scheme, port or path".into());
-    }
-    Ok(host.trim_matches(['[', ']']).replace('*', "\0"))
+    let bare = host.trim_matches(['[', ']']);
+    let spelling = match is_name {
+        true if host.contains('*') => Some(wildcard::with_stars(host)),
+        true => url::host(host),
+        false => bare.parse::<std::net::Ipv6Addr>().ok().and_then(|_| url::host(&format!("[{bare}]"))),
+    };
+    Ok(spelling.ok_or("give the host alone, in ASCII, with no scheme, port or path")?)
 }
 
 impl Rule {
@@ -179,6 +182,10 @@ impl Rule {
 
     pub(crate) fn command(&self) -> Option<&CommandPattern> {
         if let Subject::Command(pattern) = &self.subject { Some(pattern) } else { None }
+    }
+
+    pub(crate) fn is_about_paths(&self) -> bool {
+        matches!(self.subject, Subject::Read(_) | Subject::Edit(_))
     }
 
     pub(crate) fn covers_host(&self, host: &str) -> bool {

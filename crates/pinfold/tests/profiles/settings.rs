@@ -41,6 +41,8 @@ fn an_outside_change_reaches_the_next_run_and_wins() {
     assert_eq!(outcome.says_once(&["cannot be merged"]).json(), json!({ "a": 4, "b": 3 }));
     assert_eq!(world.json(outcome.stderr.split_whitespace().last().unwrap())["a"], 2);
     assert_eq!(world.pinfold(&["review", "--json"]).json()[0]["kind"], "unshared");
+    world.outside("find ~/.local/state/pinfold -name ledger.json -exec truncate -s0 {} +").succeeds();
+    assert_eq!(world.pinfold(&["review", "--json"]).json()[0]["kind"], "unshared");
     std::fs::remove_file(world.path(SETTINGS)).unwrap();
     inside().is_denied();
 }
@@ -245,4 +247,19 @@ fn a_dry_run_names_the_agent_and_copies_nothing() {
             && plan["agent"]["settings"].as_array().unwrap().contains(&json!(file))
     );
     world.outside(&format!("grep -r {SECRET} ~/.local/state")).is_denied();
+}
+
+#[test]
+fn keeping_a_setting_tells_of_a_private_copy_that_gives_way() {
+    for (inside, status) in [(r#"{"model":"inside"}"#, 1), (r#"{"model":"inside","theme":"dark"}"#, 0)] {
+        let world = World::new();
+        world.write(SETTINGS, r#"{"model":"old"}"#);
+        world.as_claude(&save(SETTINGS, inside)).succeeds();
+        world.write(SETTINGS, r#"{"model":"outside"}"#);
+        world
+            .pinfold(&["review", "--keep", SETTINGS])
+            .exits(status)
+            .says_once(&["cannot be merged", "overruled"]);
+        assert_eq!(world.json(SETTINGS)["model"], "outside");
+    }
 }

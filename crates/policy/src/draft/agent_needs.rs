@@ -76,7 +76,6 @@ impl Draft<'_> {
         passes
     }
 
-    /// Comes after the programs and before the protections.
     pub(super) fn open_agent_scripts(&mut self) -> Result<(), Error> {
         let mut needs = std::mem::take(&mut self.needs);
         for Needs { file, folder, fence, mentions } in &mut needs {
@@ -102,7 +101,7 @@ impl Draft<'_> {
         let word = word.strip_prefix("file://").unwrap_or(word);
         let path = match word.split_once('/').filter(|(first, _)| first.starts_with(['$', '{'])) {
             Some((first, rest)) => {
-                Path::new(self.agent.variables.get(OsStr::new(references(first).next()?))?).join(rest)
+                Path::new(self.variables.get(OsStr::new(references(first).next()?))?).join(rest)
             }
             None => word.into(),
         };
@@ -117,7 +116,7 @@ impl Draft<'_> {
         let (real, entry) = (found.path.clone(), found.entry);
         let is_elsewhere =
             |draft: &Self| !draft.access(&real).shows_real_files() && !draft.is_hidden_by_user(&real);
-        if is_script && !self.is_well_known_secret(&real) {
+        if is_script && !self.is_well_known_secret(&found) {
             if is_elsewhere(self) {
                 self.open_package_around(&real)?;
             }
@@ -207,7 +206,6 @@ impl Draft<'_> {
         Ok(())
     }
 
-    /// Comes after the user's variables.
     pub(super) fn serve_agent_needs(&mut self, agent: &Agent) -> Result<(), Error> {
         let (mut urls, mut needed) = (Vec::new(), Vec::new());
         for Needs { file, mentions, .. } in std::mem::take(&mut self.needs) {

@@ -4,32 +4,20 @@ use std::path::{Path, PathBuf};
 
 use super::Draft;
 use crate::exchange::{Exchange, NewFiles, Rule, SharedFile, SharedHistory, Twin};
-use crate::layers::Layers;
 use crate::profile::place::path_in_variable;
 use crate::profile::{Agent, Pattern, Place, SettingsFiles, Transcripts};
-use crate::{
-    Access, Error, Kind, Origin, RealPath, Resolved, Response, Seed, VariableRule, Variables, Watch,
-};
+use crate::{Access, Error, Kind, Origin, RealPath, Resolved, Response, Seed, Watch};
 
 /// What is known of the run's agent so far.
 #[derive(Default)]
 pub(super) struct AgentState {
-    /// The user's, with those that a flag or the config sets.
-    pub variables: Variables,
     /// Each as the agent spells it, and where that leads.
     pub folders: Vec<(PathBuf, RealPath)>,
     pub exchange: Exchange,
 }
 
 impl Draft<'_> {
-    /// Comes before the programs, which may lie in the agent's folders.
-    pub(super) fn open_agent_state(&mut self, agent: &Agent, layers: &Layers) -> Result<(), Error> {
-        self.agent.variables = self.facts.variables.clone();
-        for (_, rule) in layers.list(|set| &set.env) {
-            if let VariableRule::Set(name, value) = rule {
-                self.agent.variables.insert(name.clone(), value.clone());
-            }
-        }
+    pub(super) fn open_agent_state(&mut self, agent: &Agent) -> Result<(), Error> {
         let project = &self.policy.project;
         self.agent.exchange.roots = vec![project.root.clone(), project.identity().clone()];
         self.agent.exchange.roots.dedup();
@@ -67,7 +55,7 @@ impl Draft<'_> {
 
     fn paths_of(&self, place: &Place) -> Vec<PathBuf> {
         let first = self.agent.folders.first().map_or(&self.facts.home, |(spelt, _)| spelt);
-        place.paths(first, &self.agent.variables, self.facts, &self.policy.project)
+        place.paths(first, &self.variables, self.facts, &self.policy.project)
     }
 
     /// With a wildcard, the real files that it covers.
@@ -170,24 +158,14 @@ impl Draft<'_> {
 
     fn share_settings(&mut self, path: &Path, settings: &SettingsFiles) -> Result<(), Error> {
         let Some(found) = self.follow(path, &[])? else { return Ok(()) };
-        if found.kind().is_some_and(|kind| kind != Kind::File) || self.is_well_known_secret(&found.path) {
+        if found.kind().is_some_and(|kind| kind != Kind::File) || self.is_well_known_secret(&found) {
             return Ok(());
         }
         let inside = self.as_seen_inside(path);
         match self.twin(&inside, &found.path) {
             Some(twin) => {
                 let folder = path.parent().and_then(Path::to_str).unwrap_or_default();
-                let rule = Rule {
-                    login: settings.login.clone(),
-                    only: settings.only.clone(),
-                    except: settings.except.clone(),
-                    by_project: settings
-                        .by_project
-                        .clone()
-                        .map(|key| (key, self.agent.exchange.roots.clone())),
-                    by_path: settings.by_path.clone().map(|key| (key, folder.to_owned())),
-                    forced: settings.forced.clone(),
-                };
+                let rule = settings.rule(&self.agent.exchange.roots, folder);
                 let rule = (rule != Rule::default()).then(|| rule.into());
                 self.agent.exchange.files.push(SharedFile { twin, path: inside, rule });
             }
@@ -252,7 +230,7 @@ impl Draft<'_> {
         marked.min().unwrap_or(new)
     }
 
-    /// Where a link must lead to the real files, no private copy can lie. Comes after the scripts.
+    /// Where a link must lead to the real files, no private copy can lie.
     pub(super) fn show_linked_settings(&mut self) -> Result<(), Error> {
         let (links, exchange) = (&self.policy.links, &mut self.agent.exchange);
         let is_linked = |path: &RealPath| links.iter().any(|link| path.within(&link.path));
@@ -268,12 +246,9 @@ impl Draft<'_> {
         Ok(())
     }
 
-    /// Comes after the user's variables, and after all that hides or protects.
     pub(super) fn finish_agent_state(&mut self, agent: &Agent) {
         for name in agent.folders.iter().filter_map(Place::variable) {
-            if let Some(value) =
-                self.agent.variables.get(std::ffi::OsStr::new(name)).filter(|it| !it.is_empty())
-            {
+            if let Some(value) = self.variable(name) {
                 let path = path_in_variable(value.as_ref(), self.facts);
                 self.policy.environment.insert(name.into(), path.into());
                 self.policy.redirectable.push(name.into());

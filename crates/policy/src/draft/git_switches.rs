@@ -3,7 +3,6 @@
 use std::ffi::OsStr;
 
 use super::Draft;
-use crate::GitFilter;
 use crate::environment::set_in_git;
 
 impl Draft<'_> {
@@ -11,13 +10,13 @@ impl Draft<'_> {
         self.set_in_git(key.as_ref(), "false");
     }
 
-    /// Comes after the user's variables, and adds to any settings that they hold.
+    /// Adds to any settings that the user's variables hold.
     pub(super) fn set_in_git(&mut self, key: &OsStr, value: &str) -> String {
         set_in_git(&mut self.policy.environment, key, value)
     }
 
     pub(super) fn spare_read_only_config(&mut self) {
-        let is_by_name = self.policy.git_filter == GitFilter::Seatbelt;
+        let is_by_name = self.policy.git_filter.judges_by_name();
         // A `switch` that cannot record the upstream stops after it has changed the files, and before it moves HEAD.
         if is_by_name || !self.covered_git_dirs.is_empty() {
             self.switch_off_in_git("branch.autoSetupMerge");

@@ -5,7 +5,6 @@ use crate::git::{Bounds, names};
 use crate::{Access, GitFilter, Grant, Guarantee, Kind, Level, Origin, RealPath, Response, Watch};
 
 impl Draft<'_> {
-    /// Comes after all that can take access away.
     pub(super) fn watch_checkouts(&mut self) {
         let grants = &self.policy.grants;
         let is_writable = |path: &RealPath| grants.governing(path).access == Access::Write;
@@ -40,7 +39,7 @@ impl Draft<'_> {
             .map(|grant| grant.path.clone())
             .filter(|path| !filtered.contains(path) || self.writable.contains(path))
             .collect();
-        let is_by_name = self.policy.git_filter == GitFilter::Seatbelt;
+        let is_by_name = self.policy.git_filter.judges_by_name();
         if is_by_name || !writable.is_empty() {
             let is_closed = |grant: &&Grant| {
                 grant.access != Access::Write

@@ -4,13 +4,13 @@ use std::io;
 use std::path::Path;
 
 use super::Draft;
-use crate::git::config::{self, is_missing};
+use crate::git::config;
 use crate::git::layout::{self, GitDirs};
 use crate::git::syntax::Setting;
 use crate::git::{content, names};
 use crate::{
     Access, Cause, Error, GitFilter, Guarantee, Kind, Level, Origin, RealPath, Refusal, Repository, Response,
-    Watch,
+    Watch, is_missing,
 };
 
 /// Each costs mounts at launch. The `.git` of any further one is checked at exit.
@@ -277,7 +277,7 @@ impl Draft<'_> {
             }
             let is_hidden =
                 !self.access(&found.path).shows_real_files() && !self.is_users_choice(&found.path);
-            if is_hidden && found.kind() == Some(Kind::File) && !self.is_well_known_secret(&found.path) {
+            if is_hidden && found.kind() == Some(Kind::File) && !self.is_well_known_secret(&found) {
                 self.policy.refusals.push(Refusal::unreadable(found.path, Cause::Included));
             }
         }
@@ -295,7 +295,7 @@ impl Draft<'_> {
             else {
                 continue;
             };
-            if !self.is_well_known_secret(&found.path) {
+            if !self.is_well_known_secret(&found) {
                 self.policy.links.extend(found.links);
                 self.earn(found.path, self.access(git_dir).clone());
             }

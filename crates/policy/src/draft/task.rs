@@ -2,10 +2,9 @@
 
 use super::Draft;
 use crate::git::{OwnBranch, config};
-use crate::{Access, GitFilter, Guarantee, Level};
+use crate::{Access, Guarantee, Level};
 
 impl Draft<'_> {
-    /// Comes after all that can take access away.
     pub(super) fn narrow_to_branch(&mut self, task: &OwnBranch) {
         if *self.access(&task.git_dir) != Access::Write {
             return;
@@ -25,7 +24,7 @@ impl Draft<'_> {
             _ if format.is_some_and(|format| format.text() != b"files") => {
                 "the repository keeps all its refs in shared tables, so the task can change other branches and tags"
             }
-            GitFilter::Seatbelt => {
+            filter if filter.judges_by_name() => {
                 // Git removes the folder of a branch that it packs, and no pattern lets the task make one.
                 let branch = task.git_dir.child("refs/heads").child(&task.name);
                 self.policy.folders_to_claim.extend(branch.folder());
@@ -36,7 +35,7 @@ impl Draft<'_> {
         self.policy.guarantees.lower(Guarantee::Git, Level::Partial, reason);
     }
 
-    /// Git would otherwise try to write packs, which a task may not. It comes after the user's variables.
+    /// Git would otherwise try to write packs, which a task may not.
     pub(super) fn keep_objects_loose(&mut self) {
         self.set_in_git("gc.auto".as_ref(), "0");
         self.switch_off_in_git("maintenance.auto");

@@ -19,11 +19,12 @@ pub mod syntax;
 mod write;
 
 pub use hazard::{Cure, Danger, Hazard, Mark, cure};
+pub use keys::holds_command;
 pub use names::{Content, is_temporary};
 pub use objection::Objection;
 pub use patterns::WritableNames;
 pub use recorded::Control;
 pub use survey::{Bounds, Survey, audit, orders_in};
 pub use write::{
-    GitOp, Guard, OwnBranch, SIGNING_FILE, Scope, StandIn, Verdict, permitted_mode, pointer_name,
+    GitOp, Guard, OwnBranch, Ruling, SIGNING_FILE, Scope, StandIn, permitted_mode, pointer_name,
 };

@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use super::formats::Text;
-use super::login::Place;
+use super::login::LoginSource;
 use super::sources::{File, SOURCES, USUAL};
 use super::{Credential, Forge, Lender, Login};
 use crate::network::Destination;
 use crate::text::shown;
 use crate::tools::locate;
-use crate::{Error, Facts, Kind, Mask, RealPath, Resolved, Resolver, Suspect};
+use crate::{Error, Facts, Mask, RealPath, Resolved, Resolver, Suspect};
 
 /// Servers take no longer header.
 const MOST_BYTES: usize = 16 << 10;
@@ -63,7 +63,7 @@ impl Finder<'_> {
             let name = Mask::new(&self.facts.variables).text(name);
             return Err(Error::UnsetCredential { host: to.authority(), name });
         }
-        Ok(Login::token(Place::Variable(name.into()), secret, None))
+        Ok(Login::token(LoginSource::Variable(name.into()), secret, None))
     }
 
     /// Each tool may have its own.
@@ -99,7 +99,9 @@ impl Finder<'_> {
         let obstacle = match path.is_absolute().then(|| self.resolver.resolve(path)) {
             Some(Ok(found)) if found.entry.is_some() => match (self.suspect(&found)?, self.text_of(&found)) {
                 (Some(suspect), _) => passed_over(&suspect),
-                (_, Ok(text)) => return Ok(Some(Text { place: Place::File(found.path), text, fault: None })),
+                (_, Ok(text)) => {
+                    return Ok(Some(Text { place: LoginSource::File(found.path), text, fault: None }));
+                }
                 (_, Err(why)) => why,
             },
             Some(Err(error)) => error.to_string(),
@@ -116,16 +118,7 @@ impl Finder<'_> {
         Ok(encoding_rs::UTF_8.decode(&bytes).0.into())
     }
 
-    /// Why a run could have chosen what lies at `found`. A folder in a tree that was ever writable is suspect as a whole.
     pub(crate) fn suspect(&self, found: &Resolved) -> Result<Option<Suspect>, Error> {
-        if found.kind().is_none_or(|kind| kind == Kind::Folder) {
-            for tree in found.path.lineage() {
-                if self.resolver.history(&tree)?.map_or(self.writable.contains(&tree), |it| !it.vouched) {
-                    return Ok(Some(Suspect { pointer: found.path.clone(), tree }));
-                }
-            }
-        }
-        let file = (found.kind() == Some(Kind::File)).then(|| found.path.clone());
-        self.resolver.suspect_on_the_way(found, file.as_slice(), self.writable)
+        self.resolver.suspect_as_a_whole(found, self.writable)
     }
 }

@@ -156,28 +156,46 @@ impl Pattern {
 impl Agent {
     /// Lists add up, and of two entries for one file or flag the later counts.
     pub(super) fn extend(&mut self, more: &Self) {
+        // With no `..`, a new key cannot be forgotten. No table gives a plugin.
+        let Self {
+            folders,
+            shown,
+            settings,
+            history,
+            unshared,
+            hosts,
+            url_variables,
+            login_ports,
+            hook,
+            arguments,
+            plain_commands,
+            flags,
+            resume,
+            told,
+            plugin: _,
+        } = more;
         for rule in &mut self.settings {
-            rule.files.retain(|file| !more.settings.iter().any(|later| later.files.contains(file)));
+            rule.files.retain(|file| !settings.iter().any(|later| later.files.contains(file)));
         }
-        self.flags.retain(|flag| !more.flags.iter().any(|later| later.names.first() == flag.names.first()));
-        self.folders.extend_from_slice(&more.folders);
-        self.shown.extend_from_slice(&more.shown);
-        self.settings.extend_from_slice(&more.settings);
-        self.history.extend_from_slice(&more.history);
-        self.unshared.extend_from_slice(&more.unshared);
-        self.hosts.extend_from_slice(&more.hosts);
-        self.url_variables.extend_from_slice(&more.url_variables);
-        self.login_ports.extend_from_slice(&more.login_ports);
-        self.hook = more.hook.or(self.hook);
-        self.resume = more.resume.clone().or(self.resume.take());
-        self.told = more.told.or(self.told);
-        self.arguments.extend_from_slice(&more.arguments);
-        self.plain_commands.extend_from_slice(&more.plain_commands);
-        self.flags.extend_from_slice(&more.flags);
+        self.flags.retain(|flag| !flags.iter().any(|later| later.names.first() == flag.names.first()));
+        self.folders.extend_from_slice(folders);
+        self.shown.extend_from_slice(shown);
+        self.settings.extend_from_slice(settings);
+        self.history.extend_from_slice(history);
+        self.unshared.extend_from_slice(unshared);
+        self.hosts.extend_from_slice(hosts);
+        self.url_variables.extend_from_slice(url_variables);
+        self.login_ports.extend_from_slice(login_ports);
+        self.hook = hook.or(self.hook);
+        self.resume = resume.clone().or(self.resume.take());
+        self.told = told.or(self.told);
+        self.arguments.extend_from_slice(arguments);
+        self.plain_commands.extend_from_slice(plain_commands);
+        self.flags.extend_from_slice(flags);
     }
 
-    /// What the keys cannot say together.
-    pub(crate) fn fault(&self) -> Option<&'static str> {
+    /// What the keys cannot say together: the list, the item in it, and why.
+    pub(crate) fn fault(&self) -> Option<(&'static str, usize, &'static str)> {
         let actions = |flag: &Flag| {
             [flag.value.is_some(), flag.json.is_some(), flag.becomes.is_some(), flag.grants.is_some()]
         };
@@ -189,18 +207,24 @@ impl Agent {
         let is_shared = |history: &Transcripts| {
             history.owner.is_none() && history.marker.is_none() && !history.folder.names_the_project()
         };
-        Some(match () {
-            () if self.flags.iter().any(is_unclear) => {
-                "each of `flags` needs `names`, and one of `value`, `json`, `becomes` and `grants`"
-            }
-            () if self.history.iter().any(grows) => {
-                "no text in `replace` may be longer than what it replaces"
-            }
-            () if self.history.iter().any(is_shared) => {
-                "each `history` needs an `owner`, a `marker` or a placeholder in its `folder`, to tell projects apart"
-            }
-            () => return None,
-        })
+        let faults = [
+            (
+                "flags",
+                self.flags.iter().position(is_unclear),
+                "each of `flags` needs `names`, and one of `value`, `json`, `becomes` and `grants`",
+            ),
+            (
+                "history",
+                self.history.iter().position(grows),
+                "no text in `replace` may be longer than what it replaces",
+            ),
+            (
+                "history",
+                self.history.iter().position(is_shared),
+                "each `history` needs an `owner`, a `marker` or a placeholder in its `folder`, to tell projects apart",
+            ),
+        ];
+        faults.into_iter().find_map(|(list, index, why)| Some((list, index?, why)))
     }
 }
 

@@ -9,9 +9,10 @@ use pinfold_policy::profile::Pattern;
 use pinfold_policy::{RealPath, digest};
 use serde::{Deserialize, Serialize};
 
-use super::spot::{Spot, Stamp, is_regular};
+use super::spot::{Spot, is_regular};
 use super::transcript::{Fuller, Transcript};
 use super::{Meeting, News, Occasion, stored_at};
+use crate::stamp::Stamp;
 use crate::{Error, versioned};
 
 /// So many of the newest files, and of the newest folders on each side, are looked at by every launch.
@@ -36,9 +37,6 @@ struct Entry {
     owner: Option<String>,
     /// The real and the private file when they last met. The private one may since have been deleted.
     stamps: Option<(Stamp, Stamp)>,
-    /// A private version that was saved while the real one was protected. No later run passes it on.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    withheld: Option<Stamp>,
 }
 
 /// What one side holds, by name from the folder of conversations.
@@ -85,7 +83,7 @@ impl Listing {
     /// A new conversation goes beside the newest, and that is the one that is most often resumed.
     fn marks(&self) -> Stamps {
         let newest = |mut all: Vec<(&String, Option<Stamp>)>| {
-            all.sort_unstable_by_key(|(_, stamp)| std::cmp::Reverse(stamp.map(|stamp| stamp.2)));
+            all.sort_unstable_by_key(|(_, stamp)| std::cmp::Reverse(stamp.map(|stamp| stamp.changed)));
             all.into_iter().take(MOST_MARKS).map(|(name, stamp)| (name.clone(), stamp)).collect::<Vec<_>>()
         };
         let folders = newest(self.folders.iter().map(|(name, stamp)| (name, *stamp)).collect());
@@ -109,8 +107,8 @@ impl Meeting<'_> {
         let base = Spot::Real(history.base.real.clone());
         let Meeting { exchange, .. } = self;
         let key = RealPath::assume(stored_at(&history.folder)).child(&history.folder.real).key();
-        let scope =
-            digest(format!("{key}{:?}", [&exchange.roots, &exchange.hidden, &exchange.protected]).as_bytes());
+        let scope = (&key, &exchange.roots, &exchange.hidden, &exchange.protected);
+        let scope = digest(&versioned::encode(Path::new(&key), &scope)?);
         let hold = |root: &Spot<'_>, marks: &BTreeMap<_, _>| {
             marks.iter().all(|(name, stamp)| root.child(name).stamp() == *stamp)
         };
@@ -137,7 +135,7 @@ impl Meeting<'_> {
     /// Returns the marks, unless something is left to do.
     fn compare_sides(&mut self, history: &SharedHistory, key: &str) -> Result<Option<[Stamps; 2]>, Error> {
         let (real, private) = (Spot::Real(history.folder.real.clone()), self.private(&history.folder));
-        let mut entries: BTreeMap<String, Entry> = self.load(key)?;
+        let mut entries: BTreeMap<String, Entry> = self.load(key)?.unwrap_or_default();
         let roots = &self.exchange.roots;
         let is_foreign = |entry: &Entry| entry.owner.as_ref().is_some_and(|owner| !belongs(owner, roots));
         let is_wanted = |name: &str| !entries.get(name).is_some_and(is_foreign);
@@ -228,7 +226,7 @@ impl Meeting<'_> {
             let fuller = other.map_or(Ok(Fuller::First), |other| found.compare(other, &history.replace));
             match fuller.map_err(self.failed("read", &real))? {
                 Fuller::Both => {
-                    *entry = Entry { owner, stamps: theirs.zip(ours), withheld: None };
+                    *entry = Entry { owner, stamps: theirs.zip(ours) };
                     return Ok(Passage::Out);
                 }
                 Fuller::First => goes_out = false,
@@ -243,9 +241,10 @@ impl Meeting<'_> {
         } else if !is_ours_changed {
             return private.remove().map(|()| Passage::In).map_err(self.failed("remove", &private));
         }
-        if goes_out && (!self.may_change(&path) || entry.withheld == ours) {
-            entry.withheld = ours;
-            return Ok(Passage::None);
+        if let Some(version) = ours.filter(|_| goes_out)
+            && (!self.may_change(&path) || self.is_withheld(&private, &version)?)
+        {
+            return self.withhold(&private, &[version]).map(|()| Passage::None);
         }
 
         let (from, to, old) = if goes_out { (&private, &real, theirs) } else { (&real, &private, ours) };
@@ -261,7 +260,7 @@ impl Meeting<'_> {
         };
         let Some(copy) = copied.map_err(self.failed("write", to))? else { return Ok(Passage::None) };
         let stamps = if goes_out { (copy, source.stamp) } else { (source.stamp, copy) };
-        *entry = Entry { owner: source.owner, stamps: Some(stamps), withheld: None };
+        *entry = Entry { owner: source.owner, stamps: Some(stamps) };
         Ok(if goes_out { Passage::Out } else { Passage::In })
     }
 }
@@ -269,9 +268,9 @@ impl Meeting<'_> {
 /// The agent's real folder, and what in it changes whenever the agent runs outside.
 fn signs(base: &Spot<'_>, patterns: &[Pattern]) -> io::Result<Stamps> {
     let mut signs = BTreeMap::from([(String::new(), base.stamp())]);
-    let names = base.folder()?.map(|folder| folder.names()).transpose()?.unwrap_or_default();
-    let is_sign = |name: &&str| patterns.iter().any(|pattern| Pattern::covers(pattern.names()[0], name));
-    let names = names.iter().filter_map(|name| name.to_str()).filter(is_sign);
-    signs.extend(names.map(|name| (name.to_owned(), base.child(name).stamp())));
+    for name in base.names_like(&Vec::from_iter(patterns.iter().map(|pattern| pattern.names()[0])))? {
+        let stamp = base.child(&name).stamp();
+        signs.insert(name, stamp);
+    }
     Ok(signs)
 }

@@ -7,6 +7,7 @@ mod index;
 mod settings;
 pub(crate) mod spot;
 mod transcript;
+mod withheld;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -20,12 +21,15 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 pub use self::settings::ChangedSetting;
-use self::spot::{Spot, Stamp};
+use self::spot::Spot;
 use crate::project::{FOLDERS, HOME};
+use crate::stamp::Stamp;
 use crate::{Error, Folder, ProjectState, create_private_folder, file, versioned};
 
 pub(crate) const EXCHANGE: &str = "exchange";
 const LEDGER: &str = "ledger.json";
+/// A copy of that part of the ledger, which outlasts a power cut.
+const UNSHARED: &str = "unshared.json";
 const OVERRULED: &str = "overruled";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -142,19 +146,25 @@ impl<'a> Meeting<'a> {
         !self.is_hidden(real) && !self.exchange.protected.iter().any(|protected| real.within(protected))
     }
 
-    /// It is not flushed to disk, so a power cut can leave it empty. The two sides are then compared anew.
-    fn load<T: DeserializeOwned + Default>(&self, name: &str) -> Result<T, Error> {
+    /// `None` too if a power cut has damaged it. The two sides are then compared anew.
+    fn load<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, Error> {
         let spot = self.own(name);
         let bytes = spot.read().map_err(self.failed("read", &spot))?.unwrap_or_default();
         match versioned::decode(&self.state.path.join(spot.path()), &bytes) {
-            Err(Error::NotUnderstood { .. }) => Ok(T::default()),
-            other => other,
+            Err(Error::NotUnderstood { .. }) => Ok(None),
+            other => other.map(Some),
         }
     }
 
+    /// It is not flushed to disk.
     fn save(&self, name: &str, bytes: &[u8]) -> Result<(), Error> {
         let spot = self.own(name);
         spot.write(spot.stamp(), bytes, &mut Vec::new()).map(drop).map_err(self.failed("write", &spot))
+    }
+
+    fn save_for_good(&self, name: &str, bytes: &[u8]) -> Result<(), Error> {
+        self.save(name, bytes)?;
+        self.own(name).flush().map_err(self.failed("write", &self.own(name)))
     }
 
     /// Keeps the private version of `path`, which is about to give way, where no run can read it.
@@ -189,11 +199,13 @@ impl ProjectState {
             .or_else(|_| create_private_folder(&folder).and_then(|()| file::lock_folder(&folder)))
     }
 
+    /// What has happened is added to `all_news`, even if the work then fails.
     fn meet(
         &self,
         exchange: &Exchange,
+        all_news: &mut Vec<News>,
         work: impl FnOnce(&mut Meeting<'_>) -> Result<(), Error>,
-    ) -> Result<Vec<News>, Error> {
+    ) -> Result<(), Error> {
         let (lock, top) = (self.lock_exchange()?, &self.folder()?);
         let (ledger, news, moved) = Default::default();
         let mut meeting = Meeting {
@@ -206,20 +218,29 @@ impl ProjectState {
             news,
             moved,
         };
-        meeting.ledger = meeting.load(LEDGER)?;
+        meeting.ledger = match meeting.load(LEDGER)? {
+            Some(ledger) => ledger,
+            None => Ledger { unshared: meeting.load(UNSHARED)?.unwrap_or_default(), ..Ledger::default() },
+        };
+        let unshared_before = meeting.ledger.unshared.len();
         let done = work(&mut meeting);
+        all_news.append(&mut meeting.news);
+        all_news.extend(meeting.moved.iter().map(|path| News::InTheWay(self.path.join(path))));
         if meeting.is_ledger_changed {
             meeting.save(LEDGER, &versioned::encode(LEDGER.as_ref(), &meeting.ledger)?)?;
         }
+        if meeting.ledger.unshared.len() > unshared_before {
+            meeting
+                .save_for_good(UNSHARED, &versioned::encode(UNSHARED.as_ref(), &meeting.ledger.unshared)?)?;
+        }
         drop(lock);
-        let in_the_way = meeting.moved.into_iter().map(|path| News::InTheWay(self.path.join(path)));
-        done.map(|()| meeting.news.into_iter().chain(in_the_way).collect())
+        done
     }
 
     fn ledger(&self) -> Result<Ledger, Error> {
         let mut ledger = Ledger::default();
         if self.path.join(EXCHANGE).is_dir() {
-            self.meet(&Exchange::default(), |meeting| {
+            self.meet(&Exchange::default(), &mut Vec::new(), |meeting| {
                 ledger = std::mem::take(&mut meeting.ledger);
                 Ok(())
             })?;
@@ -240,7 +261,8 @@ impl ProjectState {
     ///
     /// A launch fails if a private copy of the settings cannot be saved. Any other failure is news.
     pub fn exchange(&self, exchange: &Exchange, occasion: Occasion) -> Result<Vec<News>, Error> {
-        self.meet(exchange, |meeting| {
+        let mut news = Vec::new();
+        self.meet(exchange, &mut news, |meeting| {
             meeting.is_sole = occasion == Occasion::Launch { is_sole: true };
             meeting.note_what_the_run_has();
             let is_whole = occasion != Occasion::Meanwhile;
@@ -259,7 +281,8 @@ impl ProjectState {
                 meeting.tell_of_changes();
             }
             Ok(())
-        })
+        })?;
+        Ok(news)
     }
 
     /// Something that is the same for as long as no login has changed on either side.

@@ -4,15 +4,15 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use pinfold_policy::exchange::{Difference, Exchange, NewFiles, SharedFile};
-use pinfold_policy::profile::Pattern;
+use pinfold_policy::exchange::{Difference, Exchange, NewFiles, SharedFile, Versions};
 use pinfold_policy::text::shown;
 use pinfold_policy::{RealPath, digest};
 use rustix::fs::{FileType, Stat};
 use serde::{Deserialize, Serialize};
 
-use super::spot::{MOST_BYTES, Spot, Stamp, is_regular};
+use super::spot::{MOST_BYTES, Spot, is_regular};
 use super::{Meeting, News, stored_at};
+use crate::stamp::Stamp;
 use crate::{Error, ProjectState};
 
 /// Of the names that a run has made in one folder of settings, this many are looked at.
@@ -48,9 +48,6 @@ pub(super) struct Entry {
     rule: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     change: Option<Box<Change>>,
-    /// Of a login that was stored while the real one was protected. No later run passes it on.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    withheld: Option<String>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -103,16 +100,15 @@ impl Meeting<'_> {
                 let spot = self.private(twin).child(&inner);
                 let Some(_) = spot.stamp() else { continue };
                 let Some(folder) = spot.folder().map_err(self.failed("open", &spot))? else { continue };
-                let mut names = folder.names().map_err(self.failed("list", &spot))?;
                 let wanted = pattern.as_deref().unwrap_or("*");
-                names.retain(|name| name.to_str().is_some_and(|name| Pattern::covers(wanted, name)));
+                let mut names = folder.names_like(&[wanted]).map_err(self.failed("list", &spot))?;
                 names.retain(|name| {
                     !self.exchange.files.iter().any(|file| file.path == path.child(inner.join(name)))
                 });
                 names.truncate(budget);
                 budget -= names.len();
                 for name in names {
-                    let Ok(Some(stat)) = folder.stat(&name) else { continue };
+                    let Ok(Some(stat)) = folder.stat(name.as_ref()) else { continue };
                     let names = inner.join(name);
                     if is_regular(&stat) {
                         files.push(SharedFile {
@@ -161,11 +157,20 @@ impl Meeting<'_> {
 
         let mut is_login_saved = true;
         let login = |text: Option<&[u8]>| text.filter(|_| file.is_login() && text != base).map(digest);
-        let is_withheld = is_hidden
-            || !self.may_change(&file.twin.real)
-            || self.ledger.files.get(&key).is_some_and(|old| old.withheld == login(ours));
-        if login(ours).is_some() && !is_withheld {
-            let saved = self.save_login(file, [base, ours], [real_stamp, private_stamp]);
+        let our_login = login(ours);
+        let is_withheld = match &our_login {
+            Some(version) => {
+                is_hidden || !self.may_change(&file.twin.real) || self.is_withheld(&private, version)?
+            }
+            None => false,
+        };
+        if our_login.is_some() && !is_withheld {
+            let saved = self.save_login(
+                file,
+                Versions { base, private: ours, outside: None },
+                real_stamp,
+                private_stamp,
+            );
             is_login_saved = saved.is_ok();
             self.news.extend(saved.err().map(|error| News::Failed(error.to_string())));
             (real_stamp, is_real_known) = (real.stamp(), false);
@@ -174,7 +179,13 @@ impl Meeting<'_> {
             true => base.map(Vec::from),
             false => self.view(file, real_stamp.is_some(), base)?,
         };
-        let merged = file.merge([base, ours, view.as_deref()]);
+        let merged = file.merge(Versions { base, private: ours, outside: view.as_deref() });
+        if is_withheld {
+            // Either may be what a kill leaves in the private home.
+            let mut versions = Vec::from_iter(our_login.into_iter().chain(login(merged.text.as_deref())));
+            versions.dedup();
+            self.withhold(&private, &versions)?;
+        }
         if merged.text.as_deref() != ours {
             // The agent's own next save would be lost, and the next meeting sees to it.
             if !is_login_saved || ours.is_some() && private.stamp() != private_stamp {
@@ -201,7 +212,6 @@ impl Meeting<'_> {
         let is_firm = |stamp: &Option<Stamp>| is_login_saved && !stamp.is_some_and(|stamp| stamp.is_fresh());
         let seen = |stamp| if is_firm(&stamp) { stamp.into() } else { Seen::Unsure };
         (entry.seen, entry.rule) = ([real_stamp, private_stamp].map(seen), rule);
-        entry.withheld = login(merged.text.as_deref()).filter(|_| is_withheld && merged.text != view);
         entry.change = file.difference(view.as_deref(), merged.text.as_deref()).map(|difference| {
             let digest = difference.digest(merged.text.as_deref().unwrap_or_default());
             let is_told = entry.change.as_ref().is_some_and(|old| old.is_told && old.digest == digest);
@@ -231,18 +241,20 @@ impl Meeting<'_> {
         Ok(view.unwrap_or_else(|| base.map(Vec::from).or_else(|| file.view(None, folder).ok().flatten())))
     }
 
+    /// It reads the version outside itself, which has `stamp`.
     fn save_login(
         &mut self,
         file: &SharedFile,
-        [base, ours]: [Option<&[u8]>; 2],
-        [mut stamp, our_stamp]: [Option<Stamp>; 2],
+        inside: Versions<'_>,
+        mut stamp: Option<Stamp>,
+        our_stamp: Option<Stamp>,
     ) -> Result<(), Error> {
         let real = Spot::Real(file.twin.real.clone());
         // A logout outside holds.
-        while stamp.is_some() || base.is_none() {
+        while stamp.is_some() || inside.base.is_none() {
             let theirs = real.read().map_err(self.failed("read", &real))?;
-            let is_later = our_stamp.map(|stamp| stamp.2) >= stamp.map(|stamp| stamp.2);
-            let login = file.new_login([base, ours, theirs.as_deref()], is_later);
+            let is_later = our_stamp.map(|stamp| stamp.changed) >= stamp.map(|stamp| stamp.changed);
+            let login = file.new_login(Versions { outside: theirs.as_deref(), ..inside }, is_later);
             if login.is_empty() {
                 break;
             }
@@ -255,7 +267,8 @@ impl Meeting<'_> {
                 .map_err(self.failed("save the login in", &real))?
                 .is_some()
             {
-                let is_first = file.new_login([None, theirs.as_deref(), None], true).is_empty();
+                let theirs_alone = Versions { base: None, private: theirs.as_deref(), outside: None };
+                let is_first = file.new_login(theirs_alone, true).is_empty();
                 self.news.extend(is_first.then(|| News::FirstLogin(file.twin.real.clone())));
                 break;
             }
@@ -316,10 +329,10 @@ impl ProjectState {
         Ok(self.changes()?.iter().map(|change| change.describe(self)).collect())
     }
 
-    /// Makes the changes to one of [`Self::changed_settings`] in the real file.
-    pub fn keep_setting(&self, setting: &ChangedSetting) -> Result<(), Error> {
+    /// Makes the changes to one of [`Self::changed_settings`] in the real file. Even a failure may add `news`.
+    pub fn keep_setting(&self, setting: &ChangedSetting, news: &mut Vec<News>) -> Result<(), Error> {
         let change = self.changes()?.into_iter().find(|change| change.file.path == setting.path);
         let file = change.ok_or_else(|| Error::NothingToKeep(setting.path.clone()))?.file;
-        self.meet(&Exchange::default(), |meeting| meeting.keep(&file)).map(drop)
+        self.meet(&Exchange::default(), news, |meeting| meeting.keep(&file))
     }
 }

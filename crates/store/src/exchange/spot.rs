@@ -1,44 +1,22 @@
 //! A real or a private path. Every step to it follows no symlink, since a run may be changing either.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, UNIX_EPOCH};
 
-use pinfold_policy::{RealPath, Time};
-use rustix::fs::{self, AtFlags, FileType, Gid, Mode, OFlags, RawMode, Stat, Uid};
+use pinfold_policy::RealPath;
+use rustix::fs::{self, FileType, Mode, OFlags, RawMode, Stat};
 use rustix::io::Errno;
-use serde::{Deserialize, Serialize};
 
 use crate::folder::free_name;
 use crate::placeholders::is_blank;
+use crate::replacement::Replacement;
+use crate::stamp::Stamp;
 use crate::{Folder, handle};
 
 /// Of a file that is held in memory.
 pub(crate) const MOST_BYTES: u64 = 64 << 20;
-
-/// Tells one version of a file or a folder from the next.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Stamp(u64, u64, pub Time);
-
-impl Stamp {
-    pub fn of(stat: &Stat) -> Self {
-        Self(stat.st_ino as _, stat.st_size as _, (stat.st_ctime as _, stat.st_ctime_nsec as _))
-    }
-
-    /// Whether the next change could still get the same time, by a clock that ticks slowly.
-    pub fn is_fresh(&self) -> bool {
-        self.is_younger_than(Duration::from_millis(if self.2.1 == 0 { 2000 } else { 20 }))
-    }
-
-    pub fn is_younger_than(&self, age: Duration) -> bool {
-        let (seconds, part) = self.2;
-        (UNIX_EPOCH + Duration::new(seconds.max(0) as u64, part as u32))
-            .elapsed()
-            .is_ok_and(|found| found < age)
-    }
-}
 
 #[derive(Clone)]
 pub(crate) enum Spot<'a> {
@@ -100,6 +78,11 @@ impl Spot<'_> {
             Self::Real(path) => handle::open_through_no_link(path).map(Folder).map_err(io::Error::from),
             Self::Private(top, path) => top.descend(path),
         })
+    }
+
+    /// See [`Folder::names_like`]. None if there is no such folder.
+    pub fn names_like(&self, patterns: &[&str]) -> io::Result<Vec<String>> {
+        self.folder()?.map_or(Ok(Vec::new()), |folder| folder.names_like(patterns))
     }
 
     /// Makes the folder. What lies in the way of a private one is set aside, and added to `moved`.
@@ -182,6 +165,12 @@ impl Spot<'_> {
         self.replace(old, 0o600, |file| file.write_all(bytes), moved)
     }
 
+    /// Puts the file and its name on the disk.
+    pub fn flush(&self) -> io::Result<()> {
+        self.open()?.map_or(Ok(()), |(file, _)| file.sync_all())?;
+        self.split()?.0.folder()?.map_or(Ok(()), |folder| folder.open_to_read()?.sync_all())
+    }
+
     /// Adds to the version `old`, which an agent may hold open. `fill` is told the length that it has.
     pub fn append(
         &self,
@@ -190,7 +179,7 @@ impl Spot<'_> {
     ) -> io::Result<Option<Stamp>> {
         let found = self.open_with(OFlags::WRONLY | OFlags::APPEND)?;
         let Some((mut file, _)) = found.filter(|(_, stat)| Stamp::of(stat) == old) else { return Ok(None) };
-        fill(&mut file, old.1)?;
+        fill(&mut file, old.size)?;
         file.sync_all()?;
         Ok(Some(Stamp::of(&fs::fstat(&file)?)))
     }
@@ -208,39 +197,22 @@ impl Spot<'_> {
         let (above, name) = self.split()?;
         let folder = above.make_folder(moved)?;
         // Runs of other projects write the real files too.
-        let open_folder = || fs::openat(&folder, ".", OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty());
-        let shared = matches!(self, Self::Real(_)).then(open_folder).transpose()?.map(File::from);
+        let shared = matches!(self, Self::Real(_)).then(|| folder.open_to_read()).transpose()?;
         shared.iter().try_for_each(File::lock)?;
-        // The name is always the same, so that the next save clears what a kill left.
-        let next = OsString::from(format!(".pinfold-new-{:.8}", RealPath::assume(name).key()));
-        folder.remove(&next)?;
-        let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
-        let mut file = File::from(fs::openat(&folder, &next, flags, Mode::from_raw_mode(mode))?);
-        let commit = || {
-            fill(&mut file)?;
-            if shared.is_some() {
-                file.sync_all()?;
-            }
-            let (found, size) = (folder.stat(name)?, file.metadata()?.len());
-            if found.as_ref().map(Stamp::of) != old {
-                return Ok(None);
-            } else if let Some(found) = found.filter(|_| shared.is_some()) {
-                // After `sudo`, the user must still be able to read it.
-                if rustix::process::geteuid().is_root() && found.st_uid != 0 {
-                    fs::fchown(&file, Some(Uid::from_raw(found.st_uid)), Some(Gid::from_raw(found.st_gid)))?;
-                }
-                fs::fchmod(&file, Mode::from_raw_mode(found.st_mode & 0o777))?;
-            }
-            fs::renameat(&folder, &next, &folder, name)?;
-            let Stamp(inode, _, changed) = Stamp::of(&fs::fstat(&file)?);
-            shared.iter().try_for_each(File::sync_all)?;
-            Ok(Some(Stamp(inode, size, changed)))
-        };
-        let saved = commit();
-        if !matches!(saved, Ok(Some(_))) {
-            // If this fails too, the next save clears it.
-            let _ = fs::unlinkat(&folder, &next, AtFlags::empty());
+        let mut next = Replacement::under_lock(folder, name, mode)?;
+        fill(&mut next.file)?;
+        if shared.is_some() {
+            next.file.sync_all()?;
         }
-        saved
+        let (found, size) = (next.folder.stat(name)?, next.file.metadata()?.len());
+        if found.as_ref().map(Stamp::of) != old {
+            return Ok(None);
+        } else if let Some(found) = found.filter(|_| shared.is_some()) {
+            next.set_rights(&found, found.st_mode)?;
+        }
+        next.rename(name)?;
+        let stamp = Stamp { size, ..Stamp::of(&fs::fstat(&next.file)?) };
+        shared.iter().try_for_each(File::sync_all)?;
+        Ok(Some(stamp))
     }
 }
