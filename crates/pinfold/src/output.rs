@@ -4,11 +4,11 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 use pinfold_policy::text::shown;
-use pinfold_sandbox::Settled;
+use pinfold_sandbox::{Finding, Settled};
 
 use crate::error::Error;
 
-/// More findings than this are counted, and not listed.
+/// Of the findings that may be left out, more of a sort than this are only counted.
 const MOST_FINDINGS: usize = 20;
 
 pub fn say(message: impl Display) {
@@ -39,10 +39,25 @@ pub fn print_json(value: &serde_json::Value) -> Result<(), Error> {
     print(format_args!("{value:#}\n"))
 }
 
+/// No number of other findings keeps a warning from being said.
 pub fn report(settled: &Settled) {
-    settled.findings.iter().take(MOST_FINDINGS).for_each(say);
-    if settled.findings.len() > MOST_FINDINGS {
-        say(format_args!("and {} more; see `pinfold review`", settled.findings.len() - MOST_FINDINGS));
+    let (mut in_review, mut links) = (0, 0);
+    for finding in &settled.findings {
+        let count = match finding {
+            // An install can make thousands, and they do no harm.
+            Finding::PrivateLink { .. } => &mut links,
+            _ if finding.is_in_review() => &mut in_review,
+            _ => &mut 0,
+        };
+        *count += 1;
+        if *count <= MOST_FINDINGS {
+            say(finding);
+        }
+    }
+    for (count, rest) in [(in_review, "more; see `pinfold review`"), (links, "more links into the sandbox")] {
+        if count > MOST_FINDINGS {
+            say(format_args!("and {} {rest}", count - MOST_FINDINGS));
+        }
     }
     settled.errors.iter().for_each(say);
 }

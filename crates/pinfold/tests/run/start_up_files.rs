@@ -306,3 +306,17 @@ fn the_audit_lists_them_in_every_folder_with_or_without_a_repository() {
         assert_eq!(world.pinfold(&["audit"]).exits(1).stdout.lines().count(), 2);
     }
 }
+
+#[test]
+fn no_number_of_other_findings_keeps_one_from_being_reported() {
+    let world = World::with_repository();
+    world.write("draft", SERVER);
+    let script = "for n in $(seq 25); do
+            git init -q r$n && git -C r$n commit -q --allow-empty -m one && git -C r$n config core.fsmonitor false
+            touch /tmp/$n && ln -s /tmp/$n link$n
+        done; git add r* 2> /dev/null; cp draft .mcp.json";
+    let outcome = world.inside(script);
+    outcome.succeeds().says_once(&["/.mcp.json changed"]);
+    outcome.says_once(&["and 5 more; see `pinfold review`"]).says_once(&["and 5 more links"]);
+    assert_eq!(world.pinfold(&["review", "--json"]).json().as_array().unwrap().len(), 25);
+}

@@ -47,6 +47,13 @@ pub enum Finding {
     },
 }
 
+impl Finding {
+    /// Whether `pinfold review` lists it later. The others are stored nowhere, and are said once.
+    pub fn is_in_review(&self) -> bool {
+        matches!(self, Self::SetAside(_) | Self::Disarmed(..) | Self::Left(_) | Self::News(News::Changed(_)))
+    }
+}
+
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
