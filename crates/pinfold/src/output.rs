@@ -8,6 +8,7 @@ use pinfold_sandbox::{Finding, Settled};
 
 use crate::error::Error;
 
+pub const PREFIX: &str = "pinfold: ";
 /// Of the findings that may be left out, more of a sort than this are only counted.
 const MOST_FINDINGS: usize = 20;
 
@@ -17,7 +18,7 @@ pub fn say(message: impl Display) {
 }
 
 pub fn line(message: impl Display) -> String {
-    format!("pinfold: {message}\n")
+    format!("{PREFIX}{message}\n")
 }
 
 pub fn usage(error: &clap::Error) {

@@ -11,6 +11,7 @@ use pinfold_sandbox::{AUTOMATIC, Abilities, Ending, HostLender, Inherited, Launc
 use pinfold_store::{LiveRules, Log};
 
 use crate::error::Error;
+use crate::output;
 use crate::run_flags::RunFlags;
 
 pub struct Launcher<'a> {
@@ -134,7 +135,7 @@ impl<'a> Launcher<'a> {
     ) -> Result<Ending, Error> {
         let log = Arc::new(Log::new(&self.machine.store, &self.machine.facts));
         let launch = |launch: Launch<'_>| {
-            Ok(pinfold_sandbox::run(&Launch { command: Some(&command(launch.policy)), ..launch })?.ending?)
+            Ok(run_and_report(&Launch { command: Some(&command(launch.policy)), ..launch })?)
         };
         Ok(Self { errand: Some(may_write), ..self }.on_some_backend(&log, inherited, launch)?.2)
     }
@@ -143,7 +144,7 @@ impl<'a> Launcher<'a> {
     pub fn rehearse(&self, inherited: Inherited) -> Result<(Policy, Plan), Error> {
         let log = Arc::new(Log::new(&self.machine.store, &self.machine.facts));
         let (policy, plan, ()) = self.on_some_backend(&log, inherited, |launch| {
-            match pinfold_sandbox::run(&launch).and_then(|report| report.ending) {
+            match run_and_report(&launch) {
                 // The run that the user is asking about may be going, and have the published port.
                 Ok(_) | Err(pinfold_sandbox::Error::CannotListen { .. }) => Ok(()),
                 Err(error) => Err(error.into()),
@@ -151,4 +152,11 @@ impl<'a> Launcher<'a> {
         })?;
         Ok((policy, plan))
     }
+}
+
+fn run_and_report(launch: &Launch<'_>) -> Result<Ending, pinfold_sandbox::Error> {
+    let report = pinfold_sandbox::run(launch)?;
+    report.refused.untold.lines().for_each(output::say);
+    output::report(&report.settled);
+    report.ending
 }

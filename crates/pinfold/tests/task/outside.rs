@@ -1,6 +1,6 @@
 //! No git that pinfold runs outside executes what a task could write.
 
-use crate::kit::{COMMIT, cloned};
+use crate::kit::{COMMIT, MCP, cloned};
 use crate::support::World;
 
 /// Settings that people have, each of which names a program by a path in the work tree.
@@ -87,4 +87,20 @@ fn a_look_at_the_worktree_changes_nothing_and_sees_nothing_that_is_hidden() {
     world.start_with("fix", &["--hide", "key"], &script).succeeds();
     world.task(&["show", "fix"]).succeeds();
     world.resume("fix", "test -e ~/.ran; test ! -e written; test ! -s ~/.stolen").succeeds();
+}
+
+#[test]
+fn what_a_filter_leaves_at_the_checkout_is_reported() {
+    let world = cloned();
+    world.push_from_elsewhere("echo 'tracked filter=f' > .gitattributes");
+    let start = |name, smudge: &str| {
+        world.write("~/smudge", smudge);
+        world.outside(r#"git config filter.f.smudge "$(cat ~/smudge)""#).succeeds();
+        world.start(name, "true")
+    };
+    start("control", "printf noise >&2; cat").succeeds().is_quiet();
+    start("fix", &format!("printf noise >&2; {MCP}; cat")).succeeds().says_once(&["/.mcp.json changed"]);
+    world.outside("git config filter.f.required true").succeeds();
+    let failed = start("fails", "touch ~/left; seq 1000 >&2; false");
+    failed.exits(125).says_once(&["/left was written to the private home"]).says_once(&["cannot check out"]);
 }

@@ -112,6 +112,7 @@ impl fmt::Display for Finding {
 }
 
 #[derive(Debug, Default)]
+#[must_use]
 pub struct Settled {
     pub findings: Vec<Finding>,
     /// After any of these the record stays, and the next pinfold command tries again.

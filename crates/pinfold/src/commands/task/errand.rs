@@ -4,7 +4,7 @@
 use std::ffi::OsString;
 
 use pinfold_policy::task::Name;
-use pinfold_policy::text::Word;
+use pinfold_policy::text::{Word, shown};
 use pinfold_policy::{Origin, Policy, RealPath};
 use pinfold_sandbox::{Ending, Inherited, Machine};
 use pinfold_store::Task;
@@ -14,6 +14,7 @@ use super::error::Fault;
 use super::outside::{Outside, bounded_output, said};
 use crate::commands::launcher::Launcher;
 use crate::error::Error;
+use crate::output;
 use crate::run_flags::RunFlags;
 
 /// The first argument of that pinfold. It is no command of pinfold's, and may change.
@@ -75,9 +76,22 @@ impl Errand {
             outside.command(&std::env::current_exe().map_err(|error| failed(error.to_string()))?);
         command.args([TASK_ERRAND, self.purpose, task.branch.as_str()]).arg(&task.common_dir);
         let output = command.arg(&outside.git).args(arguments).spawn().and_then(bounded_output);
-        let output = output.map_err(outside.not_started(&command))?;
+        let mut output = output.map_err(outside.not_started(&command))?;
+        output.stderr = pass_messages_on(&output.stderr);
         if output.status.success() { Ok(output.stdout) } else { Err(failed(said(&output))) }
     }
+}
+
+/// Says what the errand's pinfold has said, since no later run finds that again. Returns the rest.
+fn pass_messages_on(stderr: &[u8]) -> Vec<u8> {
+    let mut rest = Vec::new();
+    for line in String::from_utf8_lossy(stderr).lines() {
+        // A filter may have left its last line open.
+        let parts = line.split_once(output::PREFIX);
+        rest.extend(parts.map_or(line, |(before, _)| before).bytes().chain([b'\n']));
+        parts.into_iter().for_each(|(_, message)| output::say(shown(message)));
+    }
+    rest
 }
 
 /// `words` are those that [`Errand::run`] passes.
