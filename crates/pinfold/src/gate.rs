@@ -31,11 +31,6 @@ pub fn consult(question: &Question) -> (Decision, Option<pinfold_store::Error>) 
     (decision, log.take_failure())
 }
 
-/// A run's private home may have files of the same names, and a change to those would only seem to have worked.
-pub fn refuse_inside(what: &'static str) -> Result<(), Error> {
-    if inside::is_inside() { Err(Error::Inside(what)) } else { Ok(()) }
-}
-
 /// The rules of the run that this process is in, if it is in one.
 pub fn rules_of_the_run() -> Result<Option<Rules>, Error> {
     Ok(inside::is_inside().then(inside::rules).transpose()?)

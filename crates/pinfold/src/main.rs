@@ -13,9 +13,9 @@ mod sys;
 
 use pinfold_policy::network::TUNNEL_ERRAND;
 use pinfold_proxy::tunnel_streams;
-use pinfold_sandbox::{INNER_STAGE, Inherited, inner_stage};
+use pinfold_sandbox::{INNER_STAGE, Inherited, inner_stage, inside};
 
-use crate::cli::{Cli, Command};
+use crate::cli::{Cli, Command, Config, Hook, Rules};
 use crate::error::Error;
 
 /// pinfold itself refused or failed, where the status would otherwise be the command's own.
@@ -61,6 +61,7 @@ fn start() -> i32 {
             }
             Err(help) => return output::print(help.render()).map(|()| 0),
         };
+        refuse_inside(&command)?;
         match command {
             Command::Run(arguments) => commands::run::run(*arguments, inherited),
             Command::Why(arguments) => commands::why::run(&arguments, inherited),
@@ -82,4 +83,30 @@ fn start() -> i32 {
         output::say(error);
         on_failure.unwrap_or(FAILED)
     })
+}
+
+/// Inside a run pinfold's files would be sought in the private home, and these commands would only seem to work.
+fn refuse_inside(command: &Command) -> Result<(), Error> {
+    let what = match command {
+        Command::Run(_)
+        | Command::Why(_)
+        | Command::Audit(_)
+        | Command::Check(_)
+        | Command::Rules(Rules::List { .. })
+        | Command::Hook(Hook { action: None, .. })
+        | Command::Config(Config::Path)
+        | Command::Completions(_) => return Ok(()),
+        Command::Doctor(doctor) if !doctor.errand.is_empty() => return Ok(()),
+        Command::Allow(_) => "allow anything",
+        Command::Log(_) => "read the log",
+        Command::Review(_) => "review what runs have left",
+        Command::Doctor(_) => "examine the host",
+        Command::Clean(_) => "clean",
+        Command::Rules(_) => "change the rules",
+        Command::Hook(_) => "change an agent's hook",
+        Command::Config(Config::Get { .. }) => "read the config",
+        Command::Config(Config::Set { .. }) => "change the config",
+        Command::Task(_) => "use tasks",
+    };
+    if inside::is_inside() { Err(Error::Inside(what)) } else { Ok(()) }
 }

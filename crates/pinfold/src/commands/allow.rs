@@ -11,7 +11,6 @@ use pinfold_sandbox::{Explainer, Inherited, Machine};
 
 use super::launcher::Launcher;
 use crate::error::Error;
-use crate::gate;
 use crate::output::{self, say};
 use crate::run_flags::RunFlags;
 
@@ -22,7 +21,6 @@ pub fn line(flags: &str, project: Option<&RealPath>) -> String {
 }
 
 pub fn run(flags: &RunFlags, inherited: Inherited) -> Result<i32, Error> {
-    gate::refuse_inside("allow anything")?;
     let mut settings = flags.settings();
     if flags.profile.is_some() {
         return Err(Error::ProfileToSave);

@@ -107,7 +107,6 @@ pub fn add_for_run(
 
 /// The file for the agent's hook.
 fn locate(agent: Agent) -> Result<(PathBuf, Store), Error> {
-    gate::refuse_inside("change an agent's hook")?;
     let (store, home) = super::begin_with_store()?;
     let path = agent.hook_file(&home, &std::env::vars_os().collect());
     if path.is_relative() {

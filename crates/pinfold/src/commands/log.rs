@@ -10,11 +10,9 @@ use serde_json::{Value, json};
 
 use crate::cli::Log;
 use crate::error::Error;
-use crate::gate;
 use crate::output::{self, say};
 
 pub fn run(arguments: &Log) -> Result<i32, Error> {
-    gate::refuse_inside("read the log")?;
     let (store, _) = super::begin_with_store()?;
     let project = arguments.project.as_deref().map(|folder| -> Result<_, Error> {
         let machine = Machine::observe()?;

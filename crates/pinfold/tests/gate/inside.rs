@@ -61,6 +61,18 @@ fn the_rules_cannot_be_changed_whatever_was_granted() {
 }
 
 #[test]
+fn review_and_clean_are_refused_and_do_not_seem_to_work() {
+    let world = world();
+    world.inside("touch ~/left").succeeds();
+    for action in ["review", "review --json", "review --trust .", "review --keep ~/left", "clean --yes"] {
+        let line = format!("./pinfold {action}");
+        assert_eq!(world.inside(&line).exits(1).says_once(&["pinfold:"]).says("inside a run").stdout, "");
+        world.outside(&line).succeeds();
+    }
+    assert!(world.exists("~/left"));
+}
+
+#[test]
 fn a_write_tool_may_be_aimed_at_the_runs_grants() {
     let world = world();
     world.folder("~/notes");

@@ -20,7 +20,7 @@ use self::examination::{Examination, examine};
 use self::ground::Ground;
 use crate::cli::Doctor;
 use crate::error::Error;
-use crate::{gate, output};
+use crate::output;
 
 struct Findings {
     /// Strongest first.
@@ -45,7 +45,6 @@ pub fn run(arguments: &Doctor, inherited: Inherited) -> Result<i32, Error> {
         [attempt::ERRAND, guarantee, target] => return attempt::carry_out(guarantee, target),
         _ => return Err(Error::NoSuchErrand),
     }
-    gate::refuse_inside("examine the host")?;
     let findings = Findings::gather(&super::begin_with_store()?.0)?;
     match arguments.json {
         true => output::print_json(&report::json(&findings))?,

@@ -30,11 +30,10 @@ pub use self::arguments::Action;
 pub use self::errand::{TASK_ERRAND, carry_out as carry_out_errand};
 pub use self::error::Fault;
 use crate::error::Error;
+use crate::output;
 use crate::run_flags::ProjectFlag;
-use crate::{gate, output};
 
 pub fn run(action: Action, inherited: Inherited) -> Result<i32, Error> {
-    gate::refuse_inside("use tasks")?;
     let machine = super::begin()?;
     match action {
         Action::Start(arguments) => start::start(machine, *arguments, inherited),
