@@ -13,7 +13,7 @@ use rustix::event::{PollFd, PollFlags, poll};
 use rustix::process::{Resource, getrlimit};
 use tokio::io::AsyncWriteExt;
 use tokio::net::unix::pipe;
-use tokio::sync::{Semaphore, watch};
+use tokio::sync::{Mutex, Semaphore, watch};
 
 use crate::dial::Dialler;
 use crate::lend::Interceptor;
@@ -56,7 +56,7 @@ impl Default for Limits {
     }
 }
 
-/// It is called before the client is answered, with the client's end of the connection.
+/// It is called before the client is answered, with the client's end of the connection. It may block.
 pub type OnRefusal = Box<dyn Fn(Refusal, SocketAddr) + Send + Sync>;
 
 /// It is called before a request with a secret is sent, with its method and its path.
@@ -78,7 +78,7 @@ pub(crate) struct Shared {
     pub dialler: Dialler,
     pub admission: Admission,
     pub limits: Limits,
-    pub on_refusal: OnRefusal,
+    on_refusal: Arc<Mutex<OnRefusal>>,
     pub deliveries: watch::Sender<()>,
     requests: watch::Sender<()>,
     places: Arc<Semaphore>,
@@ -89,6 +89,13 @@ impl Shared {
     /// If `to` is lent a login.
     pub fn interceptor_for(&self, to: &Destination) -> Option<&Interceptor> {
         self.interceptor.as_ref().filter(|interceptor| interceptor.lending.serves(to))
+    }
+
+    /// On another thread, so that no open connection waits for it. They take turns, so a flood gets only one.
+    pub async fn report(&self, refusal: Refusal, client: SocketAddr) {
+        let on_refusal = self.on_refusal.clone().lock_owned().await;
+        // The client is refused whatever becomes of this.
+        let _ = tokio::task::spawn_blocking(move || on_refusal(refusal, client)).await;
     }
 }
 
@@ -140,7 +147,7 @@ async fn serve(doors: Vec<(TcpListener, Door)>, settings: Settings, stopped: Pip
         dialler,
         admission,
         limits,
-        on_refusal,
+        on_refusal: Mutex::new(on_refusal).into(),
         deliveries: watch::Sender::new(()),
         requests: watch::Sender::new(()),
         places,

@@ -53,9 +53,10 @@ pub async fn serve(
     let outcome = Mutex::new(None);
     let service = service_fn(|request| {
         Box::pin(async {
-            let (reply, sequel) = answer(request, shared)
-                .await
-                .unwrap_or_else(|failure| (turn_down(failure, peer, shared), None));
+            let (reply, sequel) = match answer(request, shared).await {
+                Ok(answered) => answered,
+                Err(failure) => (turn_down(failure, peer, shared).await, None),
+            };
             *outcome.lock().unwrap_or_else(PoisonError::into_inner) = Some(sequel);
             Ok::<_, Infallible>(reply)
         })
@@ -98,10 +99,10 @@ pub async fn send_away(mut client: impl AsyncRead + AsyncWrite + Unpin, last_wor
     timeout(FAREWELL, farewell).await?
 }
 
-fn turn_down(failure: Failure, peer: SocketAddr, shared: &Shared) -> Reply {
+async fn turn_down(failure: Failure, peer: SocketAddr, shared: &Shared) -> Reply {
     let reply = failure.reply();
     if let Failure::Refused(refusal) = failure {
-        (shared.on_refusal)(*refusal, peer);
+        shared.report(*refusal, peer).await;
     }
     reply
 }

@@ -1,5 +1,7 @@
 //! Which hosts are reached, and what a refusal says.
 
+use std::sync::{Arc, Barrier};
+
 use crate::support::{ClosedPort, Proxy, Server, allowing, connect, get};
 
 #[test]
@@ -50,6 +52,22 @@ fn a_refusal_names_the_host_and_the_flag_and_is_reported() {
     }
     proxy.assert_serves(&server);
     assert_eq!(proxy.refusals(), []);
+}
+
+#[test]
+fn a_refusal_that_is_slow_to_be_reported_holds_no_other_connection_up() {
+    let (allowed, refused) = (Server::new(), Server::new());
+    let (mut settings, meeting) = (allowing(&[&allowed]), Arc::new(Barrier::new(2)));
+    let reporter = meeting.clone();
+    settings.on_refusal = Box::new(move |_, _| _ = [reporter.wait(), reporter.wait()]);
+    let proxy = Proxy::start(settings);
+    let (mut client, mut far) = proxy.tunnel(&allowed);
+    let mut waiting = proxy.ask(get(&refused));
+    meeting.wait();
+    client.assert_joined_to(&mut far);
+    proxy.assert_serves(&allowed);
+    meeting.wait();
+    assert_eq!(waiting.reply().0, 403);
 }
 
 #[test]

@@ -47,7 +47,11 @@ impl Proxy {
 
     pub fn at(listener: TcpListener, door: Door, mut settings: Settings) -> Self {
         let (address, (sender, refusals)) = (listener.local_addr().unwrap(), channel());
-        settings.on_refusal = Box::new(move |refusal, _| drop(sender.send(refusal)));
+        let given = settings.on_refusal;
+        settings.on_refusal = Box::new(move |refusal, client| {
+            drop(sender.send(refusal.clone()));
+            given(refusal, client);
+        });
         Self { address, service: Service::start(vec![(listener, door)], settings).unwrap(), refusals }
     }
 
