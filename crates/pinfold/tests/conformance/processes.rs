@@ -123,6 +123,19 @@ fn nothing_outlives_the_command() {
     });
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn on_landlock_a_process_that_cannot_be_ended_fails_the_run() {
+    let mut world = World::new();
+    world.with_own_processes().use_backend("landlock");
+    // It goes when init has.
+    let script = "while test -e /proc/$PPID; do sleep 0.2; done > /dev/null 2>&1 &";
+    world.inside(script).succeeds();
+    world.change_host("pretend-call", &[libc::SYS_kill.to_string().as_ref()]);
+    world.inside("true").succeeds();
+    world.inside(script).exits(125).says("could not be ended");
+}
+
 #[test]
 fn nothing_outlives_a_killed_pinfold() {
     on_each(|subject| {

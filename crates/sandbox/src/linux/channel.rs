@@ -48,6 +48,8 @@ pub enum Last {
     Exited(i32),
     Killed(i32),
     Failed(Failure),
+    /// Some of the run's processes could not be ended, and so are left after all.
+    Outlived,
 }
 
 pub struct Channel<Out, In> {

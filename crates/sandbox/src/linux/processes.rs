@@ -13,7 +13,7 @@ use crate::sys::signal::{self, Target};
 
 /// Also reaps a child that was made to send no SIGCHLD.
 pub const EVERY_CHILD: WaitOptions = WaitOptions::from_bits_retain(libc::__WALL as u32);
-/// For a process that waits on a dead disk, and so cannot die yet. It runs no code of its own again.
+/// For a process that waits on a dead disk, or that each look at `/proc` misses.
 const PATIENCE: Duration = Duration::from_secs(5);
 
 pub struct Process {
@@ -96,7 +96,8 @@ pub fn is_proc_our_own() -> bool {
 }
 
 /// Kills and reaps all that descends from this process, which is a subreaper, or process 1 of the run's namespace.
-pub fn end_descendants(has_namespace: bool) -> io::Result<()> {
+/// Returns whether none is left.
+pub fn end_descendants(has_namespace: bool) -> io::Result<bool> {
     let mut first_kill = None;
     loop {
         match process::wait(WaitOptions::NOHANG | EVERY_CHILD) {
@@ -105,14 +106,14 @@ pub fn end_descendants(has_namespace: bool) -> io::Result<()> {
                 signal::send(Target::Namespace, libc::SIGKILL)?;
                 let _ = process::wait(EVERY_CHILD);
             }
-            Ok(None) if first_kill.get_or_insert_with(Instant::now).elapsed() > PATIENCE => return Ok(()),
+            Ok(None) if first_kill.get_or_insert_with(Instant::now).elapsed() > PATIENCE => return Ok(false),
             Ok(None) => {
                 for found in descendants(process::getpid())? {
                     // It fails for one that has ended meanwhile.
                     drop(signal::send(Target::Process(found.id), libc::SIGKILL));
                 }
             }
-            Err(Errno::CHILD) => return Ok(()),
+            Err(Errno::CHILD) => return Ok(true),
             Err(error) => return Err(error.into()),
         }
     }

@@ -53,13 +53,16 @@ impl Child<'_> {
         }
     }
 
-    pub fn reap(&self) -> io::Result<()> {
+    pub fn reap(&self) -> Result<(), Error> {
         let process = match self {
             Self::Native(init, _) | Self::Landlock { init, .. } => *init,
             Self::Bubblewrap(bwrap) => bwrap.process,
         };
-        rustix::io::retry_on_intr(|| waitpid(Some(process), WaitOptions::empty()))?;
-        if matches!(self, Self::Landlock { adopts: true, .. }) { end_descendants(false) } else { Ok(()) }
+        rustix::io::retry_on_intr(|| waitpid(Some(process), WaitOptions::empty()))
+            .map_err(Stage::Supervise.failed())?;
+        let adopts = matches!(self, Self::Landlock { adopts: true, .. });
+        let is_outlived = adopts && !end_descendants(false).map_err(Stage::Supervise.failed())?;
+        if is_outlived { Err(Error::Outlived) } else { Ok(()) }
     }
 }
 

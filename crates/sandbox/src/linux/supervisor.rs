@@ -80,7 +80,7 @@ pub fn run(launch: &Launch<'_>) -> Result<Report, Error> {
     // After init's last event, waiting for it is only waiting for the kernel to take the namespaces apart. That
     // would be a fifth of a short run, whose init is left for the system to reap.
     let reaped = unreaped.filter(|_| is_long).map_or(Ok(()), |child| child.reap());
-    let ending = reaped.map_err(|error| Stage::Supervise.failed()(error).into()).and(ending);
+    let ending = reaped.and(ending);
     Ok(Report { ending, refused, network_failure, untraced: setup.untraced.map(String::from), settled })
 }
 
@@ -98,8 +98,8 @@ impl Supervisor<'_> {
                 (Ok(Ending::Killed { signal, tell_caller: self.job.caller_missed(signal) }), Some(child))
             }
             failed => match (child.reap(), failed, child) {
-                (Err(error), ..) => (Err(Stage::Supervise.failed()(error).into()), None),
-                (_, Err(error), _) => (Err(error), None),
+                (Err(error), ..) | (_, Err(error), _) => (Err(error), None),
+                (_, Ok(Some(Last::Outlived)), _) => (Err(Error::Outlived), None),
                 (_, Ok(Some(Last::Failed(failure))), _) => (self.explain(failure), None),
                 (.., Child::Bubblewrap(bwrap)) if !self.has_started => (Err(bwrap.failure()), None),
                 _ => (Err(Error::InitKilled), None),

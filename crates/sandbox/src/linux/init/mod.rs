@@ -112,7 +112,7 @@ pub fn main(brief: &Brief, lines: &Lines, mut builder: impl Builder) -> ! {
     let status = std::panic::catch_unwind(std::panic::AssertUnwindSafe(move || {
         let last = set_up_and_follow(brief, lines, &mut builder)
             .unwrap_or_else(|failure| Some(Last::Failed(failure)));
-        end_descendants(!brief.guards.shares_host)?;
+        let last = if end_descendants(!brief.guards.shares_host)? { last } else { Some(Last::Outlived) };
         builder.end();
         streams::let_go(&lines.channel)?;
         last.map_or(Ok(()), |last| lines.channel.send(&Event::Ended(last)))
