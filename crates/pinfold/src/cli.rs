@@ -297,7 +297,7 @@ fn agent() -> impl TypedValueParser<Value = Agent> {
 
 #[derive(Subcommand)]
 pub enum Config {
-    /// Print a key's value; exit 1 if it is not set
+    /// Print a key's value; exit 1 if it is not set, and 2 if that cannot be told
     Get {
         /// A dotted key, such as run.read_only or 'project."~/app".read'
         key: String,

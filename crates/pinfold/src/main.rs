@@ -20,8 +20,8 @@ use crate::error::Error;
 
 /// pinfold itself refused or failed, where the status would otherwise be the command's own.
 const RUN_FAILED: i32 = 125;
-/// 1 says that it found something.
-const AUDIT_FAILED: i32 = 2;
+/// For a command whose 1 is an answer: `audit` has found something, or a key of the config is not set.
+const NO_ANSWER: i32 = 2;
 /// 1 would say that a person's yes is enough, and from a hook it would let the call run.
 const DENIED: i32 = 2;
 const FAILED: i32 = 1;
@@ -41,7 +41,7 @@ fn start() -> i32 {
         Some("task") if words.get(2).is_some_and(|word| word == "start" || word == "resume") => {
             Some(RUN_FAILED)
         }
-        Some("audit") => Some(AUDIT_FAILED),
+        Some("audit" | "config") => Some(NO_ANSWER),
         Some("check") => Some(DENIED),
         Some("hook") if !words.get(2).is_some_and(|word| word == "install" || word == "uninstall") => {
             Some(DENIED)

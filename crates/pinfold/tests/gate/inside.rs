@@ -46,11 +46,10 @@ fn the_rules_cannot_be_changed_whatever_was_granted() {
     for grant in ["~", "~/.config"] {
         let inside = |script: &str| world.inside_with(&["-w", grant], script);
         inside("touch ~/.config/control").succeeds();
-        for action in
-            ["rules remove 'Bash(git push)'", "rules import more.json", "rules repair", "config set a 1"]
-        {
-            inside(&format!("./pinfold {action}")).exits(1).says("inside a run");
+        for action in ["remove 'Bash(git push)'", "import more.json", "repair"] {
+            inside(&format!("./pinfold rules {action}")).exits(1).says("inside a run");
         }
+        inside("./pinfold config set a 1").exits(2).says("inside a run");
         for script in
             ["echo {} > $F", "rm $F", "echo {} > $F.last-good", "mv ~/.config/pinfold ~/.config/old"]
         {

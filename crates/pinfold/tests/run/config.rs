@@ -62,7 +62,8 @@ fn a_config_that_is_not_understood_stops_everything_and_is_never_overwritten() {
     for (text, naming) in cases {
         let file = world.config(text);
         world.inside("echo ran").is_refused(naming).says(file.to_str().unwrap());
-        world.pinfold(&["config", "set", "run.strict", "true"]).exits(1).says(naming);
+        world.pinfold(&["config", "set", "run.strict", "true"]).exits(2).says(naming);
+        world.pinfold(&["config", "get", "run.net"]).exits(2).says(naming);
         assert_eq!(std::fs::read(file).unwrap(), text);
     }
 }
@@ -132,9 +133,9 @@ fn set_refuses_what_would_not_load() {
         ("run.strict.deeper", "true", "nothing was changed"),
         ("a b", "1", "no key"),
     ] {
-        world.pinfold(&["config", "set", key, value]).exits(1).says(naming);
+        world.pinfold(&["config", "set", key, value]).exits(2).says(naming);
     }
-    world.pinfold(&["config", "get", "run.raed"]).exits(1).says("did you mean `read`");
+    world.pinfold(&["config", "get", "run.raed"]).exits(2).says("did you mean `read`");
     assert!(!world.exists("~/.config/pinfold/config.toml"));
 }
 

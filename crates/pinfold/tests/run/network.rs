@@ -91,9 +91,9 @@ fn config_set_takes_one_host_or_one_port() {
         world.pinfold(&["config", "set", key, value]).succeeds();
         world.pinfold(&["config", "get", key]).prints(saved);
     }
-    world.pinfold(&["config", "set", "run.publish", "0"]).exits(1).says("from 1 to 65535");
-    world.pinfold(&["config", "set", "run.ssh_agent", "1"]).exits(1).says("integer `1`, expected a boolean");
-    world.pinfold(&["config", "set", "run.allow_hosts", "['a.test'"]).exits(1).says("unclosed array");
+    world.pinfold(&["config", "set", "run.publish", "0"]).exits(2).says("from 1 to 65535");
+    world.pinfold(&["config", "set", "run.ssh_agent", "1"]).exits(2).says("integer `1`, expected a boolean");
+    world.pinfold(&["config", "set", "run.allow_hosts", "['a.test'"]).exits(2).says("unclosed array");
 }
 
 #[test]
