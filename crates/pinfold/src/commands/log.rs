@@ -71,11 +71,36 @@ pub fn local_time(milliseconds: i64, zone: &TimeZone) -> String {
     time_of(milliseconds).to_zoned(zone.clone()).strftime("%F %T").to_string()
 }
 
+/// Each field is spelt here, so that the stored format can change apart from what scripts read.
 fn as_json(entry: &Entry) -> Value {
-    let mut fields = json!(entry.event);
+    let mut fields = match &entry.event {
+        Event::Run(run) => json!({
+            "flags": run.flags,
+            "command": run.command,
+            "profile": run.profile,
+            "backend": run.backend,
+            "exit_status": run.status,
+            "milliseconds": run.milliseconds,
+            "error": run.error,
+            "unlogged": run.unlogged,
+        }),
+        Event::Verdict { verdict, agent, tool, call, reason, rule } => json!({
+            "verdict": verdict,
+            "agent": agent,
+            "tool": tool,
+            "call": call,
+            "reason": reason,
+            "rule": rule,
+        }),
+        Event::Refusal { topic, subject, reason } => {
+            json!({ "topic": topic, "subject": subject, "reason": reason })
+        }
+        Event::Login { host, method, path } => json!({ "host": host, "method": method, "path": path }),
+    };
+    fields["kind"] = entry.event.kind().into();
     fields["time"] = json_time(entry.time).into();
     fields["run"] = json!(entry.run);
-    fields["project"] = json!(entry.project.as_ref().map(|project| project.to_string_lossy()));
+    fields["repository"] = json!(entry.project.as_ref().map(|project| project.to_string_lossy()));
     fields["folder"] = json!(entry.folder.to_string_lossy());
     fields
 }
@@ -111,7 +136,7 @@ fn table(entries: &[&Entry], names_projects: bool) -> String {
     let width = rows.iter().map(|row| row[3].chars().count()).max().unwrap_or(0).min(40);
     let line = |[time, kind, result, place, what]: &[String; 5]| {
         let place = if names_projects { format!("{place:width$}  ") } else { String::new() };
-        format!("{time:19}  {kind:7}  {result:8}  {place}{what}\n")
+        format!("{time:19}  {kind:10}  {result:8}  {place}{what}\n")
     };
     rows.iter().map(line).collect()
 }

@@ -12,8 +12,8 @@ use serde_json::{Map, Value, json};
 use crate::error::Error;
 use crate::output;
 
-pub fn print(policy: &Policy, plan: &Plan, as_json: bool) -> Result<(), Error> {
-    if as_json { output::print_json(&json(policy, plan)) } else { output::print(text(policy, plan)) }
+pub fn print(policy: &Policy, plan: &Plan, profile: Option<&str>, as_json: bool) -> Result<(), Error> {
+    if as_json { output::print_json(&json(policy, plan, profile)) } else { output::print(text(policy, plan)) }
 }
 
 fn git_filter(policy: &Policy) -> GitFilter {
@@ -53,7 +53,7 @@ fn network_line(policy: &Policy) -> String {
     format!("network: {}{lists}", policy.network.mode)
 }
 
-fn json(policy: &Policy, plan: &Plan) -> Value {
+fn json(policy: &Policy, plan: &Plan, profile: Option<&str>) -> Value {
     let guarantees: Map<_, _> =
         plan.guarantees.iter().map(|(name, status)| (name.to_string(), json!(status.level))).collect();
     let shortfalls = plan.guarantees.iter().filter(|(_, status)| !status.reasons.is_empty());
@@ -61,30 +61,31 @@ fn json(policy: &Policy, plan: &Plan) -> Value {
         json!({ "path": grant.path.to_string_lossy(), "access": grant.access.name(), "reason": grant.origin.to_string() })
     });
     let (hosts, ports, published) = network_lists(policy);
-    let mut fields = json!({
+    let credentials = logins(policy).into_iter().map(|(host, from)| json!({ "host": host, "from": from }));
+    let agent = agent_lists(policy).map(|(_, lists)| {
+        let spelt = |paths: Vec<&RealPath>| Value::from_iter(paths.iter().map(|path| path.to_string_lossy()));
+        Value::from_iter(lists.map(|(kind, paths)| (kind, spelt(paths))))
+    });
+    let seatbelt = plan.profile().map(|profile| {
+        let parameters = profile.parameters.iter().map(|(name, path)| (name, path.to_string_lossy()));
+        json!({ "profile": profile.text, "parameters": Value::from_iter(parameters) })
+    });
+    json!({
         "backend": policy.backend,
         "project": policy.project.root.to_string_lossy(),
+        "repository": policy.project.identity().to_string_lossy(),
+        "profile": profile,
         "private_home": plan.state.private_home().to_string_lossy(),
         "git_filter": git_filter(policy),
         "network": { "mode": policy.network.mode, "allow_hosts": hosts, "allow_ports": ports, "publish": published },
-        "logins": logins(policy),
+        "credentials": credentials.collect::<Vec<_>>(),
         "guarantees": guarantees,
         "shortfalls": shortfalls.map(|(name, status)| (name.to_string(), json!(status.reasons))).collect::<Map<_, _>>(),
         "paths": paths.collect::<Vec<_>>(),
         "variables": plan.environment(policy).keys().map(|name| name.to_string_lossy()).collect::<Vec<_>>(),
-    });
-    if let Some((name, lists)) = agent_lists(policy) {
-        let lists =
-            lists.map(|(kind, paths)| (kind, paths.iter().map(|path| path.to_string_lossy()).collect()));
-        fields["agent"] = Value::from_iter([("profile", json!(name))].into_iter().chain(lists));
-    }
-    if let Some(profile) = plan.profile() {
-        let parameters =
-            profile.parameters.iter().map(|(name, path)| (name.clone(), json!(path.to_string_lossy())));
-        fields["profile"] = json!(profile.text);
-        fields["profile_parameters"] = parameters.collect::<Map<_, _>>().into();
-    }
-    fields
+        "agent": agent,
+        "seatbelt": seatbelt,
+    })
 }
 
 fn text(policy: &Policy, plan: &Plan) -> String {

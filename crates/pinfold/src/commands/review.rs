@@ -35,9 +35,13 @@ pub fn run(arguments: &Review) -> Result<i32, Error> {
     let items = items(&state, &home)?;
     if arguments.json {
         let describe = |Item { kind, path, stored_at, setting }: &Item| {
-            let mut fields = json!({ "kind": kind, "path": path.to_string_lossy(), "stored_at": stored_at.to_string_lossy() });
-            setting.iter().for_each(|setting| fields["keys"] = json!(setting.keys));
-            fields
+            json!({
+                "kind": kind,
+                "path": path.to_string_lossy(),
+                "stored_at": stored_at.to_string_lossy(),
+                "keys": setting.as_ref().map_or(&[][..], |setting| &setting.keys),
+                "has_more_keys": setting.as_ref().is_some_and(|setting| setting.has_more_keys),
+            })
         };
         output::print_json(&items.iter().map(describe).collect())?;
     } else if arguments.keep.is_empty() {

@@ -26,6 +26,7 @@ const STOPPING_SIGNALS: [i32; 6] =
 struct Finished {
     policy: Policy,
     plan: Plan,
+    profile: Option<String>,
     ending: Ending,
     /// As a shell sees it.
     status: i32,
@@ -70,10 +71,12 @@ pub fn carry_out(
         Ok(finished) => log.run_ended(finished.status, None),
         Err(error) => log.run_ended(crate::RUN_FAILED, Some(&error.to_string())),
     }
-    let Finished { policy, plan, ending, status, refusals, untraced } = finished?;
+    let Finished { policy, plan, profile, ending, status, refusals, untraced } = finished?;
     log.take_failure().into_iter().for_each(say);
     if arguments.dry_run {
-        (status == 0).then(|| super::plan::print(&policy, &plan, arguments.json)).transpose()?;
+        (status == 0)
+            .then(|| super::plan::print(&policy, &plan, profile.as_deref(), arguments.json))
+            .transpose()?;
     } else if policy.traces {
         if let Some(why) = untraced {
             say(format_args!("--trace sees no files or sockets here, since {why}; ask `pinfold why PATH`"));
@@ -107,7 +110,7 @@ fn launch(
     log: &Arc<Log>,
     inherited: Inherited,
 ) -> Result<Finished, Error> {
-    let launcher = Launcher::for_task(machine, &arguments.flags, &arguments.command, task)?;
+    let mut launcher = Launcher::for_task(machine, &arguments.flags, &arguments.command, task)?;
     let (policy, plan, (ending, refused, untraced)) = launcher.on_some_backend(log, inherited, |launch| {
         let Launch { policy, plan, .. } = launch;
         log.describe_run(policy);
@@ -136,8 +139,9 @@ fn launch(
         ),
         Ending::Killed { signal, .. } => 128 + signal,
     };
+    let profile = launcher.profile.name.take();
     std::mem::forget(launcher);
-    Ok(Finished { policy, plan, ending, status, refusals: refused.all, untraced })
+    Ok(Finished { policy, plan, profile, ending, status, refusals: refused.all, untraced })
 }
 
 /// The lines on what falls short, or a refusal if the run is strict.

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 
 use pinfold_policy::explain::{Offer, Query};
+use pinfold_policy::network::Destination;
 use pinfold_policy::profile::Profile;
 use pinfold_policy::text::{quoted, shown};
 use pinfold_policy::{Config, Policy, RealPath, VariableRule, is_masked};
@@ -34,7 +35,18 @@ pub fn run(arguments: &Why, inherited: Inherited) -> Result<i32, Error> {
         let offer = |Offer { flag, caution, .. }: &Offer| json!({ "flag": flag, "allow": allow::line(flag, project), "caution": caution });
         let (access, reason, advice) = (&answer.access, &answer.reason, &answer.advice);
         let offers: Vec<_> = answer.offers.iter().map(offer).collect();
-        let fields = json!({ "access": access, "reason": reason, "offers": offers, "advice": advice, "logins": answer.logins, "resume": resume });
+        let lent = arguments.host.as_deref().filter(|_| !answer.logins.is_empty());
+        let lent = lent.map(Destination::as_typed).transpose()?;
+        let credentials =
+            Vec::from_iter(lent.map(|to| json!({ "host": to.authority(), "from": answer.logins })));
+        let fields = json!({
+            "access": access,
+            "reason": reason,
+            "offers": offers,
+            "advice": advice,
+            "credentials": credentials,
+            "resume": resume,
+        });
         return output::print_json(&fields).map(|()| 0);
     }
     let mut lines = vec![format!("{}: {}", answer.access, answer.reason)];

@@ -18,6 +18,10 @@ fn findings(world: &World, status: i32) -> Value {
     world.pinfold(&["doctor", "--json"]).exits(status).is_quiet().json()
 }
 
+fn backend<'a>(findings: &'a Value, name: &str) -> &'a Value {
+    findings["backends"].as_array().unwrap().iter().find(|backend| backend["name"] == name).unwrap()
+}
+
 #[test]
 fn its_trials_bear_out_what_each_backend_reports() {
     let subjects = subject::all();
@@ -36,8 +40,14 @@ fn its_trials_bear_out_what_each_backend_reports() {
             let plan = world.use_backend(subject.backend).plan(&[]);
             let [git_filter, guarantees, shortfalls] =
                 ["git_filter", "guarantees", "shortfalls"].map(|it| &plan[it]);
-            let expected = json!({ "problem": null, "git_filter": git_filter, "guarantees": guarantees, "shortfalls": shortfalls });
-            assert_eq!(found["backends"][subject.backend], expected);
+            let expected = json!({
+                "name": subject.backend,
+                "problem": null,
+                "git_filter": git_filter,
+                "guarantees": guarantees,
+                "shortfalls": shortfalls,
+            });
+            assert_eq!(*backend(&found, subject.backend), expected);
         }
     }
 }
@@ -159,10 +169,7 @@ mod linux {
         world.change_host("pretend-call", &[libc::SYS_landlock_restrict_self.to_string().as_ref()]);
         assert_eq!(world.plan(&[])["guarantees"]["home"], "enforced");
         let found = findings(&world, 1);
-        assert!(
-            found["backends"]["landlock"]["problem"].as_str().unwrap().contains("read a key"),
-            "{found:#}"
-        );
+        assert!(backend(&found, "landlock")["problem"].as_str().unwrap().contains("read a key"), "{found:#}");
     }
 
     #[test]

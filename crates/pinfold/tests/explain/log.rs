@@ -27,7 +27,7 @@ fn runs_verdicts_and_refusals_are_logged_and_filtered() {
         .outside(r#"echo '{"tool_name": "Read", "tool_input": {"file_path": "a"}}' | pinfold hook claude"#)
         .succeeds();
 
-    let (all, fields) = (entries(&world, &[]), ["kind", "status", "verdict", "agent", "topic"]);
+    let (all, fields) = (entries(&world, &[]), ["kind", "exit_status", "verdict", "agent", "topic"]);
     let of_app = json!(["run", 3, "verdict", "safe", null, "refusal", "command", "verdict", "deny", null]);
     assert_eq!(picked(&entries(&world, &["--project", "../app"]), &fields), of_app);
     assert_eq!(picked(&all[4..], &fields), json!(["run", 125, "verdict", "safe", "claude"]));
@@ -57,7 +57,7 @@ fn a_run_whose_pinfold_is_killed_is_there_with_no_status() {
     let session = world.session(&[]);
     eventually("the run is logged", || world.exists(LOG) && !world.read(LOG).is_empty());
     session.kill();
-    assert_eq!(picked(&entries(&world, &[]), &["command", "status"]), json!([["sh"], null]));
+    assert_eq!(picked(&entries(&world, &[]), &["command", "exit_status"]), json!([["sh"], null]));
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod support;
 
 mod agreement;
 mod allow;
+mod json;
 mod log;
 mod suggestions;
 mod trace;

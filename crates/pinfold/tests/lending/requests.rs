@@ -179,7 +179,7 @@ fn the_log_has_each_use_by_host_method_and_path() {
     let lab = Lab::new();
     let script = "curl $lent/a?query && curl -d x $lent/b && command curl -q $lent/anonymous && curl $other";
     lab.run(&[], script).carries(&[true, true, false, false]).succeeds();
-    let entries = lab.world.pinfold(&["log", "--json", "--kind", "login"]).json();
+    let entries = lab.world.pinfold(&["log", "--json", "--kind", "credential"]).json();
     let uses = entries
         .as_array()
         .unwrap()

@@ -241,8 +241,7 @@ fn a_dry_run_names_the_agent_and_copies_nothing() {
     let file = world.write(SETTINGS, json!({ "a": SECRET }).to_string());
     let plan = world.plan(&["claude"]);
     assert!(
-        plan["agent"]["profile"] == "claude"
-            && plan["agent"]["settings"].as_array().unwrap().contains(&json!(file))
+        plan["profile"] == "claude" && plan["agent"]["settings"].as_array().unwrap().contains(&json!(file))
     );
     world.outside(&format!("grep -r {SECRET} ~/.local/state")).is_denied();
 }

@@ -20,7 +20,8 @@ fn launch(world: &World) -> Outcome {
 
 /// Where the login for `forge.test` comes from.
 fn origins(world: &World) -> Value {
-    world.plan(&FLAG)["logins"]["forge.test"].clone()
+    let lent = world.plan(&FLAG)["credentials"].take();
+    lent.as_array().unwrap().iter().find(|it| it["host"] == "forge.test").unwrap()["from"].clone()
 }
 
 fn name_helper(world: &World, scope: &str, helper: &str) {
@@ -241,12 +242,12 @@ fn why_doctor_and_the_plan_say_where_the_login_comes_from_and_never_what_it_is()
     assert!(ask(&["why", "--host", "media.githubusercontent.com"]).contains("no login is lent"));
     assert!(ask(&["why", "--variable", "KEY"]).starts_with("none: KEY holds only a placeholder"));
     assert_eq!(
-        world.pinfold(&["why", "--json", "--host", "api.test:8"]).json()["logins"],
-        json!(["the variable KEY"])
+        world.pinfold(&["why", "--json", "--host", "api.test:8"]).json()["credentials"],
+        json!([{ "host": "api.test:8", "from": ["the variable KEY"] }])
     );
 
     world.write("~/.netrc", "");
-    let logins = &world.pinfold(&["doctor", "--json"]).json()["logins"];
+    let logins = &world.pinfold(&["doctor", "--json"]).json()["credentials"];
     assert!(logins[0]["problem"].as_str().unwrap().contains("found no login"), "{logins}");
     assert_eq!(
         [&logins[1]["host"], &logins[1]["from"]],
@@ -270,7 +271,7 @@ fn a_variable_takes_the_place_of_the_search() {
     let mut world = world();
     world.config("[run]\ncredentials = ['forge.test']\n");
     let plan = world.set("KEY", SECRET).plan(&["--credential", "https://Forge.Test/=KEY"]);
-    assert_eq!(plan["logins"], json!({ "forge.test": ["the variable KEY"] }));
+    assert_eq!(plan["credentials"], json!([{ "host": "forge.test", "from": ["the variable KEY"] }]));
 }
 
 #[test]

@@ -7,7 +7,7 @@ use crate::support::World;
 const SEATBELT: [&str; 2] = ["--backend", "seatbelt"];
 
 fn profile(plan: &Value) -> &str {
-    plan["profile"].as_str().unwrap()
+    plan["seatbelt"]["profile"].as_str().unwrap()
 }
 
 #[test]
@@ -19,7 +19,7 @@ fn a_dry_run_prints_the_profile_and_its_parameters() {
     assert_eq!((&plan["backend"], &plan["git_filter"]), (&json!("seatbelt"), &json!("seatbelt")));
     assert!(profile(&plan).starts_with("(version 1)\n(deny default)\n"));
     assert!(!profile(&plan).contains(world.root.to_str().unwrap()));
-    let parameters = plan["profile_parameters"].as_object().unwrap();
+    let parameters = plan["seatbelt"]["parameters"].as_object().unwrap();
     assert!(parameters.keys().all(|name| profile(&plan).contains(&format!("(param \"{name}\")"))));
     for path in [&world.project, &git_dir, &git_dir.join("worktrees/topic")] {
         assert!(parameters.values().any(|value| value == path.to_str().unwrap()), "{path:?}");
@@ -27,7 +27,7 @@ fn a_dry_run_prints_the_profile_and_its_parameters() {
     let text = world.pinfold(&["run", "--backend", "seatbelt", "--dry-run", "touch", "ran"]);
     assert!(text.succeeds().is_quiet().stdout.contains("\nprofile:\n(version 1)\n"));
     assert!(text.stdout.contains(&format!("={}\n", world.project.display())) && !world.exists("ran"));
-    assert_eq!(world.plan(&[]).get("profile"), None);
+    assert_eq!(world.plan(&[]).get("seatbelt"), Some(&Value::Null));
 }
 
 #[test]

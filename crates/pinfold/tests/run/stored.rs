@@ -288,16 +288,16 @@ fn a_log_in_format_1_opens() {
     world.write("~/.local/state/pinfold/log.1.jsonl", line(&started) + &line(refusal));
     world.write("~/.local/state/pinfold/log.jsonl", line(verdict) + &line(login) + &line(&ended));
     let expected = serde_json::json!([
-        { "kind": "run", "time": "1970-01-01T00:00:01.000Z", "run": "1000-2", "project": "/app", "folder": "/\u{fffd}",
-          "flags": ["--trace"], "command": ["make"], "profile": "claude", "backend": "native", "status": 2,
-          "milliseconds": 5, "error": null, "unlogged": 0 },
-        { "kind": "refusal", "time": "1970-01-01T00:00:01.001Z", "run": "1000-2", "project": "/app", "folder": "/app",
-          "topic": "host", "subject": "a.test:443", "reason": "why" },
-        { "kind": "verdict", "time": "1970-01-01T00:00:01.002Z", "run": null, "project": null, "folder": "/app",
+        { "kind": "run", "time": "1970-01-01T00:00:01.000Z", "run": "1000-2", "repository": "/app",
+          "folder": "/\u{fffd}", "flags": ["--trace"], "command": ["make"], "profile": "claude", "backend": "native",
+          "exit_status": 2, "milliseconds": 5, "error": null, "unlogged": 0 },
+        { "kind": "refusal", "time": "1970-01-01T00:00:01.001Z", "run": "1000-2", "repository": "/app",
+          "folder": "/app", "topic": "host", "subject": "a.test:443", "reason": "why" },
+        { "kind": "verdict", "time": "1970-01-01T00:00:01.002Z", "run": null, "repository": null, "folder": "/app",
           "verdict": "deny", "agent": "codex", "tool": "Bash", "call": "git push", "reason": "why",
           "rule": "Bash(git push)" },
-        { "kind": "login", "time": "1970-01-01T00:00:01.003Z", "run": "1000-2", "project": "/app", "folder": "/app",
-          "host": "a.test", "method": "GET", "path": "/a" },
+        { "kind": "credential", "time": "1970-01-01T00:00:01.003Z", "run": "1000-2", "repository": "/app",
+          "folder": "/app", "host": "a.test", "method": "GET", "path": "/a" },
     ]);
     assert_eq!(world.pinfold(&["log", "--json"]).is_quiet().json(), expected);
 }

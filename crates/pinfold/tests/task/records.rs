@@ -40,7 +40,7 @@ fn show_has_the_commits_the_diffstat_uncommitted_work_refusals_and_findings() {
         { "path": "tracked", "added": 1, "removed": 0 },
     ]);
     assert_eq!(shown["changes"], changes);
-    assert_eq!(shown["uncommitted"], json!([{ "status": "??", "path": ".mcp.json" }]));
+    assert_eq!(shown["uncommitted"], json!([{ "git_status": "??", "path": ".mcp.json" }]));
     assert!(
         matches!(column(&shown["refused"], "reason")[..], [only] if only.contains("refs/tags/mine")),
         "{shown}"

@@ -48,7 +48,8 @@ pub enum Event {
 }
 
 impl Event {
-    pub const KINDS: [&str; 4] = ["run", "verdict", "refusal", "login"];
+    /// As `pinfold log` names them.
+    pub const KINDS: [&str; 4] = ["run", "verdict", "refusal", "credential"];
 
     pub fn kind(&self) -> &'static str {
         Self::KINDS[match self {

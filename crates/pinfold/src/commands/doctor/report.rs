@@ -10,28 +10,28 @@ pub fn json(findings: &Findings) -> Value {
     let health = |file: &FileHealth| json!({ "path": file.path.to_string_lossy(), "problem": file.problem });
     json!({
         "backend": findings.automatic().map(|chosen| chosen.backend),
-        "backends": findings.backends.iter().map(|it| (it.backend.to_string(), backend_json(it))).collect::<Map<_, _>>(),
+        "backends": findings.backends.iter().map(backend_json).collect::<Vec<_>>(),
         "rules": health(&findings.rules),
         "config": health(&findings.config),
         "state": health(&findings.state),
-        "logins": findings.logins,
+        "credentials": findings.logins,
         "cures": findings.cures,
         "notes": findings.notes,
     })
 }
 
-fn backend_json(examination: &Examination) -> Value {
-    let working = match &examination.outcome {
-        Ok(working) => working,
-        Err(broken) => return json!({ "problem": broken.problem }),
-    };
-    let statuses = || working.guarantees.iter().map(|(name, status)| (name.to_string(), status));
-    let shortfalls = statuses().filter(|(_, status)| !status.reasons.is_empty());
+fn backend_json(Examination { backend, outcome }: &Examination) -> Value {
+    let working = outcome.as_ref().ok();
+    let statuses = || working.map(|it| it.guarantees.iter().map(|(name, status)| (name.to_string(), status)));
+    let levels = statuses().map(|all| all.map(|(name, status)| (name, json!(status.level))));
+    let shortfalls = statuses().map(|all| all.filter(|(_, status)| !status.reasons.is_empty()));
+    let shortfalls = shortfalls.map(|all| all.map(|(name, status)| (name, json!(status.reasons))));
     json!({
-        "problem": null,
-        "git_filter": working.git_filter,
-        "guarantees": statuses().map(|(name, status)| (name, json!(status.level))).collect::<Map<_, _>>(),
-        "shortfalls": shortfalls.map(|(name, status)| (name, json!(status.reasons))).collect::<Map<_, _>>(),
+        "name": backend,
+        "problem": outcome.as_ref().err().map(|broken| &broken.problem),
+        "git_filter": working.map(|it| &it.git_filter),
+        "guarantees": levels.map(Map::from_iter),
+        "shortfalls": shortfalls.map(Map::from_iter),
     })
 }
 
@@ -43,7 +43,7 @@ pub fn text(findings: &Findings) -> String {
     parts.extend(findings.backends.iter().map(backend_text));
     parts.push(format!("rules: {}\nconfig: {}", file_text(&findings.rules), file_text(&findings.config)));
     parts.extend(findings.state.problem.iter().map(|problem| format!("state: {problem}")));
-    parts.extend(findings.logins.iter().map(|loan| format!("login: {loan}")));
+    parts.extend(findings.logins.iter().map(|loan| format!("credential: {loan}")));
     parts.extend(findings.cures.iter().map(|cure| format!("cure: {cure}")));
     parts.extend(findings.notes.iter().map(|note| format!("note: {note}")));
     parts.join("\n\n") + "\n"

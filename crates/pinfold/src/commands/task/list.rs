@@ -25,7 +25,7 @@ pub fn as_json(task: &Task, is_claimed: bool) -> Value {
         "path": task.path.to_string_lossy(),
         "base": task.base.name,
         "status": status(task, is_claimed),
-        "project": task.main.to_string_lossy(),
+        "repository": task.main.to_string_lossy(),
     })
 }
 

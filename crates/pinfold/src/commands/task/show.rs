@@ -127,7 +127,7 @@ fn as_json(task: &Task, is_claimed: bool, parts: &Parts) -> Value {
             "uncommitted",
             each(
                 unsaved.map(|it| &it.files),
-                |it| json!({ "status": it.status, "path": it.path.to_string_lossy() }),
+                |it| json!({ "git_status": it.status, "path": it.path.to_string_lossy() }),
             ),
         ),
         (
