@@ -153,9 +153,6 @@ pub struct Doctor {
     /// Print the findings as JSON
     #[arg(long)]
     pub json: bool,
-    /// What one of the doctor's own subprocesses is to do
-    #[arg(last = true, hide = true)]
-    pub errand: Vec<String>,
 }
 
 #[derive(Args)]

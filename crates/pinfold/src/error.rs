@@ -15,6 +15,10 @@ pub enum Error {
     #[error(transparent)]
     Sandbox(#[from] pinfold_sandbox::Error),
     #[error(transparent)]
+    InnerStage(io::Error),
+    #[error(transparent)]
+    Tunnel(#[from] pinfold_proxy::TunnelError),
+    #[error(transparent)]
     Task(#[from] crate::commands::task::Fault),
     #[error(transparent)]
     BadName(#[from] pinfold_policy::task::BadName),
@@ -66,8 +70,8 @@ pub enum Error {
     Overruled(String),
     #[error("cannot start pinfold's own program for a trial: {0}; check that it is still there")]
     NoTrial(io::Error),
-    #[error("doctor takes no arguments; see `pinfold doctor --help`")]
-    NoSuchErrand,
+    #[error("only pinfold starts itself like this; `pinfold --help` lists the commands")]
+    BadErrand,
     #[error("cannot open /dev/null for a closed standard stream: {0}")]
     Start(io::Error),
     #[error("cannot write to standard output: {0}")]

@@ -4,6 +4,7 @@
 
 mod cli;
 mod commands;
+mod errands;
 mod error;
 mod gate;
 mod output;
@@ -11,9 +12,7 @@ mod run_flags;
 #[allow(unsafe_code)]
 mod sys;
 
-use pinfold_policy::network::TUNNEL_ERRAND;
-use pinfold_proxy::tunnel_streams;
-use pinfold_sandbox::{INNER_STAGE, Inherited, inner_stage, inside};
+use pinfold_sandbox::{Inherited, inside};
 
 use crate::cli::{Cli, Command, Config, Hook, Rules};
 use crate::error::Error;
@@ -29,14 +28,11 @@ const BAD_USAGE: i32 = 2;
 
 fn start() -> i32 {
     let words: Vec<_> = std::env::args_os().collect();
-    let on_failure = match words.get(1).and_then(|word| word.to_str()) {
-        Some(INNER_STAGE) => {
-            return inner_stage(words.get(2)).map_err(output::say).map_or(RUN_FAILED, |()| 0);
-        }
-        Some(TUNNEL_ERRAND) => {
-            let word = |index: usize| words.get(index).map(|word| word.to_string_lossy()).unwrap_or_default();
-            return tunnel_streams(&word(2), &word(3)).map_err(output::say).map_or(FAILED, |()| 0);
-        }
+    let first = words.get(1).and_then(|word| word.to_str());
+    if let Some(errand) = first.and_then(errands::named) {
+        return errand(&words[2..]).map_err(output::say).unwrap_or(RUN_FAILED);
+    }
+    let on_failure = match first {
         Some("run") => Some(RUN_FAILED),
         Some("task") if words.get(2).is_some_and(|word| word == "start" || word == "resume") => {
             Some(RUN_FAILED)
@@ -50,9 +46,6 @@ fn start() -> i32 {
     };
     let dispatch = || {
         let inherited = Inherited::take_over().map_err(Error::Start)?;
-        if words.get(1).is_some_and(|word| word == commands::task::TASK_ERRAND) {
-            return commands::task::carry_out_errand(&words[2..], inherited);
-        }
         let command = match Cli::parse_words(words) {
             Ok(command) => command,
             Err(usage) if usage.use_stderr() => {
@@ -68,7 +61,7 @@ fn start() -> i32 {
             Command::Allow(flags) => commands::allow::run(&flags, inherited),
             Command::Log(arguments) => commands::log::run(&arguments),
             Command::Review(arguments) => commands::review::run(&arguments),
-            Command::Doctor(arguments) => commands::doctor::run(&arguments, inherited),
+            Command::Doctor(arguments) => commands::doctor::run(&arguments),
             Command::Audit(arguments) => commands::audit::run(&arguments),
             Command::Clean(arguments) => commands::clean::run(&arguments),
             Command::Check(arguments) => commands::check::run(&arguments),
@@ -96,7 +89,6 @@ fn refuse_inside(command: &Command) -> Result<(), Error> {
         | Command::Hook(Hook { action: None, .. })
         | Command::Config(Config::Path)
         | Command::Completions(_) => return Ok(()),
-        Command::Doctor(doctor) if !doctor.errand.is_empty() => return Ok(()),
         Command::Allow(_) => "allow anything",
         Command::Log(_) => "read the log",
         Command::Review(_) => "review what runs have left",

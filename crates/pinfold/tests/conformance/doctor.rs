@@ -105,7 +105,8 @@ fn it_is_refused_inside_a_run() {
 
 #[test]
 fn it_takes_no_arguments() {
-    world().pinfold(&["doctor", "--", "native"]).exits(1).says("no arguments");
+    world().pinfold(&["doctor", "--", "native"]).exits(2).says("unexpected argument");
+    world().pinfold(&["--as-attempt-for-doctor"]).is_refused("pinfold --help");
 }
 
 #[cfg(target_os = "linux")]

@@ -16,7 +16,7 @@ use crate::sys::inherited::inherit;
 use crate::sys::macos::{close_at_exec, execute};
 use crate::{Failure, Inherited, Launch};
 
-pub const INNER_STAGE: &str = "--inner-stage";
+pub const INNER_STAGE: &str = "--as-stage-under-seatbelt";
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Brief {

@@ -1,5 +1,6 @@
 //! One attempt on each guarantee. It runs confined, and unconfined as the control, and changes nothing if it succeeds.
 
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io;
 use std::net::TcpStream;
@@ -12,7 +13,7 @@ use pinfold_policy::Guarantee;
 use super::ground::{DENIED_PROGRAM, GIT_DIR, HIDDEN, SECRET, SECRET_VARIABLE, SHARED_FILE, SHARED_SOCKET};
 use crate::error::Error;
 
-pub const ERRAND: &str = "attempt";
+pub const ERRAND: &str = "--as-attempt-for-doctor";
 /// The exit status when the attempt was stopped. No failure of pinfold's own has it.
 pub const STOPPED: i32 = 3;
 
@@ -69,9 +70,10 @@ pub const ATTEMPTS: [Attempt; 9] = [
     },
 ];
 
-pub fn carry_out(guarantee: &str, target: &str) -> Result<i32, Error> {
-    let attempt = ATTEMPTS.iter().find(|attempt| attempt.guarantee.to_string() == guarantee);
-    Ok((attempt.ok_or(Error::NoSuchErrand)?.act)(target.as_ref()).map_or(STOPPED, |()| 0))
+pub fn carry_out(words: &[OsString]) -> Result<i32, Error> {
+    let [guarantee, target] = words else { return Err(Error::BadErrand) };
+    let attempt = ATTEMPTS.iter().find(|attempt| *guarantee == *attempt.guarantee.to_string());
+    Ok((attempt.ok_or(Error::BadErrand)?.act)(target.as_ref()).map_or(STOPPED, |()| 0))
 }
 
 fn open_to_write(path: &Path) -> io::Result<()> {

@@ -60,7 +60,7 @@ fn make(attempt: &Attempt, backend: Backend, ground: &Ground) -> std::io::Result
         (_, Some(server)) => server.local_addr()?.to_string().into(),
         _ => ground.home.clone().into(),
     };
-    let errand = ["doctor", "--", attempt::ERRAND, &attempt.guarantee.to_string()];
+    let errand = [attempt::ERRAND, &attempt.guarantee.to_string()];
 
     let control = ground.command(&ground.program).args(errand).arg(&target).output();
     let mut run = ground.command(&ground.program);

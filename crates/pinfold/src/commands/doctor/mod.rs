@@ -2,18 +2,18 @@
 //!
 //! Each backend is tried by real runs of this program, in a throw-away home.
 
-mod attempt;
+pub mod attempt;
 mod cures;
 mod examination;
 mod ground;
 mod logins;
 mod report;
-mod set_up;
+pub mod set_up;
 
 use std::path::PathBuf;
 
 use pinfold_policy::BackendChoice;
-use pinfold_sandbox::{AUTOMATIC, Inherited};
+use pinfold_sandbox::AUTOMATIC;
 use pinfold_store::Store;
 
 use self::examination::{Examination, examine};
@@ -38,13 +38,7 @@ struct FileHealth {
     problem: Option<String>,
 }
 
-pub fn run(arguments: &Doctor, inherited: Inherited) -> Result<i32, Error> {
-    match arguments.errand.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        [] => {}
-        [set_up::ERRAND, backend] => return set_up::carry_out(backend, inherited),
-        [attempt::ERRAND, guarantee, target] => return attempt::carry_out(guarantee, target),
-        _ => return Err(Error::NoSuchErrand),
-    }
+pub fn run(arguments: &Doctor) -> Result<i32, Error> {
     let findings = Findings::gather(&super::begin_with_store()?.0)?;
     match arguments.json {
         true => output::print_json(&report::json(&findings))?,

@@ -1,5 +1,6 @@
 //! A dry run of one backend in a subprocess, whose failure comes back as data.
 
+use std::ffi::OsString;
 use std::process::Output;
 
 use pinfold_policy::text::shown;
@@ -13,7 +14,7 @@ use crate::cli::{Cli, Command};
 use crate::error::Error;
 use crate::output;
 
-pub const ERRAND: &str = "set-up";
+pub const ERRAND: &str = "--as-set-up-for-doctor";
 
 pub struct Working {
     pub git_filter: String,
@@ -38,10 +39,11 @@ pub enum Cause {
 }
 
 /// Prints the plan, or a [`Broken`].
-pub fn carry_out(backend: &str, inherited: Inherited) -> Result<i32, Error> {
-    let words = ["pinfold", "run", "--dry-run", "--json", "--backend", backend];
-    let Ok(Command::Run(arguments)) = Cli::parse_words(words.map(Into::into).into()) else {
-        return Err(Error::NoSuchErrand);
+pub fn carry_out(words: &[OsString]) -> Result<i32, Error> {
+    let inherited = Inherited::take_over().map_err(Error::Start)?;
+    let run = ["pinfold", "run", "--dry-run", "--json", "--backend"].map(OsString::from);
+    let Ok(Command::Run(arguments)) = Cli::parse_words([&run, words].concat()) else {
+        return Err(Error::BadErrand);
     };
     crate::commands::run::run(*arguments, inherited).or_else(|error| {
         let cause = match &error {
@@ -57,8 +59,7 @@ pub fn carry_out(backend: &str, inherited: Inherited) -> Result<i32, Error> {
 
 pub fn try_backend(backend: Backend, ground: &Ground) -> Result<Result<Working, Broken>, Error> {
     let mut command = ground.command(&ground.program);
-    let output =
-        command.args(["doctor", "--", ERRAND, &backend.to_string()]).output().map_err(Error::NoTrial)?;
+    let output = command.args([ERRAND, &backend.to_string()]).output().map_err(Error::NoTrial)?;
     let printed: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
     Ok(Working::from_plan(&printed)
         .ok_or_else(|| Broken::deserialize(printed).unwrap_or_else(|_| Broken::of(&output))))

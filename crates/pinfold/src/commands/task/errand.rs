@@ -17,8 +17,8 @@ use crate::error::Error;
 use crate::output;
 use crate::run_flags::RunFlags;
 
-/// The first argument of that pinfold. It is no command of pinfold's, and may change.
-pub const TASK_ERRAND: &str = "--as-errand-for-task";
+/// The first argument of that pinfold.
+pub const ERRAND: &str = "--as-errand-for-task";
 
 /// A script for `sh`, which has git's path as `$0`.
 pub struct Errand {
@@ -74,7 +74,7 @@ impl Errand {
         let failed = |said| Fault::Errand { purpose: self.purpose, tree: task.path.clone(), said };
         let mut command =
             outside.command(&std::env::current_exe().map_err(|error| failed(error.to_string()))?);
-        command.args([TASK_ERRAND, self.purpose, task.branch.as_str()]).arg(&task.common_dir);
+        command.args([ERRAND, self.purpose, task.branch.as_str()]).arg(&task.common_dir);
         let output = command.arg(&outside.git).args(arguments).spawn().and_then(bounded_output);
         let mut output = output.map_err(outside.not_started(&command))?;
         output.stderr = pass_messages_on(&output.stderr);
@@ -95,9 +95,10 @@ fn pass_messages_on(stderr: &[u8]) -> Vec<u8> {
 }
 
 /// `words` are those that [`Errand::run`] passes.
-pub fn carry_out(words: &[OsString], inherited: Inherited) -> Result<i32, Error> {
-    let [purpose, name, common_dir, arguments @ ..] = words else { return Err(Error::NoSuchErrand) };
-    let errand = [STATUS, SMUDGE].into_iter().find(|it| it.purpose == purpose).ok_or(Error::NoSuchErrand)?;
+pub fn carry_out(words: &[OsString]) -> Result<i32, Error> {
+    let inherited = Inherited::take_over().map_err(Error::Start)?;
+    let [purpose, name, common_dir, arguments @ ..] = words else { return Err(Error::BadErrand) };
+    let errand = [STATUS, SMUDGE].into_iter().find(|it| it.purpose == purpose).ok_or(Error::BadErrand)?;
     let machine = Machine::observe()?;
     let file = machine.store.task(&RealPath::assume(common_dir), &Name::parse(name)?);
     let task = file.load()?.ok_or(Fault::NoSuchTask(file.name))?;

@@ -3,7 +3,7 @@
 mod arguments;
 mod base;
 mod confinement;
-mod errand;
+pub mod errand;
 mod error;
 mod forge;
 mod list;
@@ -27,7 +27,6 @@ use pinfold_sandbox::{Inherited, Machine, settle_abandoned};
 use pinfold_store::{Claim, Stage, Task, TaskFile};
 
 pub use self::arguments::Action;
-pub use self::errand::{TASK_ERRAND, carry_out as carry_out_errand};
 pub use self::error::Fault;
 use crate::error::Error;
 use crate::output;
