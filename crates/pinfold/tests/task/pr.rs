@@ -147,3 +147,15 @@ fn it_says_when_the_base_goes_along() {
     world.task(&["pr", "second"]).succeeds().says("1 commit of first that no remote has");
     world.task(&["pr", "first"]).succeeds().never_says("no remote has");
 }
+
+#[test]
+fn a_tool_that_fails_in_whatever_words_is_a_failure_only_where_the_remote_has_a_host() {
+    let mut world = cloned();
+    world.script("~/tools/gh", "echo aucun serveur connu >&2; exit 1");
+    world.prepend_to_path("~/tools").start("fix", COMMIT).succeeds();
+    world.task(&["pr", "fix"]).prints("").says("aucun serveur connu").says("by hand");
+    let elsewhere = "git remote set-url --push origin ~/origin.git &&
+        git config remote.origin.url https://github.test/team/app.git";
+    world.outside(elsewhere).succeeds();
+    world.task(&["pr", "fix"]).exits(1).says("aucun serveur connu");
+}

@@ -15,10 +15,6 @@ use crate::output::say;
 /// Both are within what GitHub and GitLab take, and what one argument can hold.
 const MOST_TITLE_CHARACTERS: usize = 250;
 const MOST_BODY_CHARACTERS: usize = 30_000;
-/// How gh exits when it has no login.
-const NOT_LOGGED_IN: i32 = 4;
-/// What both say, and then exit as for any other failure, when no remote is on a host of theirs.
-const NO_KNOWN_HOST: &str = "none of the git remotes";
 
 pub struct Proposal<'a> {
     branch: &'a Name,
@@ -129,11 +125,10 @@ impl<'a> Forge<'a> {
             if let Some(url) = self.search(tool, name, run)? {
                 return Ok(Some(url));
             }
-            let said = said(&created);
-            let is_unconcerned =
-                created.status.code() == Some(NOT_LOGGED_IN) || said.to_lowercase().contains(NO_KNOWN_HOST);
-            if self.address.is_some() || !is_unconcerned {
-                failures.push((tool.name(), said));
+            match self.address {
+                Some(_) => failures.push((tool.name(), said(&created))),
+                // A remote on this machine need have no forge.
+                None => say(format_args!("{} opened no pull request: {}", tool.name(), said(&created))),
             }
         }
         let by_hand = self.by_hand(proposal);
