@@ -74,7 +74,7 @@ impl TryFrom<String> for BackendChoice {
 }
 
 /// What judges each write to a git dir.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum GitFilter {
     Fuse,

@@ -38,7 +38,7 @@ impl fmt::Display for Guarantee {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Level {
     None,
@@ -53,7 +53,7 @@ impl fmt::Display for Level {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Status {
     pub level: Level,
     /// Why the guarantee falls short. Empty when it is enforced.
@@ -61,7 +61,7 @@ pub struct Status {
 }
 
 /// Starts with every guarantee enforced, and only ever falls.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Guarantees([Status; Guarantee::ALL.len()]);
 
 impl Guarantees {

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 
-use pinfold_policy::explain::Query;
+use pinfold_policy::explain::{Extent, Query};
 use pinfold_policy::network::Mode;
 use pinfold_policy::text::{quoted, shown};
 use pinfold_policy::{Config, Policy, RealPath, Settings, Source};
@@ -37,7 +37,7 @@ pub fn run(flags: &RunFlags, inherited: Inherited) -> Result<i32, Error> {
     for (paths, writes) in [(&settings.read, false), (&settings.write, true)] {
         for path in paths.iter().map(|path| machine.facts.expand(path, &machine.facts.working_directory)) {
             let answer = explainer.answer(&Query::Path(path.clone().into()), None)?;
-            if answer.access != "write" && (writes || answer.access != "read") {
+            if answer.access != Extent::Write && (writes || answer.access != Extent::Read) {
                 return Err(Error::Overruled(answer.reason));
             }
             let caution = explainer.sight(None).caution_for(&path, writes);

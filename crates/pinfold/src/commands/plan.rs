@@ -16,7 +16,7 @@ pub fn print(policy: &Policy, plan: &Plan, profile: Option<&str>, as_json: bool)
     if as_json { output::print_json(&json(policy, plan, profile)) } else { output::print(text(policy, plan)) }
 }
 
-fn git_filter(policy: &Policy) -> GitFilter {
+pub fn git_filter(policy: &Policy) -> GitFilter {
     if policy.git_scopes.is_empty() { GitFilter::None } else { policy.git_filter }
 }
 

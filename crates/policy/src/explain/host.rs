@@ -1,6 +1,6 @@
 //! `pinfold why --host`
 
-use super::{Answer, Citation};
+use super::{Answer, Citation, Extent};
 use crate::lending::{Credential, Forge, origins};
 use crate::network::{Destination, HostRule, Mode};
 use crate::text::{quoted, shown};
@@ -17,7 +17,7 @@ impl Policy {
             answer
                 .advice
                 .push("the command can do all that the login can, for as long as the run lasts".into());
-        } else if answer.access == "allowed" {
+        } else if answer.access == Extent::Allowed {
             let host = quoted(&to.authority()).to_string();
             answer
                 .advice
@@ -40,7 +40,7 @@ impl Policy {
         let refusal = match network.check_name(to) {
             _ if network.is_open() => {
                 return Answer::new(
-                    "allowed",
+                    Extent::Allowed,
                     format!("{to} can be reached, since the network is open ({by_mode})"),
                 );
             }
@@ -49,7 +49,8 @@ impl Policy {
         };
         let mode =
             if network.mode == Mode::Off { "the network is off" } else { "it is not on the allowlist" };
-        let mut answer = Answer::new("none", format!("{to} cannot be reached, since {mode} ({by_mode})"));
+        let mut answer =
+            Answer::new(Extent::None, format!("{to} cannot be reached, since {mode} ({by_mode})"));
         answer.advice.extend(self.flag_in_the_way(&refusal.mend.to_string()).map(String::from));
         let caution = refusal.caution();
         answer.offer("reach it", (refusal.mend, caution));
@@ -76,7 +77,7 @@ impl Policy {
                 shown(self.agent.as_deref().unwrap_or_default())
             ),
         };
-        let mut answer = Answer::new("allowed", format!("{to} can be reached ({grounds})"));
+        let mut answer = Answer::new(Extent::Allowed, format!("{to} can be reached ({grounds})"));
         let is_named = self.network.hosts.iter().any(|rule| !rule.is_wildcard() && rule.covers(to));
         if !is_named && !to.host.is_loopback() {
             answer.advice.push("a wildcard allows it only while it leads to a public address".into());

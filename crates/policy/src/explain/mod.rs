@@ -13,6 +13,7 @@ mod variable;
 mod wholes;
 
 use std::ffi::OsString;
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
@@ -36,7 +37,7 @@ pub enum Query {
 /// Each text is fit for a terminal.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Answer {
-    pub access: String,
+    pub access: Extent,
     pub reason: String,
     /// The narrowest first.
     pub offers: Vec<Offer>,
@@ -45,6 +46,25 @@ pub struct Answer {
     /// For a host: where each login that it is lent comes from.
     #[serde(default)]
     pub logins: Vec<String>,
+}
+
+/// How much the command gets of what was asked about.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Extent {
+    #[default]
+    None,
+    Read,
+    Write,
+    Private,
+    /// For a host or a variable.
+    Allowed,
+}
+
+impl fmt::Display for Extent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -57,8 +77,8 @@ pub struct Offer {
 }
 
 impl Answer {
-    fn new(access: &str, reason: String) -> Self {
-        Self { access: access.into(), reason, ..Self::default() }
+    fn new(access: Extent, reason: String) -> Self {
+        Self { access, reason, ..Self::default() }
     }
 
     fn offer(&mut self, purpose: &str, (mend, caution): (Mend, Option<Caution>)) {

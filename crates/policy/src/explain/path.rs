@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::Answer;
 use super::sight::{Detour, Sight, Spot, Standing, Way};
+use super::{Answer, Extent};
 use crate::git::{GitOp, Guard, Objection, Verdict};
 use crate::text::shown;
 use crate::{Access, Backend, Grant, Kind, Mend, Origin, RealPath, Seed};
@@ -16,7 +16,7 @@ impl Sight<'_> {
             true => end.path.to_string(),
             false => format!("{} leads to {}, which", shown(asked), end.path),
         };
-        let dead_end = |why: String| Answer::new("none", format!("{} {why}", shown(asked)));
+        let dead_end = |why: String| Answer::new(Extent::None, format!("{} {why}", shown(asked)));
         let mut answer = match &way.detour {
             Some(Detour::Loop) => return dead_end("leads through too many links".into()),
             Some(Detour::Folder(folder)) => {
@@ -41,7 +41,8 @@ impl Sight<'_> {
         match self.objection_of_git(&way) {
             Some(objection) => {
                 let reason = format!("{subject} is guarded by the git filter: {objection}");
-                answer = Answer { advice: vec![objection.mend().into()], ..Answer::new("read", reason) };
+                answer =
+                    Answer { advice: vec![objection.mend().into()], ..Answer::new(Extent::Read, reason) };
             }
             None => self.add_offers(&way, &mut answer),
         }
@@ -58,24 +59,28 @@ impl Sight<'_> {
         }
     }
 
-    fn state(&self, way: &Way) -> (&'static str, &'static str) {
+    fn state(&self, way: &Way) -> (Extent, &'static str) {
         let end = &way.end;
         let is_private_top = self.grants(way.is_literal).governing(&end.path).path == end.path;
         match end.standing {
-            Standing::Hidden => ("none", "is hidden"),
-            Standing::Read => ("read", "is read-only"),
-            Standing::Write | Standing::Device => ("write", "can be read and written"),
-            Standing::Layered => ("private", "can be read, and changes to it are private"),
-            Standing::Copy => ("private", "is a read-only copy, without any login"),
-            Standing::Own => ("private", "is the run's own, and so are any links in it"),
-            Standing::Replaced if is_private_top => ("private", "has a private folder in its place"),
+            Standing::Hidden => (Extent::None, "is hidden"),
+            Standing::Read => (Extent::Read, "is read-only"),
+            Standing::Write | Standing::Device => (Extent::Write, "can be read and written"),
+            Standing::Layered => (Extent::Private, "can be read, and changes to it are private"),
+            Standing::Copy => (Extent::Private, "is a read-only copy, without any login"),
+            Standing::Own => (Extent::Private, "is the run's own, and so are any links in it"),
+            Standing::Replaced if is_private_top => (Extent::Private, "has a private folder in its place"),
             Standing::Replaced if end.real.is_some() => {
-                ("none", "is hidden, and a write to that name would stay private")
+                (Extent::None, "is hidden, and a write to that name would stay private")
             }
-            Standing::Replaced if self.real.is_some() => ("private", "does not exist; a new one is private"),
-            Standing::Replaced if end.inside.is_some() => ("private", "is private; any real one is hidden"),
-            Standing::Replaced if way.is_literal => ("private", "lies in a private folder"),
-            Standing::Replaced => ("none", "is hidden if it exists; a new one is private"),
+            Standing::Replaced if self.real.is_some() => {
+                (Extent::Private, "does not exist; a new one is private")
+            }
+            Standing::Replaced if end.inside.is_some() => {
+                (Extent::Private, "is private; any real one is hidden")
+            }
+            Standing::Replaced if way.is_literal => (Extent::Private, "lies in a private folder"),
+            Standing::Replaced => (Extent::None, "is hidden if it exists; a new one is private"),
         }
     }
 

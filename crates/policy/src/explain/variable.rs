@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 
-use super::{Answer, Caution};
+use super::{Answer, Caution, Extent};
 use crate::environment::is_listed;
 use crate::lending::Credential;
 use crate::secrets::is_secret_name;
@@ -17,17 +17,21 @@ impl Policy {
     pub(super) fn explain_variable(&self, name: &OsStr, environment: &Variables) -> Answer {
         let (subject, arrives) = (shown(name), environment.contains_key(name));
         let state = if arrives { "is passed" } else { "is not set, and would be passed" };
-        let allowed =
-            |state: &str, grounds: String| Answer::new("allowed", format!("{subject} {state} ({grounds})"));
+        let allowed = |state: &str, grounds: String| {
+            Answer::new(Extent::Allowed, format!("{subject} {state} ({grounds})"))
+        };
         let is_overridden = self.network.overrides(&name.to_string_lossy());
         let is_lent = |credential: &Credential| credential.variable.as_ref().is_some_and(|it| name == &**it);
         if let Some((_, by)) = self.sources.of_item("credentials", |set| &set.credentials, is_lent) {
             let state = if arrives { "holds only a placeholder" } else { "is dropped" };
-            return Answer::new("none", format!("{subject} {state} (its secret stays outside, by {by})"));
+            return Answer::new(
+                Extent::None,
+                format!("{subject} {state} (its secret stays outside, by {by})"),
+            );
         }
         match self.sources.of_item("env", |set| &set.env, |rule| rule.names(name)) {
             _ if is_overridden && !arrives => Answer::new(
-                "none",
+                Extent::None,
                 format!("{subject} is dropped (built in: it would lead past the run's proxy)"),
             ),
             _ if is_overridden => {
@@ -50,8 +54,10 @@ impl Policy {
                 allowed("arrives", "built in: pinfold sets it, or the agent's settings name it".into())
             }
             None => {
-                let mut answer =
-                    Answer::new("none", format!("{subject} is dropped (built in: it is not on the list)"));
+                let mut answer = Answer::new(
+                    Extent::None,
+                    format!("{subject} is dropped (built in: it is not on the list)"),
+                );
                 let flag = if name == "SSH_AUTH_SOCK" {
                     "--ssh-agent".to_owned()
                 } else {

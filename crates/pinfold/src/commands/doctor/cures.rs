@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use pinfold_policy::text::shown;
-use pinfold_policy::{Backend, Guarantee, Level};
+use pinfold_policy::{Backend, GitFilter, Guarantee, Level};
 
 use super::examination::Examination;
 use super::set_up::{Cause, Working};
@@ -70,7 +70,7 @@ fn for_shortfalls(backend: Backend, Working { git_filter, guarantees }: &Working
         _ => LISTENER.into(),
     };
     let cures = [
-        (backend == Backend::Native && git_filter != "fuse").then(|| FUSE.into()),
+        (backend == Backend::Native && *git_filter != GitFilter::Fuse).then(|| FUSE.into()),
         falls_short(Guarantee::Commands).then(listener),
         falls_short(Guarantee::Sockets).then(|| SOCKET_RIGHT.into()),
         (backend.can_substitute() && falls_short(Guarantee::Processes)).then(|| SIGNAL_SCOPE.into()),

@@ -4,20 +4,23 @@ use std::ffi::OsString;
 use std::process::Output;
 
 use pinfold_policy::text::shown;
-use pinfold_policy::{Backend, Guarantee, Guarantees, Level};
-use pinfold_sandbox::{Error as SandboxError, Inherited};
+use pinfold_policy::{Backend, GitFilter, Guarantees};
+use pinfold_sandbox::{Error as SandboxError, Inherited, Machine};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::ground::Ground;
-use crate::cli::{Cli, Command};
+use crate::commands::launcher::Launcher;
+use crate::commands::plan::git_filter;
 use crate::error::Error;
 use crate::output;
+use crate::run_flags::RunFlags;
 
 pub const ERRAND: &str = "--as-set-up-for-doctor";
 
+#[derive(Serialize, Deserialize)]
 pub struct Working {
-    pub git_filter: String,
+    pub git_filter: GitFilter,
     pub guarantees: Guarantees,
 }
 
@@ -38,14 +41,11 @@ pub enum Cause {
     Other,
 }
 
-/// Prints the plan, or a [`Broken`].
+/// `words` are run flags. Prints what [`try_backend`] returns.
 pub fn carry_out(words: &[OsString]) -> Result<i32, Error> {
     let inherited = Inherited::take_over().map_err(Error::Start)?;
-    let run = ["pinfold", "run", "--dry-run", "--json", "--backend"].map(OsString::from);
-    let Ok(Command::Run(arguments)) = Cli::parse_words([&run, words].concat()) else {
-        return Err(Error::BadErrand);
-    };
-    crate::commands::run::run(*arguments, inherited).or_else(|error| {
+    let flags = RunFlags::parse(words).map_err(|_| Error::BadErrand)?;
+    let outcome = rehearse(&flags, inherited).map_err(|error| {
         let cause = match &error {
             Error::Sandbox(SandboxError::NoLandlock { .. }) => Cause::NoLandlock,
             Error::Sandbox(SandboxError::NoBubblewrap) => Cause::NoBubblewrap,
@@ -53,31 +53,21 @@ pub fn carry_out(words: &[OsString]) -> Result<i32, Error> {
             Error::Sandbox(error) if error.is_host_refusal() => Cause::NoNamespaces,
             _ => Cause::Other,
         };
-        output::print_json(&json!(Broken { cause, problem: error.to_string() })).map(|()| 1)
-    })
+        Broken { cause, problem: error.to_string() }
+    });
+    output::print_json(&json!(outcome)).map(|()| 0)
+}
+
+fn rehearse(flags: &RunFlags, inherited: Inherited) -> Result<Working, Error> {
+    let (policy, plan) = Launcher::new(&Machine::observe()?, flags, &[])?.rehearse(inherited)?;
+    Ok(Working { git_filter: git_filter(&policy), guarantees: plan.guarantees })
 }
 
 pub fn try_backend(backend: Backend, ground: &Ground) -> Result<Result<Working, Broken>, Error> {
     let mut command = ground.command(&ground.program);
-    let output = command.args([ERRAND, &backend.to_string()]).output().map_err(Error::NoTrial)?;
-    let printed: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
-    Ok(Working::from_plan(&printed)
-        .ok_or_else(|| Broken::deserialize(printed).unwrap_or_else(|_| Broken::of(&output))))
-}
-
-impl Working {
-    fn from_plan(plan: &Value) -> Option<Self> {
-        let mut guarantees = Guarantees::default();
-        for guarantee in Guarantee::ALL {
-            let name = guarantee.to_string();
-            let levels = [Level::Enforced, Level::Partial, Level::None];
-            let level = levels.into_iter().find(|level| plan["guarantees"][&name] == json!(level))?;
-            for reason in plan["shortfalls"][&name].as_array().into_iter().flatten() {
-                guarantees.lower(guarantee, level, reason.as_str()?);
-            }
-        }
-        Some(Self { git_filter: plan["git_filter"].as_str()?.to_owned(), guarantees })
-    }
+    let output =
+        command.args([ERRAND, "--backend", &backend.to_string()]).output().map_err(Error::NoTrial)?;
+    Ok(serde_json::from_slice(&output.stdout).unwrap_or_else(|_| Err(Broken::of(&output))))
 }
 
 impl Broken {
