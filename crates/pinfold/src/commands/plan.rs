@@ -7,8 +7,9 @@ use pinfold_policy::lending::origins;
 use pinfold_policy::text::shown;
 use pinfold_policy::{GitFilter, Policy, RealPath};
 use pinfold_sandbox::Plan;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
+use super::guarantees;
 use crate::error::Error;
 use crate::output;
 
@@ -54,9 +55,6 @@ fn network_line(policy: &Policy) -> String {
 }
 
 fn json(policy: &Policy, plan: &Plan, profile: Option<&str>) -> Value {
-    let guarantees: Map<_, _> =
-        plan.guarantees.iter().map(|(name, status)| (name.to_string(), json!(status.level))).collect();
-    let shortfalls = plan.guarantees.iter().filter(|(_, status)| !status.reasons.is_empty());
     let paths = policy.grants.iter().map(|grant| {
         json!({ "path": grant.path.to_string_lossy(), "access": grant.access.name(), "reason": grant.origin.to_string() })
     });
@@ -79,8 +77,8 @@ fn json(policy: &Policy, plan: &Plan, profile: Option<&str>) -> Value {
         "git_filter": git_filter(policy),
         "network": { "mode": policy.network.mode, "allow_hosts": hosts, "allow_ports": ports, "publish": published },
         "credentials": credentials.collect::<Vec<_>>(),
-        "guarantees": guarantees,
-        "shortfalls": shortfalls.map(|(name, status)| (name.to_string(), json!(status.reasons))).collect::<Map<_, _>>(),
+        "guarantees": guarantees::levels(&plan.guarantees),
+        "shortfalls": guarantees::shortfalls(&plan.guarantees),
         "paths": paths.collect::<Vec<_>>(),
         "variables": plan.environment(policy).keys().map(|name| name.to_string_lossy()).collect::<Vec<_>>(),
         "agent": agent,
@@ -104,12 +102,7 @@ fn text(policy: &Policy, plan: &Plan) -> String {
             .iter()
             .map(|(host, from)| format!("lent to {host}: the login from {}", from.join(" and "))),
     );
-    lines.push("\nguarantees:".to_owned());
-    for (name, status) in plan.guarantees.iter() {
-        let line =
-            format!("  {:12} {:9} {}", name.to_string(), status.level.to_string(), status.reasons.join("; "));
-        lines.push(line.trim_end().to_owned());
-    }
+    lines.push(format!("\nguarantees:\n{}", guarantees::table(&plan.guarantees)));
     lines.push("\npaths (the deepest entry decides):".to_owned());
     for grant in policy.grants.iter() {
         let how = plan.method_at(&grant.path).map_or(String::new(), |method| format!("; {method}"));

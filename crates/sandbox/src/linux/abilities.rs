@@ -9,6 +9,7 @@ use rustix::io::retry_on_intr;
 use rustix::process::{PidfdFlags, PidfdGetfdFlags, WaitOptions, getpid, pidfd_getfd, pidfd_open, waitpid};
 use rustix::thread::set_no_new_privs;
 
+use super::ruleset::{FIRST_ABI_WITH_RENAMES, FIRST_ABI_WITH_SOCKETS};
 use super::seccomp;
 use crate::Error;
 use crate::sys::confine::{install_filter, is_filtered, landlock_abi};
@@ -16,9 +17,7 @@ use crate::sys::notify::read_memory;
 use crate::sys::process::spawn_sharing_memory;
 
 /// The newest ABI whose rights pinfold uses.
-const NEWEST_ABI: u32 = 9;
-/// Before this, no file could be renamed to another folder.
-const OLDEST_ABI: u32 = 2;
+const NEWEST_ABI: u32 = FIRST_ABI_WITH_SOCKETS;
 /// Lets tests see what an older kernel enforces. It can only lower the ABI, and the guarantees say so.
 const ABI_CAP_VARIABLE: &str = "PINFOLD_TEST_LANDLOCK_ABI";
 
@@ -50,7 +49,7 @@ impl Abilities {
 
     pub(super) fn landlock_abi(&self) -> Result<u32, Error> {
         let abi = landlock_abi().min(NEWEST_ABI).min(self.abi_cap.unwrap_or(NEWEST_ABI));
-        if abi < OLDEST_ABI { Err(Error::NoLandlock { abi }) } else { Ok(abi) }
+        if abi < FIRST_ABI_WITH_RENAMES { Err(Error::NoLandlock { abi }) } else { Ok(abi) }
     }
 
     /// Why the supervisor could not watch a run's calls. The process must have one thread.

@@ -21,7 +21,13 @@ use crate::sys::process::streams;
 
 pub type Rights = BitFlags<AccessFs>;
 
+/// Before this, no file could be renamed to another folder.
+pub const FIRST_ABI_WITH_RENAMES: u32 = 2;
+pub const FIRST_ABI_WITH_TRUNCATION: u32 = 3;
 pub const FIRST_ABI_WITH_TCP: u32 = 4;
+/// For signals and abstract sockets.
+pub const FIRST_ABI_WITH_SCOPES: u32 = 6;
+pub const FIRST_ABI_WITH_SOCKETS: u32 = 9;
 
 pub const READ: Rights = make_bitflags!(AccessFs::{Execute | ReadFile | ReadDir});
 pub const USE_DEVICE: Rights = make_bitflags!(AccessFs::{ReadFile | WriteFile | Truncate | IoctlDev});

@@ -4,7 +4,9 @@ use pinfold_policy::network::{Mode, Network};
 use pinfold_policy::{Backend, GitFilter, Guarantee, Guarantees, Level, Policy, RealPath};
 
 use super::mounts::Mounts;
-use super::ruleset::FIRST_ABI_WITH_TCP;
+use super::ruleset::{
+    FIRST_ABI_WITH_SCOPES, FIRST_ABI_WITH_SOCKETS, FIRST_ABI_WITH_TCP, FIRST_ABI_WITH_TRUNCATION,
+};
 use super::seccomp::{Guards, Sign};
 use super::{Abilities, bubblewrap, streams};
 use crate::{Error, Machine, Plan, inside};
@@ -66,9 +68,9 @@ impl Setup {
             blanks: !blanks.is_empty(),
             // bwrap cannot make a device read-only, and root owns them.
             attributes: shares_host || policy.backend == Backend::Bubblewrap && facts.is_root,
-            truncation: shares_host && abi < 3,
-            signals: shares_host && abi < 6,
-            sockets: abi < 9,
+            truncation: shares_host && abi < FIRST_ABI_WITH_TRUNCATION,
+            signals: shares_host && abi < FIRST_ABI_WITH_SCOPES,
+            sockets: abi < FIRST_ABI_WITH_SOCKETS,
             network: !policy.network.is_open(),
             traces: policy.traces,
         };
@@ -115,14 +117,16 @@ fn lower_for_sockets(
         || (!abilities.can_take_descriptors()).then_some("an enclosing sandbox forbids pidfd_getfd");
     let Some(why) = obstacle.or_else(forbidden) else { return };
     guards.sockets = false;
-    let reachable = match (guards.shares_host, abi < 6) {
+    let reachable = match (guards.shares_host, abi < FIRST_ABI_WITH_SCOPES) {
         (true, _) => "unix sockets",
         (false, true) => "abstract sockets, and sockets in readable folders,",
         (false, false) => "sockets in readable folders",
     };
-    let level = if guards.shares_host && abi < 6 { Level::None } else { Level::Partial };
-    let reason =
-        format!("the host's {reachable} can be reached, since Landlock has ABI {abi}, and not 9, and {why}");
+    let level = if guards.shares_host && abi < FIRST_ABI_WITH_SCOPES { Level::None } else { Level::Partial };
+    let reason = format!(
+        "the host's {reachable} can be reached, since Landlock has ABI {abi}, and not {FIRST_ABI_WITH_SOCKETS}, \
+         and {why}"
+    );
     guarantees.lower(Guarantee::Sockets, level, reason);
 }
 
@@ -165,11 +169,11 @@ fn lower(guards: &Guards, obstacle: Option<&str>, abi: u32, guarantees: &mut Gua
         let reason = "outside command lines can be read, and SIGKILL to both of pinfold's processes leaves the \
                       command's children running";
         partial(Guarantee::Processes, reason.into());
-    } else if abi < 6 {
+    } else if abi < FIRST_ABI_WITH_SCOPES {
         let what = "a signal to the command's own process group can reach the caller";
         partial(
             Guarantee::Processes,
-            format!("{what}, since this kernel's Landlock has ABI {abi}, and not 6"),
+            format!("{what}, since this kernel's Landlock has ABI {abi}, and not {FIRST_ABI_WITH_SCOPES}"),
         );
     }
     let Some(why) = obstacle else { return };

@@ -1,10 +1,11 @@
 //! The findings, for a person or for a script.
 
 use pinfold_policy::text::shown;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::examination::Examination;
 use super::{FileHealth, Findings};
+use crate::commands::guarantees;
 
 pub fn json(findings: &Findings) -> Value {
     let health = |file: &FileHealth| json!({ "path": file.path.to_string_lossy(), "problem": file.problem });
@@ -22,16 +23,12 @@ pub fn json(findings: &Findings) -> Value {
 
 fn backend_json(Examination { backend, outcome }: &Examination) -> Value {
     let working = outcome.as_ref().ok();
-    let statuses = || working.map(|it| it.guarantees.iter().map(|(name, status)| (name.to_string(), status)));
-    let levels = statuses().map(|all| all.map(|(name, status)| (name, json!(status.level))));
-    let shortfalls = statuses().map(|all| all.filter(|(_, status)| !status.reasons.is_empty()));
-    let shortfalls = shortfalls.map(|all| all.map(|(name, status)| (name, json!(status.reasons))));
     json!({
         "name": backend,
         "problem": outcome.as_ref().err().map(|broken| &broken.problem),
-        "git_filter": working.map(|it| &it.git_filter),
-        "guarantees": levels.map(Map::from_iter),
-        "shortfalls": shortfalls.map(Map::from_iter),
+        "git_filter": working.map(|it| it.git_filter),
+        "guarantees": working.map(|it| guarantees::levels(&it.guarantees)),
+        "shortfalls": working.map(|it| guarantees::shortfalls(&it.guarantees)),
     })
 }
 
@@ -50,18 +47,14 @@ pub fn text(findings: &Findings) -> String {
 }
 
 fn backend_text(Examination { backend, outcome }: &Examination) -> String {
-    let working = match outcome {
-        Ok(working) => working,
-        Err(broken) => return format!("{backend}: does not work: {}", broken.problem),
-    };
-    let mut lines =
-        vec![format!("{backend}: works (git filter in a plain checkout: {})", working.git_filter)];
-    for (name, status) in working.guarantees.iter() {
-        let line =
-            format!("  {:12} {:9} {}", name.to_string(), status.level.to_string(), status.reasons.join("; "));
-        lines.push(line.trim_end().to_owned());
+    match outcome {
+        Ok(working) => format!(
+            "{backend}: works (git filter in a plain checkout: {})\n{}",
+            working.git_filter,
+            guarantees::table(&working.guarantees)
+        ),
+        Err(broken) => format!("{backend}: does not work: {}", broken.problem),
     }
-    lines.join("\n")
 }
 
 fn file_text(FileHealth { path, problem }: &FileHealth) -> String {
