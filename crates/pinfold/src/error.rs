@@ -3,8 +3,11 @@
 use std::io;
 use std::path::PathBuf;
 
+use pinfold_policy::explain::Answer;
 use pinfold_policy::text::shown;
-use pinfold_policy::{Backend, RealPath};
+use pinfold_policy::{Backend, Guarantees, RealPath};
+
+use crate::commands::guarantees::shortfall;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -66,8 +69,8 @@ pub enum Error {
         "a project has no profile of its own; leave --profile out, or use `pinfold config set profile.NAME.KEY`"
     )]
     ProfileToSave,
-    #[error("the grant would have no effect, so nothing was saved: {0}")]
-    Overruled(String),
+    #[error("the grant would have no effect, so nothing was saved: {}", .0.reason)]
+    Overruled(Box<Answer>),
     #[error("cannot start pinfold's own program for a trial: {0}; check that it is still there")]
     NoTrial(io::Error),
     #[error("only pinfold starts itself like this; `pinfold --help` lists the commands")]
@@ -78,25 +81,33 @@ pub enum Error {
     Output(io::Error),
     #[error("cannot read the answer: {0}; pass --yes to delete without asking")]
     Answer(io::Error),
-    #[error("--strict needs every guarantee enforced, but {}; run without it to accept that", .0.join("; and "))]
-    NotStrict(Vec<String>),
+    #[error("--strict needs every guarantee enforced, but {}; run without it to accept that", all_shortfalls(.0))]
+    NotStrict(Box<Guarantees>),
     /// With why each stronger backend was passed over.
-    #[error("{0}{1}")]
-    AfterFallback(Box<Self>, String),
+    #[error("{error}{}", causes(.passed_over))]
+    AfterFallback { error: Box<Self>, passed_over: Vec<(Backend, pinfold_sandbox::Error)> },
+}
+
+fn all_shortfalls(guarantees: &Guarantees) -> String {
+    let each = guarantees.shortfalls().into_iter().map(|(reason, lowered)| shortfall(reason, &lowered));
+    each.collect::<Vec<_>>().join("; and ")
+}
+
+fn causes(passed_over: &[(Backend, pinfold_sandbox::Error)]) -> String {
+    passed_over.iter().map(|(backend, why)| format!("\n  {backend} was passed over: {why}")).collect()
 }
 
 impl Error {
     /// Whether a launch that ends so is sure not to have started its command.
     pub fn is_before_any_command(&self) -> bool {
         match self {
-            Self::AfterFallback(error, _) => error.is_before_any_command(),
+            Self::AfterFallback { error, .. } => error.is_before_any_command(),
             Self::Sandbox(error) => error.is_before_any_command(),
             _ => matches!(self, Self::Policy(_) | Self::NotStrict(_)),
         }
     }
 
-    pub fn after(self, passed_over: &[(Backend, pinfold_sandbox::Error)]) -> Self {
-        let causes = passed_over.iter().map(|(backend, why)| format!("\n  {backend} was passed over: {why}"));
-        if passed_over.is_empty() { self } else { Self::AfterFallback(self.into(), causes.collect()) }
+    pub fn after(self, passed_over: Vec<(Backend, pinfold_sandbox::Error)>) -> Self {
+        if passed_over.is_empty() { self } else { Self::AfterFallback { error: self.into(), passed_over } }
     }
 }

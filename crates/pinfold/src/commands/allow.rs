@@ -38,7 +38,7 @@ pub fn run(flags: &RunFlags, inherited: Inherited) -> Result<i32, Error> {
         for path in paths.iter().map(|path| machine.facts.expand(path, &machine.facts.working_directory)) {
             let answer = explainer.answer(&Query::Path(path.clone().into()), None)?;
             if answer.access != Extent::Write && (writes || answer.access != Extent::Read) {
-                return Err(Error::Overruled(answer.reason));
+                return Err(Error::Overruled(answer.into()));
             }
             let caution = explainer.sight(None).caution_for(&path, writes);
             cautions.extend(caution.map(|caution| format!("take care with {} [{caution}]", shown(&path))));

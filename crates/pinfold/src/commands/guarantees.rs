@@ -1,6 +1,6 @@
-//! The guarantees as a plan and doctor both show them.
+//! The guarantees as a launch, a plan and doctor show them.
 
-use pinfold_policy::{Guarantee, Guarantees, Status};
+use pinfold_policy::{Guarantee, Guarantees, Level, Status};
 use serde_json::Value;
 
 pub fn levels(guarantees: &Guarantees) -> Value {
@@ -18,4 +18,12 @@ pub fn table(guarantees: &Guarantees) -> String {
         line.trim_end().to_owned()
     };
     guarantees.iter().map(line).collect::<Vec<_>>().join("\n")
+}
+
+/// One of [`Guarantees::shortfalls`], for a message.
+pub fn shortfall(reason: &str, lowered: &[(Guarantee, Level)]) -> String {
+    match lowered {
+        [(guarantee, level)] => format!("the `{guarantee}` guarantee is {level}: {reason}"),
+        _ => reason.to_owned(),
+    }
 }

@@ -93,8 +93,10 @@ impl<'a> Launcher<'a> {
         let mut passed_over = Vec::new();
         loop {
             request.automatic = AUTOMATIC[passed_over.len()];
-            let mut policy = decide(&request, facts, &machine.files)
-                .map_err(|error| Error::from(error).after(&passed_over))?;
+            let mut policy = match decide(&request, facts, &machine.files) {
+                Ok(policy) => policy,
+                Err(error) => return Err(Error::from(error).after(passed_over)),
+            };
             if self.errand.is_some() {
                 policy.network = Network::off();
             }
@@ -121,7 +123,7 @@ impl<'a> Launcher<'a> {
                 Err(Error::Sandbox(error)) if has_next && error.is_host_refusal() => {
                     passed_over.push((policy.backend, error))
                 }
-                Err(error) => return Err(error.after(&passed_over)),
+                Err(error) => return Err(error.after(passed_over)),
             }
         }
     }

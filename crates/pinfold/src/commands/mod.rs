@@ -7,7 +7,7 @@ pub mod clean;
 pub mod completions;
 pub mod config;
 pub mod doctor;
-mod guarantees;
+pub mod guarantees;
 pub mod hook;
 mod launcher;
 pub mod log;

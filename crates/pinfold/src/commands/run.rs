@@ -7,10 +7,11 @@ use std::sync::Arc;
 use pinfold_policy::explain::Summary;
 use pinfold_policy::git::OwnBranch;
 use pinfold_policy::text::shown;
-use pinfold_policy::{Backend, Guarantee, Level, Policy, Refusals};
+use pinfold_policy::{Backend, Policy, Refusals};
 use pinfold_sandbox::{Ending, Explainer, Inherited, Launch, Machine, Plan, Report};
 use pinfold_store::Log;
 
+use super::guarantees::shortfall;
 use super::launcher::Launcher;
 use crate::cli::Run;
 use crate::error::Error;
@@ -146,15 +147,9 @@ fn launch(
 
 /// The lines on what falls short, or a refusal if the run is strict.
 fn announcements(policy: &Policy, plan: &Plan, is_dry_run: bool) -> Result<Vec<String>, Error> {
-    let describe = |reason: &str, lowered: &[(Guarantee, Level)]| match lowered {
-        [(guarantee, level)] => format!("the `{guarantee}` guarantee is {level}: {reason}"),
-        _ => reason.to_owned(),
-    };
     let shortfalls = plan.guarantees.shortfalls();
     if policy.strict && !shortfalls.is_empty() {
-        return Err(Error::NotStrict(
-            shortfalls.iter().map(|(reason, lowered)| describe(reason, lowered)).collect(),
-        ));
+        return Err(Error::NotStrict(plan.guarantees.clone().into()));
     }
     // The plan shows them all.
     let unknown = shortfalls.iter().filter(|(_, lowered)| {
@@ -163,12 +158,15 @@ fn announcements(policy: &Policy, plan: &Plan, is_dry_run: bool) -> Result<Vec<S
     let hint = " (config key `acknowledge` silences this)";
     let mut lines: Vec<_> = match policy.backend {
         Backend::Native => unknown
-            .map(|(reason, lowered)| describe(reason, lowered) + if lowered.len() == 1 { hint } else { "" })
+            .map(|(reason, lowered)| shortfall(reason, lowered) + if lowered.len() == 1 { hint } else { "" })
             .collect(),
         backend => {
             let unknown: Vec<_> = unknown.collect();
             let of_one = |alike: &[&(&str, Vec<_>)]| {
-                describe(&alike.iter().map(|(reason, _)| *reason).collect::<Vec<_>>().join("; "), &alike[0].1)
+                shortfall(
+                    &alike.iter().map(|(reason, _)| *reason).collect::<Vec<_>>().join("; "),
+                    &alike[0].1,
+                )
             };
             let all: Vec<_> = unknown.chunk_by(|a, b| a.1 == b.1).map(of_one).collect();
             let line = format!("on the {backend} backend, {}; see `pinfold doctor`{hint}", all.join("; "));

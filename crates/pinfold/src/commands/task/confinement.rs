@@ -13,8 +13,7 @@ use crate::run_flags::RunFlags;
 
 /// The task's run flags, and then `more`.
 pub fn flags_of(task: &Task, more: &RunFlags) -> Result<RunFlags, Fault> {
-    let parse =
-        |words: Vec<_>| RunFlags::parse(&words).map_err(|error| Fault::BadFlags(error.kind().to_string()));
+    let parse = |words: Vec<_>| RunFlags::parse(&words).map_err(|error| Fault::BadFlags(error.kind()));
     let own = parse(Word::restored(&task.flags))?;
     parse([own.giving_way_to(more).words(), more.words()].concat())
 }

@@ -78,7 +78,7 @@ pub enum Fault {
     )]
     Remains { tree: RealPath, held: String },
     #[error("the flags in the task's record are not understood: {0}; mend the record, or remove the task")]
-    BadFlags(String),
+    BadFlags(clap::error::ErrorKind),
     #[error(
         "nothing was pushed, since the task {name} {why}; see `pinfold task show {name}`, and to push it anyway add \
          --force"
