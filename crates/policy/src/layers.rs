@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::network::Mode;
-use crate::{Error, Facts, Project, RealPath, Request, Resolver, Settings, Source};
+use crate::{Error, Facts, Project, Purpose, RealPath, Request, Resolver, Settings, Source};
 
 /// Settings from one source, with the folder that their relative paths start from.
 #[derive(Clone, Debug)]
@@ -75,7 +75,11 @@ impl Layers {
             }));
         }
         layers.extend(own_tables);
-        layers.push(layer(&Source::Flag, &facts.working_directory, request.flags.clone()));
+        let mut flags = request.flags.clone();
+        if let Purpose::Errand { may_write } = request.purpose {
+            (flags.read_only, flags.trace, flags.net) = (Some(!may_write), Some(false), Some(Mode::Off));
+        }
+        layers.push(layer(&Source::Flag, &facts.working_directory, flags));
         let mut layers = Self(layers);
         let implied = request.profile.implied_by(request.command, layers.switch(|set| set.read_only));
         layers.0.push(layer(&Source::Flag, &facts.working_directory, implied));

@@ -41,7 +41,7 @@ mod watch;
 
 pub use audit::{Flagged, audit};
 pub use backend::{Backend, BackendChoice, GitFilter};
-pub use draft::{DATA_VOLUME, Request, decide};
+pub use draft::{DATA_VOLUME, Purpose, Request, decide};
 pub use error::Error;
 pub use grant::{Access, Grant, Grants, Origin, Seed};
 pub use guarantee::{Guarantee, Guarantees, Level, Status};

@@ -119,6 +119,7 @@ fn policy(files: &Files, flags: &Settings) -> Result<Policy, Error> {
     };
     let config = &Config::default();
     let request = Request {
+        purpose: pinfold_policy::Purpose::Command,
         task: None,
         flags,
         project: None,

@@ -4,9 +4,8 @@ use std::ffi::{OsStr, OsString};
 use std::sync::{Arc, Mutex};
 
 use pinfold_policy::git::OwnBranch;
-use pinfold_policy::network::Network;
 use pinfold_policy::profile::Profile;
-use pinfold_policy::{Config, Policy, Request, decide};
+use pinfold_policy::{Config, Policy, Purpose, Request, decide};
 use pinfold_sandbox::{AUTOMATIC, Abilities, Ending, HostLender, Inherited, Launch, Machine, Plan};
 use pinfold_store::{LiveRules, Log};
 
@@ -24,8 +23,7 @@ pub struct Launcher<'a> {
     rules: Arc<Mutex<LiveRules>>,
     denies_programs: bool,
     task: Option<&'a OwnBranch>,
-    /// The run is pinfold's own, and this says whether it may write.
-    errand: Option<bool>,
+    purpose: Purpose,
 }
 
 impl<'a> Launcher<'a> {
@@ -56,7 +54,7 @@ impl<'a> Launcher<'a> {
             rules: Arc::new(Mutex::new(rules)),
             denies_programs,
             task,
-            errand: None,
+            purpose: Purpose::Command,
         })
     }
 
@@ -69,22 +67,19 @@ impl<'a> Launcher<'a> {
     ) -> Result<(Policy, Plan, T), Error> {
         let Self { machine, flags, profile, command, rules, .. } = self;
         let (facts, store, abilities) = (&machine.facts, &machine.store, Abilities::new(&machine.facts));
-        let mut settings = flags.settings();
-        if let Some(may_write) = self.errand {
-            (settings.read_only, settings.trace) = (Some(!may_write), Some(false));
-        }
-        let lender = HostLender::default();
+        let (settings, lender) = (flags.settings(), HostLender::default());
         let mut request = Request {
+            purpose: self.purpose,
             flags: &settings,
             task: self.task,
             project: flags.project.folder.as_deref(),
             profile,
             command,
             config: &self.config,
-            denies_programs: self.denies_programs && self.errand.is_none(),
+            denies_programs: self.denies_programs,
             automatic: AUTOMATIC[0],
             git_filter: &|backend| abilities.git_filter(backend),
-            lender: self.errand.is_none().then_some(&lender),
+            lender: Some(&lender),
         };
         let resume = &|| match self.task {
             Some(task) => Some(super::task::resume_line(&task.name)),
@@ -93,13 +88,10 @@ impl<'a> Launcher<'a> {
         let mut passed_over = Vec::new();
         loop {
             request.automatic = AUTOMATIC[passed_over.len()];
-            let mut policy = match decide(&request, facts, &machine.files) {
+            let policy = match decide(&request, facts, &machine.files) {
                 Ok(policy) => policy,
                 Err(error) => return Err(Error::from(error).after(passed_over)),
             };
-            if self.errand.is_some() {
-                policy.network = Network::off();
-            }
             let has_next = !policy.is_backend_chosen && passed_over.len() + 1 < AUTOMATIC.len();
             let launched = Plan::new(&policy, machine, &abilities).map_err(Error::from).and_then(|plan| {
                 let (policy, command, preamble) = (&policy, None, "");
@@ -139,7 +131,9 @@ impl<'a> Launcher<'a> {
         let launch = |launch: Launch<'_>| {
             Ok(run_and_report(&Launch { command: Some(&command(launch.policy)), ..launch })?)
         };
-        Ok(Self { errand: Some(may_write), ..self }.on_some_backend(&log, inherited, launch)?.2)
+        Ok(Self { purpose: Purpose::Errand { may_write }, ..self }
+            .on_some_backend(&log, inherited, launch)?
+            .2)
     }
 
     /// What a run would get. Only trying the set-up tells which backend that would be.

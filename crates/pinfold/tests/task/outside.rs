@@ -1,7 +1,7 @@
 //! No git that pinfold runs outside executes what a task could write.
 
 use crate::kit::{COMMIT, MCP, cloned};
-use crate::support::World;
+use crate::support::{SECRET, World};
 
 /// Settings that people have, each of which names a program by a path in the work tree.
 const SETTINGS: &str = "git config core.hooksPath hooks && git config core.fsmonitor ./evil &&
@@ -103,4 +103,20 @@ fn what_a_filter_leaves_at_the_checkout_is_reported() {
     world.outside("git config filter.f.required true").succeeds();
     let failed = start("fails", "touch ~/left; seq 1000 >&2; false");
     failed.exits(125).says_once(&["/left was written to the private home"]).says_once(&["cannot check out"]);
+}
+
+#[test]
+fn a_filter_at_the_checkout_has_none_of_the_tasks_network() {
+    let mut world = cloned();
+    let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = server.local_addr().unwrap().port().to_string();
+    let look = format!(
+        "bash -c ': > /dev/tcp/127.0.0.1/{port} && echo reached' 2> /dev/null; echo ${{https_proxy:+proxy}}"
+    );
+    world.push_from_elsewhere("echo 'tracked filter=f' > .gitattributes");
+    world.write("~/smudge", format!("cat; {look}"));
+    world.outside(r#"git config filter.f.smudge "$(cat ~/smudge)""#).succeeds();
+    let flags = ["--allow-port", &port, "--allow-host", "forge.test", "--credential", "forge.test=KEY"];
+    let started = world.set("KEY", SECRET).start_with("fix", &flags, &format!("cat tracked; {look}"));
+    started.prints("one\n\nreached\nproxy");
 }

@@ -53,8 +53,18 @@ use crate::{
     environment, project,
 };
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    Command,
+    /// pinfold's own work with the command's files. It has no network, and is neither traced nor held to deny rules.
+    Errand {
+        may_write: bool,
+    },
+}
+
 /// One `pinfold run`, as asked for.
 pub struct Request<'a> {
+    pub purpose: Purpose,
     pub flags: &'a Settings,
     pub project: Option<&'a Path>,
     pub profile: &'a Profile,
@@ -129,11 +139,11 @@ pub fn decide(request: &Request<'_>, facts: &Facts, host: &dyn Host) -> Result<P
         git_names: Vec::new(),
         shown_names: Vec::new(),
         has_keychain: false,
-        network: network::choose(&layers, request.flags)?,
+        network: network::choose(&layers, request)?,
         environment: environment::listed(&facts.variables),
         redirectable: Vec::new(),
         hidden_program: None,
-        denies_programs: request.denies_programs,
+        denies_programs: request.denies_programs && request.purpose == Purpose::Command,
         watches: Vec::new(),
         guarantees: Guarantees::default(),
         acknowledged: layers.list(|set| &set.acknowledge).map(|(_, name)| *name).collect(),

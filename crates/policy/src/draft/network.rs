@@ -7,13 +7,15 @@ use std::os::unix::ffi::OsStrExt;
 use super::Draft;
 use crate::layers::Layers;
 use crate::network::{LOOPBACK, Mode, Network};
-use crate::{Error, Settings};
+use crate::{Error, Purpose, Request};
 
 fn sorted<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
     Vec::from_iter(std::collections::BTreeSet::from_iter(items))
 }
 
-pub(super) fn choose(layers: &Layers, flags: &Settings) -> Result<Network, Error> {
+pub(super) fn choose(layers: &Layers, request: &Request<'_>) -> Result<Network, Error> {
+    // Not even the allowed ports are open to an errand.
+    let Request { purpose: Purpose::Command, flags, .. } = request else { return Ok(Network::off()) };
     if let Some(mode @ (Mode::Open | Mode::Off)) = flags.net.filter(|_| flags.allow_hosts.is_some()) {
         return Err(Error::HostsWithoutAllowlist(mode));
     }

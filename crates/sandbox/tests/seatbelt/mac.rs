@@ -121,6 +121,7 @@ impl Mac {
             },
         };
         let request = Request {
+            purpose: pinfold_policy::Purpose::Command,
             task: self.task.as_ref(),
             flags,
             project: None,
