@@ -1,7 +1,6 @@
 //! Tells the run's connections to the proxy from those of any other program.
 
 use std::collections::HashSet;
-use std::hash::{BuildHasher, RandomState};
 use std::net::SocketAddr;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -10,6 +9,7 @@ use base64::engine::general_purpose::STANDARD;
 use hyper::HeaderMap;
 use hyper::header::PROXY_AUTHORIZATION;
 use pinfold_policy::network::ProxyAddress;
+use subtle::ConstantTimeEq;
 
 #[derive(Clone)]
 pub enum Admission {
@@ -38,6 +38,13 @@ fn canonical(address: SocketAddr) -> SocketAddr {
 }
 
 impl Admission {
+    /// `None` if the system gives no random bytes.
+    pub fn new_password() -> Option<String> {
+        let mut bytes = [0; 16];
+        crate::cryptography().secure_random.fill(&mut bytes).ok()?;
+        Some(format!("{:032x}", u128::from_ne_bytes(bytes)))
+    }
+
     pub(crate) fn lets_connect(&self, peer: SocketAddr) -> bool {
         if let Self::Expected(expected) = self { expected.take(peer) } else { true }
     }
@@ -46,8 +53,6 @@ impl Admission {
         let Self::Password(password) = self else { return true };
         let given = headers.get(PROXY_AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
         let wanted = STANDARD.encode(format!("{}:{password}", ProxyAddress::USER));
-        // Keyed hashes are compared first, so that the time taken tells nothing of the password.
-        let key = RandomState::new();
-        given.is_some_and(|(_, given)| key.hash_one(given) == key.hash_one(&*wanted) && given == wanted)
+        given.is_some_and(|(_, given)| given.as_bytes().ct_eq(wanted.as_bytes()).into())
     }
 }

@@ -73,6 +73,10 @@ pub enum Error {
          the Linux disk under WSL", shown(.file_system)
     )]
     FileSystem { path: RealPath, file_system: String },
+    #[error(
+        "the system gives no random bytes for the proxy's password; an enclosing sandbox must allow getrandom"
+    )]
+    NoRandomness,
     #[error(transparent)]
     Upstream(#[from] pinfold_proxy::UnusableUpstream),
     #[error("cannot listen on {address} {purpose}: {cause}; {}", way_to_listen(.cause))]
@@ -150,7 +154,8 @@ impl Error {
     }
 
     /// Whether the run could start without FUSE. Nothing has run, and the process has one thread.
-    pub fn is_for_lack_of_fuse(&self) -> bool {
+    #[cfg(target_os = "linux")]
+    pub(crate) fn is_for_lack_of_fuse(&self) -> bool {
         matches!(self, Self::SetUp(failure) if failure.stage == Stage::Filter && !failure.is_for_descriptors())
     }
 
@@ -177,7 +182,7 @@ impl Error {
 }
 
 impl Failure {
-    pub fn cause(&self) -> io::Error {
+    pub(crate) fn cause(&self) -> io::Error {
         io::Error::from_raw_os_error(self.errno)
     }
 

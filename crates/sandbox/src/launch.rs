@@ -38,6 +38,17 @@ pub enum Ending {
     NotStarted(io::Error),
 }
 
+impl Ending {
+    /// As a shell sees it, or why the command did not start.
+    pub fn status(&self) -> Result<i32, &io::Error> {
+        match self {
+            Self::Exited(status) => Ok(*status),
+            Self::Killed { signal, .. } => Ok(128 + signal),
+            Self::NotStarted(cause) => Err(cause),
+        }
+    }
+}
+
 pub struct Report {
     pub ending: Result<Ending, Error>,
     pub refused: Refused,

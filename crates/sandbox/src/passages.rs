@@ -1,6 +1,5 @@
 //! The ways that pinfold carries a run's traffic: the proxy, and the ports that lead to the host and from it.
 
-use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
 use std::time::Duration;
@@ -39,9 +38,9 @@ impl Proxy {
             true => (free_port(&policy.network), None),
             false => on_host().map_err(cannot_listen(anywhere, "for the proxy"))?,
         };
-        let secret = RandomState::new();
         let password = (policy.backend == Backend::Seatbelt || policy.network.is_open())
-            .then(|| format!("{:016x}{:016x}", secret.hash_one(0), secret.hash_one(1)));
+            .then(|| Admission::new_password().ok_or(Error::NoRandomness))
+            .transpose()?;
         let (address, plain_servers) = (ProxyAddress { port, password }, plain_servers(policy));
         Ok(Some(Self { address, upstream: Upstream::new(facts)?, listener, plain_servers }))
     }

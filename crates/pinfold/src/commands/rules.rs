@@ -13,6 +13,9 @@ use crate::error::Error;
 use crate::gate;
 use crate::output::{self, say};
 
+pub const FILE_IS_GONE: &str =
+    "the rule file has gone; `pinfold rules repair` restores it as pinfold last saved it";
+
 pub fn run(action: &cli::Rules) -> Result<i32, Error> {
     let open = super::begin_with_store;
     let add_to = |list, texts| add(&open()?.0, &Rules::of(list, parse(texts)?)).map(drop);
@@ -64,7 +67,7 @@ fn list(as_json: bool) -> Result<(), Error> {
         None => {
             let (store, _) = super::begin_with_store()?;
             if store.orphaned_rules().is_some() {
-                say("the rule file has gone; `pinfold rules repair` restores it as pinfold last saved it");
+                say(FILE_IS_GONE);
             }
             store.load_rules()?
         }

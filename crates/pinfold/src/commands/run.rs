@@ -129,16 +129,15 @@ fn launch(
         let ending = ending?;
         Ok((ending, refused, untraced))
     })?;
-    let status = match &ending {
-        Ending::Exited(status) => *status,
+    let status = match ending.status() {
+        Ok(status) => status,
         // Only the check at the exec can have refused anything by then, and that is said.
-        Ending::NotStarted(_) if refused.untold.iter().next().is_some() => NOT_EXECUTABLE,
-        Ending::NotStarted(cause) => explain_failed_start(
+        Err(_) if refused.untold.iter().next().is_some() => NOT_EXECUTABLE,
+        Err(cause) => explain_failed_start(
             arguments.command.first().map_or(OsStr::new(""), |word| word),
             cause,
             &policy,
         ),
-        Ending::Killed { signal, .. } => 128 + signal,
     };
     let profile = launcher.profile.name.take();
     std::mem::forget(launcher);

@@ -53,7 +53,7 @@ impl Abilities {
     }
 
     /// Why the supervisor could not watch a run's calls. The process must have one thread.
-    pub fn obstacle_to_listening(&self) -> Option<&'static str> {
+    pub(super) fn obstacle_to_listening(&self) -> Option<&'static str> {
         *self.obstacle.get_or_init(obstacle_to_listening)
     }
 

@@ -59,9 +59,7 @@ impl Findings {
         let rules = store.load_rules();
         notes.extend(rules.iter().flat_map(|rules| rules.advice(rules)).map(|advice| advice.to_string()));
         if store.orphaned_rules().is_some() {
-            notes.push(
-                "the rule file has gone; `pinfold rules repair` restores it as pinfold last saved it".into(),
-            );
+            notes.push(super::rules::FILE_IS_GONE.into());
         }
         let config = store.load_config();
         let tables =

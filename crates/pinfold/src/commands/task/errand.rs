@@ -2,11 +2,12 @@
 //! the task's own sandbox, with no network, under a pinfold of its own.
 
 use std::ffi::OsString;
+use std::io;
 
 use pinfold_policy::task::Name;
 use pinfold_policy::text::{Word, shown};
 use pinfold_policy::{Origin, Policy, RealPath};
-use pinfold_sandbox::{Ending, Inherited, Machine};
+use pinfold_sandbox::{Inherited, Machine};
 use pinfold_store::Task;
 
 use super::confinement;
@@ -117,11 +118,8 @@ pub fn carry_out(words: &[OsString]) -> Result<i32, Error> {
             .collect()
     };
     let launcher = Launcher::for_task(&machine, &run.flags, &run.command, Some(&branch))?;
-    match launcher.run_errand(command, errand.may_write, inherited)? {
-        Ending::Exited(status) => Ok(status),
-        Ending::Killed { signal, .. } => Ok(128 + signal),
-        Ending::NotStarted(source) => {
-            Err(Fault::NotStarted { program: "/bin/sh".into(), folder: task.path, source }.into())
-        }
-    }
+    launcher.run_errand(command, errand.may_write, inherited)?.status().map_err(|cause| {
+        let source = io::Error::new(cause.kind(), cause.to_string());
+        Fault::NotStarted { program: "/bin/sh".into(), folder: task.path.clone(), source }.into()
+    })
 }
