@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use pinfold_policy::explain::Answer;
 use pinfold_policy::text::shown;
-use pinfold_policy::{Backend, Guarantees, RealPath};
+use pinfold_policy::{Backend, Guarantees};
 
 use crate::commands::guarantees::shortfall;
 
@@ -51,10 +51,6 @@ pub enum Error {
     NotText(PathBuf),
     #[error("{} is a relative path, so the hook would hold in one folder only; make {variable} absolute", shown(.path))]
     RelativeSettings { path: PathBuf, variable: &'static str },
-    #[error(
-        "several private homes have changed {0}; `pinfold review` shows where each lies, so name that path instead"
-    )]
-    SeveralCopies(RealPath),
     #[error("cannot {0} from inside a run; only the user can, in a terminal of their own")]
     Inside(&'static str),
     #[error("inside a run, `why` answers about that run; leave the run flags out")]

@@ -2,11 +2,13 @@
 // `sys` has the entry point, and the reason.
 #![cfg_attr(not(test), no_main)]
 
+mod agent_hook;
 mod cli;
 mod commands;
 mod errands;
 mod error;
 mod gate;
+mod launcher;
 mod output;
 mod run_flags;
 #[allow(unsafe_code)]

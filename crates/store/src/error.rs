@@ -45,6 +45,10 @@ pub enum Error {
     InUse(RealPath),
     #[error("no run of this project left {0}; `pinfold review` lists what can be kept")]
     NothingToKeep(RealPath),
+    #[error(
+        "several private homes have changed {0}; `pinfold review` shows where each lies, so name that path instead"
+    )]
+    SeveralCopies(RealPath),
     #[error("cannot keep {path}: {why}")]
     CannotKeep { path: RealPath, why: &'static str },
 }

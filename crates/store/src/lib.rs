@@ -15,6 +15,7 @@ mod history;
 mod hooks;
 mod index_cache;
 mod journal;
+mod keep;
 mod leftovers;
 mod live_rules;
 pub mod log;

@@ -9,8 +9,8 @@ use pinfold_policy::text::{quoted, shown};
 use pinfold_policy::{Config, Policy, RealPath, Settings, Source};
 use pinfold_sandbox::{Explainer, Inherited, Machine};
 
-use super::launcher::Launcher;
 use crate::error::Error;
+use crate::launcher::Launcher;
 use crate::output::{self, say};
 use crate::run_flags::RunFlags;
 

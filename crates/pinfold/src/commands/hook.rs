@@ -1,17 +1,16 @@
 //! `pinfold hook`
 
-use std::ffi::OsString;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use pinfold_gate::hook::{self, Answer, Launcher, Payload};
+use pinfold_gate::hook::{self, Answer, Payload};
 use pinfold_gate::{Agent, Question};
 use pinfold_policy::RealPath;
-use pinfold_policy::profile::Profile;
 use pinfold_policy::text::shown;
-use pinfold_sandbox::{Machine, working_directory};
+use pinfold_sandbox::working_directory;
 use pinfold_store::{Store, hook_caveats, install_hook, uninstall_hook};
 
+use crate::agent_hook::launcher;
 use crate::cli::{Hook, HookAction};
 use crate::error::Error;
 use crate::gate;
@@ -81,28 +80,6 @@ fn uninstall(agent: Agent) -> Result<(), Error> {
     let (path, _) = locate(agent)?;
     let state = if uninstall_hook(&path, agent)? { "is no longer" } else { "was not" };
     output::print(format_args!("the hook {state} in {}\n", shown(&path)))
-}
-
-fn launcher(agent: Agent, store: &Store) -> Result<Launcher, Error> {
-    let text = |path: &Path| path.to_str().map(String::from).ok_or_else(|| Error::NotText(path.into()));
-    let program = text(&std::env::current_exe().map_err(Error::NoProgram)?)?;
-    Ok(Launcher { agent, program, config_home: text(store.config_home())? })
-}
-
-/// Has the profile's agent ask the gate in this run, with nothing installed, and tells it that it is confined.
-pub fn add_for_run(
-    profile: &mut Profile,
-    command: &mut Vec<OsString>,
-    is_task: bool,
-    machine: &Machine,
-) -> Result<(), Error> {
-    let command = profile.takes_flags(command).then_some(command);
-    let Some(agent) = &mut profile.agent else { return Ok(()) };
-    let Some(kind) = hook::asked_as(agent) else { return Ok(()) };
-    let launcher = launcher(kind, &machine.store)?;
-    let briefing = (agent.told != Some(false))
-        .then(|| hook::briefing(&launcher, machine.facts.variable("PATH"), is_task));
-    hook::add_for_one_run(&launcher, briefing, agent, command).map_err(Error::NoPlaceForHook)
 }
 
 /// The file for the agent's hook.

@@ -9,7 +9,6 @@ pub mod config;
 pub mod doctor;
 pub mod guarantees;
 pub mod hook;
-mod launcher;
 pub mod log;
 mod plan;
 pub mod review;

@@ -1,10 +1,9 @@
 //! `pinfold review`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use pinfold_policy::RealPath;
 use pinfold_policy::text::shown;
-use pinfold_sandbox::Machine;
 use pinfold_store::{ChangedSetting, ProjectState};
 use serde_json::json;
 
@@ -29,7 +28,7 @@ pub fn run(arguments: &Review) -> Result<i32, Error> {
     let state = super::project_state(&machine, &arguments.project)?;
     let home = real_path(&machine, &machine.facts.home)?;
     for path in &arguments.keep {
-        output::say(format_args!("kept {}", keep(&machine, &state, &home, path)?));
+        output::say(format_args!("kept {}", state.keep_named(path, &machine.facts, &machine.files)?));
     }
 
     let items = items(&state, &home)?;
@@ -80,51 +79,4 @@ fn items(project: &ProjectState, home: &RealPath) -> Result<Vec<Item>, Error> {
         );
     }
     Ok(items)
-}
-
-/// `path` is where the command wrote, or where that is stored.
-fn keep(machine: &Machine, state: &ProjectState, home: &RealPath, path: &Path) -> Result<RealPath, Error> {
-    let spelt = RealPath::assume(machine.facts.expand(path, &machine.facts.working_directory));
-    if let Some(item) =
-        state.set_aside()?.into_iter().rfind(|item| item.path == spelt || item.moved_to == spelt)
-    {
-        state.restore(&item)?;
-        return Ok(item.path);
-    }
-    let own = machine.facts.own.config.iter().chain(&machine.facts.own.state);
-    let own = own.map(|folder| real_path(machine, folder)).collect::<Result<Vec<_>, _>>()?;
-    let mut states = state.family()?;
-    let mut real =
-        spelt.below(&RealPath::assume(&machine.facts.home)).map_or(spelt.clone(), |names| home.child(names));
-    let stored = real_path(machine, &spelt)?;
-    let mut settings = Vec::new();
-    for state in &states {
-        for setting in state.changed_settings()? {
-            if setting.path == real
-                || setting.real == stored
-                || real_path(machine, &setting.stored_at)? == stored
-            {
-                settings.push((state, setting));
-            }
-        }
-    }
-    match settings.as_slice() {
-        [] => {}
-        [(state, setting)] => return Ok(state.keep_setting(setting).map(|()| setting.path.clone())?),
-        _ => return Err(Error::SeveralCopies(real)),
-    }
-    for state in states.clone() {
-        for folder in [RealPath::assume(state.private_home()), real_path(machine, &state.private_home())?] {
-            if let Some(names) = spelt.below(&folder) {
-                (real, states) = (home.child(names), vec![state.clone()]);
-            }
-        }
-    }
-    for state in &states {
-        match state.keep(home, &real, &own) {
-            Err(pinfold_store::Error::NothingToKeep(_)) => {}
-            kept => return Ok(kept.map(|()| real)?),
-        }
-    }
-    Err(pinfold_store::Error::NothingToKeep(real).into())
 }

@@ -12,9 +12,9 @@ use pinfold_sandbox::{Ending, Explainer, Inherited, Launch, Machine, Plan, Repor
 use pinfold_store::Log;
 
 use super::guarantees::shortfall;
-use super::launcher::Launcher;
 use crate::cli::Run;
 use crate::error::Error;
+use crate::launcher::Launcher;
 use crate::output::{self, say};
 
 const NOT_EXECUTABLE: i32 = 126;

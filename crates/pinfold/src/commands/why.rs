@@ -13,10 +13,10 @@ use pinfold_store::log::Event;
 use serde_json::json;
 
 use super::allow;
-use super::launcher::Launcher;
 use super::task;
 use crate::cli::Why;
 use crate::error::Error;
+use crate::launcher::{Launcher, task_resume_line};
 use crate::output;
 use crate::run_flags::RunFlags;
 
@@ -96,7 +96,7 @@ fn ask_outside(given: &RunFlags, query: &Query, inherited: Inherited) -> Result<
         }
         // A line with less than the user gave could drop a restriction.
         if let Some(name) = task::name_at(&folder, &machine) {
-            resume = Some(task::resume_line(name.as_str()));
+            resume = Some(task_resume_line(name.as_str()));
         } else if flags.iter().chain([&program]).any(|word| is_masked(&word.to_string_lossy())) {
             let arguments = profile.agent.and_then(|agent| agent.resume);
             answer.advice.extend(arguments.map(|words| {

@@ -10,9 +10,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::ground::Ground;
-use crate::commands::launcher::Launcher;
 use crate::commands::plan::git_filter;
 use crate::error::Error;
+use crate::launcher::Launcher;
 use crate::output;
 use crate::run_flags::RunFlags;
 

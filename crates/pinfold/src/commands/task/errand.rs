@@ -13,8 +13,8 @@ use pinfold_store::Task;
 use super::confinement;
 use super::error::Fault;
 use super::outside::{Outside, bounded_output, said};
-use crate::commands::launcher::Launcher;
 use crate::error::Error;
+use crate::launcher::Launcher;
 use crate::output;
 use crate::run_flags::RunFlags;
 

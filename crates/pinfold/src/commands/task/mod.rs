@@ -21,7 +21,6 @@ use std::ffi::OsStr;
 use std::path::Path;
 
 use pinfold_policy::task::{Checkout, Name, Unfit};
-use pinfold_policy::text::quoted;
 use pinfold_policy::{RealPath, Resolver, find_project};
 use pinfold_sandbox::{Inherited, Machine, settle_abandoned};
 use pinfold_store::{Claim, Stage, Task, TaskFile};
@@ -48,10 +47,6 @@ pub fn run(action: Action, inherited: Inherited) -> Result<i32, Error> {
 pub fn name_at(folder: &RealPath, machine: &Machine) -> Option<Name> {
     let mut tasks = machine.store.tasks(None).ok()?.into_iter().filter_map(|file| file.load().ok()?);
     tasks.find(|task| task.path == *folder).map(|task| task.branch)
-}
-
-pub fn resume_line(name: &str) -> String {
-    format!("pinfold task resume {}", quoted(name))
 }
 
 fn checkout_at(machine: &Machine, folder: Option<&Path>) -> Result<Checkout, Unfit> {

@@ -16,9 +16,9 @@ use super::outside::Outside;
 use super::unsaved::Unsaved;
 use super::worktree::{Worktree, admin_dirs};
 use super::{base, checkout_at, confinement, find, main_checkout, require_repository};
-use crate::commands::launcher::Launcher;
 use crate::commands::run;
 use crate::error::Error;
+use crate::launcher::Launcher;
 use crate::run_flags::RunFlags;
 
 fn stored(words: impl IntoIterator<Item = OsString>) -> Vec<Word> {

@@ -1,17 +1,18 @@
-//! Gets from run flags to a launch on the strongest backend that works. `run`, `why` and `allow` share it.
+//! Gets from run flags to a launch on the strongest backend that works.
 
 use std::ffi::{OsStr, OsString};
 use std::sync::{Arc, Mutex};
 
 use pinfold_policy::git::OwnBranch;
 use pinfold_policy::profile::Profile;
+use pinfold_policy::text::quoted;
 use pinfold_policy::{Config, Policy, Purpose, Request, decide};
 use pinfold_sandbox::{AUTOMATIC, Abilities, Ending, HostLender, Inherited, Launch, Machine, Plan};
 use pinfold_store::{LiveRules, Log};
 
 use crate::error::Error;
-use crate::output;
 use crate::run_flags::RunFlags;
+use crate::{agent_hook, output};
 
 pub struct Launcher<'a> {
     machine: &'a Machine,
@@ -42,7 +43,7 @@ impl<'a> Launcher<'a> {
         let (config, rules) = (store.load_config()?, LiveRules::load(store)?);
         let mut profile = Profile::select(&config, flags.profile.as_deref(), program)?;
         let mut command = command.to_vec();
-        super::hook::add_for_run(&mut profile, &mut command, task.is_some(), machine)?;
+        agent_hook::add_for_run(&mut profile, &mut command, task.is_some(), machine)?;
         let denies_programs = rules.get().is_ok_and(|rules| rules.denied_programs().next().is_some());
         store.create_state(&machine.facts.home)?;
         Ok(Self {
@@ -82,7 +83,7 @@ impl<'a> Launcher<'a> {
             lender: Some(&lender),
         };
         let resume = &|| match self.task {
-            Some(task) => Some(super::task::resume_line(&task.name)),
+            Some(task) => Some(task_resume_line(&task.name)),
             None => profile.resume_line(&flags.words(), command.first()?),
         };
         let mut passed_over = Vec::new();
@@ -155,4 +156,8 @@ fn run_and_report(launch: &Launch<'_>) -> Result<Ending, pinfold_sandbox::Error>
     report.refused.untold.lines().for_each(output::say);
     output::report(&report.settled);
     report.ending
+}
+
+pub fn task_resume_line(name: &str) -> String {
+    format!("pinfold task resume {}", quoted(name))
 }
