@@ -7,7 +7,6 @@ mod backends;
 pub mod certificates;
 #[cfg(target_os = "linux")]
 mod hosts;
-#[allow(unsafe_code)]
 pub mod probe;
 mod terminal;
 mod variant;

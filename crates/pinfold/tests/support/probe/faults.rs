@@ -4,7 +4,7 @@ use std::io;
 use std::process::Command;
 use std::sync::atomic::{AtomicI32, Ordering};
 
-use super::checked;
+use super::sys;
 
 /// From its call number `first` on, `command` is killed, or else finds the disk full.
 ///
@@ -18,28 +18,18 @@ pub(super) fn inject(kills: bool, first: i32, command: &mut Command) -> io::Resu
         }
         answer(LISTENER.load(Ordering::SeqCst), kills, first);
     });
-    let mut ask_always =
+    let ask_always =
         libc::sock_filter { code: libc::BPF_RET as u16, jt: 0, jf: 0, k: libc::SECCOMP_RET_USER_NOTIF };
-    let program = libc::sock_fprog { len: 1, filter: &mut ask_always };
     rustix::thread::set_no_new_privs(true)?;
-    let (mode, flags) = (libc::SECCOMP_SET_MODE_FILTER, libc::SECCOMP_FILTER_FLAG_NEW_LISTENER);
-    // SAFETY: `program` describes one instruction, which the kernel copies.
-    let listener = checked(unsafe { libc::syscall(libc::SYS_seccomp, mode, flags, &program) })?;
-    LISTENER.store(listener as i32, Ordering::SeqCst);
+    let listener = sys::install_filter(&mut [ask_always], libc::SECCOMP_FILTER_FLAG_NEW_LISTENER)?;
+    LISTENER.store(listener, Ordering::SeqCst);
     std::process::exit(command.status()?.code().unwrap_or(128 + libc::SIGKILL))
 }
 
 fn answer(listener: i32, kills: bool, first: i32) {
     let mut count = 0;
     loop {
-        // SAFETY: zero bits are a valid notification, and the kernel fills in one of just that size.
-        let call = unsafe {
-            let mut call: libc::seccomp_notif = std::mem::zeroed();
-            if libc::ioctl(listener, libc::SECCOMP_IOCTL_NOTIF_RECV, &mut call) != 0 {
-                continue;
-            }
-            call
-        };
+        let Ok(call) = sys::receive_call(listener) else { continue };
         count += i32::from(call.pid != std::process::id());
         let is_due = count >= first && call.pid != std::process::id();
         if is_due && count == first {
@@ -54,9 +44,8 @@ fn answer(listener: i32, kills: bool, first: i32) {
             true => (-libc::ENOSPC, 0),
             false => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
         };
-        let mut reply = libc::seccomp_notif_resp { id: call.id, val: 0, error, flags };
-        // SAFETY: the request takes a pointer to one reply. It fails only if the caller has gone.
-        unsafe { libc::ioctl(listener, libc::SECCOMP_IOCTL_NOTIF_SEND, &mut reply) };
+        // It fails only if the caller has gone.
+        _ = sys::answer_call(listener, libc::seccomp_notif_resp { id: call.id, val: 0, error, flags });
     }
 }
 

@@ -5,13 +5,12 @@ use std::io;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
-use super::{checked, number, own_network, processes};
+use super::{number, own_network, processes, sys};
 
 pub(super) fn enter_own_namespaces() -> io::Result<()> {
     let ids =
         [("uid_map", rustix::process::geteuid().as_raw()), ("gid_map", rustix::process::getegid().as_raw())];
-    // SAFETY: the process has one thread, and keeps its descriptors.
-    checked(unsafe { libc::unshare(libc::CLONE_NEWUSER | libc::CLONE_NEWNS | libc::CLONE_NEWIPC) })?;
+    sys::enter_new_namespaces(libc::CLONE_NEWUSER | libc::CLONE_NEWNS | libc::CLONE_NEWIPC)?;
     std::fs::write("/proc/self/setgroups", "deny")?;
     ids.iter().try_for_each(|(map, id)| std::fs::write(format!("/proc/self/{map}"), format!("{id} {id} 1")))
 }
@@ -81,7 +80,7 @@ pub(super) fn change(mut changes: &[&str]) -> io::Result<()> {
             }
             ["listener-taken", ref rest @ ..] => {
                 let allow = instruction(libc::BPF_RET, libc::SECCOMP_RET_ALLOW, 0);
-                install_filter(&mut [allow], libc::SECCOMP_FILTER_FLAG_NEW_LISTENER)?;
+                sys::install_filter(&mut [allow], libc::SECCOMP_FILTER_FLAG_NEW_LISTENER)?;
                 // The place is taken only while some process holds the listener.
                 processes::continue_as_only_child()?;
                 rest
@@ -115,12 +114,5 @@ fn refuse_call(call: u32, errno: i32) -> io::Result<()> {
         instruction(libc::BPF_RET, libc::SECCOMP_RET_ERRNO | errno as u32, 0),
         instruction(libc::BPF_RET, libc::SECCOMP_RET_ALLOW, 0),
     ];
-    install_filter(&mut filter, 0)
-}
-
-fn install_filter(filter: &mut [libc::sock_filter], flags: libc::c_ulong) -> io::Result<()> {
-    let program = libc::sock_fprog { len: filter.len() as u16, filter: filter.as_mut_ptr() };
-    // SAFETY: `program` describes `filter`, which the kernel copies.
-    checked(unsafe { libc::syscall(libc::SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER, flags, &program) })
-        .map(drop)
+    sys::install_filter(&mut filter, 0).map(drop)
 }

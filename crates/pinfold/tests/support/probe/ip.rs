@@ -2,14 +2,14 @@
 
 use std::io::{self, Read, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream, UdpSocket};
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::fd::OwnedFd;
 use std::process::Command;
 use std::sync::atomic::{AtomicU16, Ordering};
 use std::time::Duration;
 
 use rustix::net::{self, AddressFamily, Protocol, SendFlags, SocketType};
 
-use super::{checked, number};
+use super::{number, sys};
 
 const RACES: usize = 300;
 
@@ -51,10 +51,7 @@ pub(super) fn act(words: &[&str]) -> io::Result<()> {
         // Sets an option of a TCP socket to four zero bytes.
         ["option", level, name] => {
             let socket = net::socket(AddressFamily::INET, SocketType::STREAM, None)?;
-            let zero = std::ptr::from_ref(&0i32).cast();
-            // SAFETY: the pointer goes with the length of what it points to.
-            checked(unsafe { libc::setsockopt(socket.as_raw_fd(), number(level), number(name), zero, 4) })
-                .map(drop)
+            sys::set_option_to_zero(&socket, number(level), number(name))
         }
         _ => panic!("the probe does not know {words:?}"),
     }
@@ -127,8 +124,7 @@ fn race(port: u16) -> io::Result<()> {
     });
     for _ in 0..RACES {
         let socket = net::socket(AddressFamily::INET, SocketType::STREAM, None)?;
-        // SAFETY: the kernel copies the 16 bytes, and checks them itself.
-        if unsafe { libc::connect(socket.as_raw_fd(), ADDRESS.as_ptr().cast(), 16) } == 0 {
+        if sys::connect(&socket, &ADDRESS).is_ok() {
             return Ok(());
         }
         std::thread::yield_now();

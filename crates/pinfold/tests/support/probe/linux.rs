@@ -3,21 +3,15 @@
 use std::ffi::CString;
 use std::fs::File;
 use std::io::{self, Write};
-use std::os::fd::AsRawFd;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
-use libc::syscall;
 use rustix::process::{self, Pid, Resource, Rlimit};
 use rustix::shm;
 
 use super::host::enter_own_namespaces;
-use super::{checked, faults, host, number, processes};
-
-pub fn landlock_abi() -> u32 {
-    // SAFETY: with the flag that asks for the version, the call reads no memory.
-    unsafe { syscall(libc::SYS_landlock_create_ruleset, 0usize, 0usize, 1) }.max(0) as u32
-}
+pub use super::sys::landlock_abi;
+use super::{faults, host, number, processes, sys};
 
 pub(super) fn act(words: &[&str]) -> io::Result<()> {
     match *words {
@@ -28,10 +22,7 @@ pub(super) fn act(words: &[&str]) -> io::Result<()> {
         }
         // Starts a program that has no path, as `fexecve` does.
         ["exec-descriptor", program, argument] => {
-            let (file, argument) = (std::fs::File::open(program)?, CString::new(argument)?);
-            let (words, none) = ([c"git".as_ptr(), argument.as_ptr(), std::ptr::null()], [std::ptr::null()]);
-            // SAFETY: both lists hold valid strings, and end with a null pointer.
-            checked(unsafe { libc::fexecve(file.as_raw_fd(), words.as_ptr(), none.as_ptr()) }).map(drop)
+            sys::execute_descriptor(&File::open(program)?, &CString::new(argument)?)
         }
         // As programs that hold keys do, and Codex.
         ["undumpable", program, argument] => {
@@ -40,33 +31,12 @@ pub(super) fn act(words: &[&str]) -> io::Result<()> {
         }
         // Makes a key in the session's keyring, and becomes the command.
         ["with-key", ref command @ ..] => {
-            // SAFETY: the strings are valid, and the length is the payload's own.
-            unsafe {
-                checked(syscall(libc::SYS_keyctl, libc::KEYCTL_JOIN_SESSION_KEYRING, 0usize))?;
-                checked(syscall(
-                    libc::SYS_add_key,
-                    c"user".as_ptr(),
-                    c"dummy".as_ptr(),
-                    c"x".as_ptr(),
-                    1usize,
-                    -3,
-                ))?;
-            }
+            sys::add_key(c"dummy")?;
             Err(Command::new(command[0]).args(&command[1..]).exec())
         }
-        ["find-key"] => {
-            // SAFETY: the strings are valid.
-            checked(unsafe { syscall(libc::SYS_request_key, c"user".as_ptr(), c"dummy".as_ptr(), 0usize, 0) })
-                .map(drop)
-        }
-        ["shared-memory", key, flags] => {
-            // SAFETY: the call takes no pointer.
-            checked(unsafe { libc::shmget(number(key), 4096, number(flags)) }).map(drop)
-        }
-        ["trace", pid] => {
-            // SAFETY: this request takes no pointer.
-            checked(unsafe { libc::ptrace(libc::PTRACE_SEIZE, number(pid), 0usize, 0usize) }).map(drop)
-        }
+        ["find-key"] => sys::find_key(c"dummy"),
+        ["shared-memory", key, flags] => sys::get_shared_memory(number(key), number(flags)),
+        ["trace", pid] => sys::start_tracing(number(pid)),
         // As a command could try to, to get capabilities and then uncover something.
         ["unmount-nested", path] => {
             enter_own_namespaces()?;
@@ -82,12 +52,7 @@ pub(super) fn act(words: &[&str]) -> io::Result<()> {
             processes::isolate(role == "process-1", Command::new(program).args(arguments))
         }
         ["signals", ref signals @ ..] => name_signals(signals),
-        // Makes a request of the terminal on standard input, with a pointer to an "x".
-        ["ioctl", request] => {
-            let (request, mut argument) = (request.parse::<u64>().unwrap(), [b'x'; 256]);
-            // SAFETY: the buffer is larger than what any request to a terminal uses.
-            checked(unsafe { syscall(libc::SYS_ioctl, 0, request, argument.as_mut_ptr()) }).map(drop)
-        }
+        ["ioctl", request] => sys::ask_terminal(request.parse().unwrap()),
         // Yama would otherwise keep all but its ancestors from tracing it.
         ["bystander"] => {
             // A kernel without Yama does not know the request.
@@ -100,10 +65,7 @@ pub(super) fn act(words: &[&str]) -> io::Result<()> {
             let none = Rlimit { current: Some(0), maximum: Some(0) };
             Ok(process::prlimit(Pid::from_raw(number(pid)), Resource::Core, none).map(drop)?)
         }
-        ["signal-thread", pid] => {
-            // SAFETY: the call takes no pointer.
-            checked(unsafe { syscall(libc::SYS_tgkill, number(pid), number(pid), 0) }).map(drop)
-        }
+        ["signal-thread", pid] => sys::signal_main_thread(number(pid)),
         // Opens one object twice, and prints through the second what it wrote through the first.
         ["posix-memory", name] => {
             let open = |flags| shm::open(name, flags, rustix::fs::Mode::RWXU).map(File::from);
@@ -117,19 +79,14 @@ pub(super) fn act(words: &[&str]) -> io::Result<()> {
 
 /// Prints the number of each of `signals` as it arrives, and exits with 42 after the last of the list.
 fn name_signals(signals: &[&str]) -> io::Result<()> {
-    // SAFETY: a set of zero bits is valid, and each call gets a pointer to that set or a null one.
-    unsafe {
-        let mut set = std::mem::zeroed();
-        signals.iter().for_each(|signal| _ = libc::sigaddset(&mut set, number(signal)));
-        checked(libc::sigprocmask(libc::SIG_BLOCK, &set, std::ptr::null_mut()))?;
-        println!("ready");
-        loop {
-            // A stop interrupts the wait.
-            let Ok(signal) = checked(libc::sigwaitinfo(&set, std::ptr::null_mut())) else { continue };
-            println!("got {signal}.");
-            if signals.last() == Some(&signal.to_string().as_str()) {
-                std::process::exit(42);
-            }
+    let set = sys::block_signals(signals.iter().copied().map(number))?;
+    println!("ready");
+    loop {
+        // A stop interrupts the wait.
+        let Ok(signal) = sys::wait_for_signal(&set) else { continue };
+        println!("got {signal}.");
+        if signals.last() == Some(&signal.to_string().as_str()) {
+            std::process::exit(42);
         }
     }
 }

@@ -14,8 +14,9 @@ pub mod linux;
 mod own_network;
 #[cfg(target_os = "linux")]
 mod processes;
+#[allow(unsafe_code)]
+mod sys;
 
-use std::ffi::CString;
 use std::fs::{File, Permissions};
 use std::io::{self, Read, Write};
 use std::net::TcpStream;
@@ -26,18 +27,11 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, SystemTime};
 
-use libc::c_long;
 use rustix::fs::{Mode, OFlags, XattrFlags};
 use rustix::process;
 use rustix::stdio::stdin;
 
 use super::Terminal;
-
-// SAFETY: the C library calls each function in this section before `main`, when there is one thread.
-#[cfg_attr(target_os = "linux", unsafe(link_section = ".init_array"))]
-#[cfg_attr(target_os = "macos", unsafe(link_section = "__DATA,__mod_init_func"))]
-#[used]
-static BEFORE_THE_TEST_HARNESS: extern "C" fn() = act_if_probe;
 
 extern "C" fn act_if_probe() {
     if !std::env::args_os().next().is_some_and(|name| Path::new(&name).ends_with("probe")) {
@@ -46,11 +40,6 @@ extern "C" fn act_if_probe() {
     let words: Vec<_> = std::env::args().skip(1).collect();
     let result = act(&words.iter().map(String::as_str).collect::<Vec<_>>());
     std::process::exit(result.map_or_else(|error| (eprintln!("probe: {error}"), 1).1, |()| 0));
-}
-
-fn checked(result: impl Into<c_long>) -> io::Result<c_long> {
-    let result = result.into();
-    if result == -1 { Err(io::Error::last_os_error()) } else { Ok(result) }
 }
 
 /// `@name` is an abstract address.
@@ -142,14 +131,9 @@ fn act(words: &[&str]) -> io::Result<()> {
             process::ioctl_tiocsctty(stdin())?;
             Err(Command::new(program).args(arguments).exec())
         }
-        // SAFETY: the request reads one byte.
-        ["type"] => checked(unsafe { libc::ioctl(0, libc::TIOCSTI as _, c"x".as_ptr()) }).map(drop),
+        ["type"] => sys::type_a_letter(),
         ["connect-tcp", to] => TcpStream::connect(to).map(drop),
-        ["truncate", path] => {
-            let path = CString::new(path)?;
-            // SAFETY: the string is valid.
-            checked(unsafe { libc::truncate(path.as_ptr(), 1) }).map(drop)
-        }
+        ["truncate", path] => sys::truncate(path, 1),
         // These four need no descriptor that can write.
         ["open-truncating", path] => Ok(rustix::fs::open(path, OFlags::TRUNC, Mode::empty()).map(drop)?),
         ["mode-by-descriptor", path] => File::open(path)?.set_permissions(Permissions::from_mode(0o700)),
@@ -181,14 +165,8 @@ fn act(words: &[&str]) -> io::Result<()> {
         // As `ps -E` does, which is setuid and so cannot start inside.
         #[cfg(target_os = "macos")]
         ["variables-of", process] => {
-            let (mut name, mut text) =
-                ([libc::CTL_KERN, libc::KERN_PROCARGS2, number(process)], vec![0u8; 1 << 16]);
-            let (mut length, none) = (text.len(), std::ptr::null_mut());
-            // SAFETY: each pointer goes with the length of what it points to.
-            checked(unsafe {
-                libc::sysctl(name.as_mut_ptr(), 3, text.as_mut_ptr().cast(), &mut length, none, 0)
-            })?;
-            io::stdout().write_all(String::from_utf8_lossy(&text[..length]).as_bytes())
+            let text = sys::arguments_and_variables(number(process))?;
+            io::stdout().write_all(String::from_utf8_lossy(&text).as_bytes())
         }
         #[cfg(target_os = "linux")]
         _ => linux::act(words),

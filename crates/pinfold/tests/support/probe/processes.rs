@@ -8,8 +8,8 @@ use rustix::mount::MountFlags;
 use rustix::process::{self, Resource, Rlimit, Signal, WaitOptions};
 use rustix::stdio::{dup2_stderr, stdin, stdout};
 
-use super::checked;
 use super::host::enter_own_namespaces;
+use super::sys;
 
 /// Runs `command` as the leader of a session in a new PID namespace.
 ///
@@ -17,13 +17,11 @@ use super::host::enter_own_namespaces;
 /// process 1, the namespace lasts until this process is killed, so what the command leaves behind can be seen.
 pub(super) fn isolate(as_process_1: bool, command: &mut Command) -> io::Result<()> {
     enter_own_namespaces()?;
-    // SAFETY: the call takes no pointer.
-    checked(unsafe { libc::unshare(libc::CLONE_NEWPID) })?;
+    sys::enter_new_namespaces(libc::CLONE_NEWPID)?;
     process::set_parent_process_death_signal(Some(Signal::KILL))?;
     process::setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) })?;
     // Whoever started the tests may have ignored some, as `nohup` and `&` do.
-    // SAFETY: the default disposition runs no code of ours.
-    (1..32).for_each(|signal| _ = unsafe { libc::signal(signal, libc::SIG_DFL) });
+    (1..32).for_each(sys::reset_signal);
 
     continue_in_child(as_process_1)?;
     process::set_parent_process_death_signal(Some(Signal::KILL))?;
@@ -42,8 +40,7 @@ pub(super) fn isolate(as_process_1: bool, command: &mut Command) -> io::Result<(
 
 /// The parent stays behind for good, and reaps.
 fn continue_in_child(report_status: bool) -> io::Result<()> {
-    // SAFETY: the process has one thread.
-    let child = checked(unsafe { libc::fork() })? as i32;
+    let child = sys::fork()?;
     if child == 0 {
         return Ok(());
     }
@@ -59,8 +56,7 @@ fn continue_in_child(report_status: bool) -> io::Result<()> {
 
 /// Returns in a new namespace and session, which end when the process that returns does.
 pub(super) fn continue_in_own_namespace() -> io::Result<()> {
-    // SAFETY: the call takes no pointer.
-    checked(unsafe { libc::unshare(libc::CLONE_NEWPID) })?;
+    sys::enter_new_namespaces(libc::CLONE_NEWPID)?;
     continue_as_only_child()?;
     // A process group spans namespaces.
     process::setsid()?;
@@ -70,8 +66,7 @@ pub(super) fn continue_in_own_namespace() -> io::Result<()> {
 
 /// The parent stays behind, reaps, and exits as a shell would when the child has ended.
 pub(super) fn continue_as_only_child() -> io::Result<()> {
-    // SAFETY: the process has one thread.
-    let child = checked(unsafe { libc::fork() })? as i32;
+    let child = sys::fork()?;
     if child == 0 {
         return Ok(process::set_parent_process_death_signal(Some(Signal::KILL))?);
     }
