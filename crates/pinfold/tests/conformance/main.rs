@@ -8,6 +8,8 @@ mod carve_outs;
 mod commands;
 mod doctor;
 mod environment;
+#[cfg(target_os = "linux")]
+mod filter;
 mod git;
 mod home;
 mod kit;

@@ -11,6 +11,7 @@ mod daemon;
 mod detours;
 mod discovery;
 mod everyday;
+mod files;
 mod hooks;
 mod kills;
 mod kit;

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Outcome, SECRET, World};
+use crate::support::{Outcome, SECRET, Session, World, eventually};
 
 const FLAG: [&str; 2] = ["--credential", "forge.test"];
 
@@ -264,6 +264,24 @@ fn with_the_network_off_nothing_is_lent_and_the_variable_still_stays_outside() {
     world
         .inside_with(&["--net", "off", "--credential", "api.test=KEY"], "true")
         .is_refused("needs a network");
+}
+
+#[test]
+fn a_supervisor_that_holds_a_secret_can_dump_no_core() {
+    let mut world = world();
+    world.set("KEY", SECRET);
+    let may_dump = |session: &Session| {
+        let limits = std::fs::read_to_string(format!("/proc/{}/limits", session.child.id())).unwrap();
+        let line = limits.lines().find_map(|line| line.strip_prefix("Max core file size")).unwrap();
+        line.split_whitespace().take(2).any(|limit| limit != "0")
+    };
+    let control = world.session(&["--allow-host", "forge.test"]);
+    let mut lending = world.session(&["--credential", "forge.test=KEY"]);
+    eventually("its limit is 0", || !may_dump(&lending));
+    assert!(may_dump(&control));
+    assert_eq!(lending.ask("ulimit -H -c").1, world.outside("ulimit -H -c").stdout);
+    lending.end().succeeds();
+    control.end().succeeds();
 }
 
 #[test]

@@ -111,6 +111,22 @@ fn only_harmless_devices_exist_until_one_is_granted() {
 }
 
 #[test]
+fn a_device_in_the_project_or_in_a_granted_folder_does_not_open() {
+    for (flags, device) in [
+        (&[][..], "device"),
+        (&["-r", "~/shared"], "~/shared/device"),
+        (&["-w", "~/shared"], "~/shared/device"),
+    ] {
+        let mut world = World::new();
+        let path = world.write(device, "");
+        world.bind("/dev/zero", &path);
+        let read = format!("head -c1 {} | wc -c", path.display());
+        world.inside_with(flags, &read).prints("0").says("Permission denied");
+        world.inside_with(&["-w", device], &read).prints("1");
+    }
+}
+
+#[test]
 fn outside_processes_can_be_neither_seen_nor_signalled_nor_traced() {
     let world = World::new();
     world.install_probe();

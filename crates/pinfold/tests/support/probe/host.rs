@@ -78,6 +78,22 @@ pub(super) fn change(mut changes: &[&str]) -> io::Result<()> {
                 refuse_call(number(call) as u32, 0)?;
                 rest
             }
+            ["pretend-marked-calls", ref rest @ ..] => {
+                let last_argument = std::mem::offset_of!(libc::seccomp_data, args) + 5 * size_of::<u64>();
+                refuse_where(last_argument as u32, sys::MARK, 0)?;
+                rest
+            }
+            // Over the user's own files, as root has it over all.
+            ["override-permissions", ref rest @ ..] => {
+                use rustix::thread::{self, CapabilitySet, CapabilitySets};
+                let inheritable = CapabilitySet::DAC_OVERRIDE;
+                thread::set_capabilities(
+                    None,
+                    CapabilitySets { inheritable, ..thread::capabilities(None)? },
+                )?;
+                thread::configure_capability_in_ambient_set(inheritable, true)?;
+                rest
+            }
             ["listener-taken", ref rest @ ..] => {
                 let allow = instruction(libc::BPF_RET, libc::SECCOMP_RET_ALLOW, 0);
                 sys::install_filter(&mut [allow], libc::SECCOMP_FILTER_FLAG_NEW_LISTENER)?;
@@ -108,9 +124,14 @@ fn instruction(code: u32, k: u32, jf: u8) -> libc::sock_filter {
 }
 
 fn refuse_call(call: u32, errno: i32) -> io::Result<()> {
+    refuse_where(0, call, errno)
+}
+
+/// Each call that has `value` at this offset of its `seccomp_data`.
+fn refuse_where(offset: u32, value: u32, errno: i32) -> io::Result<()> {
     let mut filter = [
-        instruction(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, 0, 0),
-        instruction(libc::BPF_JMP | libc::BPF_JEQ, call, 1),
+        instruction(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, offset, 0),
+        instruction(libc::BPF_JMP | libc::BPF_JEQ, value, 1),
         instruction(libc::BPF_RET, libc::SECCOMP_RET_ERRNO | errno as u32, 0),
         instruction(libc::BPF_RET, libc::SECCOMP_RET_ALLOW, 0),
     ];

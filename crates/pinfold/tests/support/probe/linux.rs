@@ -36,6 +36,7 @@ pub(super) fn act(words: &[&str]) -> io::Result<()> {
         }
         ["find-key"] => sys::find_key(c"dummy"),
         ["shared-memory", key, flags] => sys::get_shared_memory(number(key), number(flags)),
+        ["marked-call", call, first] => sys::marked_call(number(call), first.parse().unwrap()),
         ["trace", pid] => sys::start_tracing(number(pid)),
         // As a command could try to, to get capabilities and then uncover something.
         ["unmount-nested", path] => {

@@ -6,7 +6,7 @@ use std::net::{Ipv4Addr, Ipv6Addr};
 use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 use std::sync::atomic::AtomicU16;
 
-use libc::{c_int, c_ulong, syscall};
+use libc::{c_int, c_long, c_ulong, syscall};
 use rustix::net::{AddressFamily, SocketType, socket};
 
 use super::checked;
@@ -110,6 +110,19 @@ pub fn receive_call(listener: RawFd) -> io::Result<libc::seccomp_notif> {
 pub fn answer_call(listener: RawFd, mut reply: libc::seccomp_notif_resp) -> io::Result<()> {
     // SAFETY: the request takes a pointer to one reply.
     checked(unsafe { libc::ioctl(listener, libc::SECCOMP_IOCTL_NOTIF_SEND, &mut reply) }).map(drop)
+}
+
+/// The last argument of a [`marked_call`].
+pub const MARK: u32 = u32::from_be_bytes(*b"mark");
+
+/// Its other arguments are invalid, as addresses, descriptors and numbers of processes.
+pub fn marked_call(number: c_int, first: i16) -> io::Result<()> {
+    let (number, first, invalid) = (c_long::from(number), c_long::from(first), -1 as c_long);
+    // SAFETY: no argument is an address in this process, and no test names a call that maps memory or closes a file.
+    let made = checked(unsafe { syscall(number, first, invalid, invalid, invalid, invalid, MARK as usize) });
+    // SAFETY: the call reads no argument. It takes the mark out of its register, where a later call would show it.
+    unsafe { syscall(libc::SYS_getpid, 0usize, 0usize, 0usize, 0usize, 0usize, 0usize) };
+    made.map(drop)
 }
 
 pub fn set_option_to_zero(socket: &OwnedFd, level: c_int, name: c_int) -> io::Result<()> {
