@@ -3,8 +3,11 @@
 use std::io;
 use std::path::PathBuf;
 
+use pinfold_policy::explain::Answer;
 use pinfold_policy::text::shown;
-use pinfold_policy::{Backend, RealPath};
+use pinfold_policy::{Backend, Guarantees};
+
+use crate::commands::guarantees::shortfall;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -14,6 +17,10 @@ pub enum Error {
     Store(#[from] pinfold_store::Error),
     #[error(transparent)]
     Sandbox(#[from] pinfold_sandbox::Error),
+    #[error(transparent)]
+    InnerStage(io::Error),
+    #[error(transparent)]
+    Tunnel(#[from] pinfold_proxy::TunnelError),
     #[error(transparent)]
     Task(#[from] crate::commands::task::Fault),
     #[error(transparent)]
@@ -44,10 +51,6 @@ pub enum Error {
     NotText(PathBuf),
     #[error("{} is a relative path, so the hook would hold in one folder only; make {variable} absolute", shown(.path))]
     RelativeSettings { path: PathBuf, variable: &'static str },
-    #[error(
-        "several private homes have changed {0}; `pinfold review` shows where each lies, so name that path instead"
-    )]
-    SeveralCopies(RealPath),
     #[error("cannot {0} from inside a run; only the user can, in a terminal of their own")]
     Inside(&'static str),
     #[error("inside a run, `why` answers about that run; leave the run flags out")]
@@ -62,37 +65,45 @@ pub enum Error {
         "a project has no profile of its own; leave --profile out, or use `pinfold config set profile.NAME.KEY`"
     )]
     ProfileToSave,
-    #[error("the grant would have no effect, so nothing was saved: {0}")]
-    Overruled(String),
+    #[error("the grant would have no effect, so nothing was saved: {}", .0.reason)]
+    Overruled(Box<Answer>),
     #[error("cannot start pinfold's own program for a trial: {0}; check that it is still there")]
     NoTrial(io::Error),
-    #[error("doctor takes no arguments; see `pinfold doctor --help`")]
-    NoSuchErrand,
+    #[error("only pinfold starts itself like this; `pinfold --help` lists the commands")]
+    BadErrand,
     #[error("cannot open /dev/null for a closed standard stream: {0}")]
     Start(io::Error),
     #[error("cannot write to standard output: {0}")]
     Output(io::Error),
     #[error("cannot read the answer: {0}; pass --yes to delete without asking")]
     Answer(io::Error),
-    #[error("--strict needs every guarantee enforced, but {}; run without it to accept that", .0.join("; and "))]
-    NotStrict(Vec<String>),
+    #[error("--strict needs every guarantee enforced, but {}; run without it to accept that", all_shortfalls(.0))]
+    NotStrict(Box<Guarantees>),
     /// With why each stronger backend was passed over.
-    #[error("{0}{1}")]
-    AfterFallback(Box<Self>, String),
+    #[error("{error}{}", causes(.passed_over))]
+    AfterFallback { error: Box<Self>, passed_over: Vec<(Backend, pinfold_sandbox::Error)> },
+}
+
+fn all_shortfalls(guarantees: &Guarantees) -> String {
+    let each = guarantees.shortfalls().into_iter().map(|(reason, lowered)| shortfall(reason, &lowered));
+    each.collect::<Vec<_>>().join("; and ")
+}
+
+fn causes(passed_over: &[(Backend, pinfold_sandbox::Error)]) -> String {
+    passed_over.iter().map(|(backend, why)| format!("\n  {backend} was passed over: {why}")).collect()
 }
 
 impl Error {
     /// Whether a launch that ends so is sure not to have started its command.
     pub fn is_before_any_command(&self) -> bool {
         match self {
-            Self::AfterFallback(error, _) => error.is_before_any_command(),
+            Self::AfterFallback { error, .. } => error.is_before_any_command(),
             Self::Sandbox(error) => error.is_before_any_command(),
             _ => matches!(self, Self::Policy(_) | Self::NotStrict(_)),
         }
     }
 
-    pub fn after(self, passed_over: &[(Backend, pinfold_sandbox::Error)]) -> Self {
-        let causes = passed_over.iter().map(|(backend, why)| format!("\n  {backend} was passed over: {why}"));
-        if passed_over.is_empty() { self } else { Self::AfterFallback(self.into(), causes.collect()) }
+    pub fn after(self, passed_over: Vec<(Backend, pinfold_sandbox::Error)>) -> Self {
+        if passed_over.is_empty() { self } else { Self::AfterFallback { error: self.into(), passed_over } }
     }
 }

@@ -126,6 +126,7 @@ fn policy_in(start: &str, files: &Files, flags: &Settings) -> Result<Policy, Err
     };
     let config = &Config::default();
     let request = Request {
+        purpose: pinfold_policy::Purpose::Command,
         task: None,
         flags,
         project: None,

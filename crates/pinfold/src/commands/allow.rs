@@ -3,15 +3,14 @@
 use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 
-use pinfold_policy::explain::Query;
+use pinfold_policy::explain::{Extent, Query};
 use pinfold_policy::network::Mode;
 use pinfold_policy::text::{quoted, shown};
 use pinfold_policy::{Config, Policy, RealPath, Settings, Source};
 use pinfold_sandbox::{Explainer, Inherited, Machine};
 
-use super::launcher::Launcher;
 use crate::error::Error;
-use crate::gate;
+use crate::launcher::Launcher;
 use crate::output::{self, say};
 use crate::run_flags::RunFlags;
 
@@ -22,7 +21,6 @@ pub fn line(flags: &str, project: Option<&RealPath>) -> String {
 }
 
 pub fn run(flags: &RunFlags, inherited: Inherited) -> Result<i32, Error> {
-    gate::refuse_inside("allow anything")?;
     let mut settings = flags.settings();
     if flags.profile.is_some() {
         return Err(Error::ProfileToSave);
@@ -39,8 +37,8 @@ pub fn run(flags: &RunFlags, inherited: Inherited) -> Result<i32, Error> {
     for (paths, writes) in [(&settings.read, false), (&settings.write, true)] {
         for path in paths.iter().map(|path| machine.facts.expand(path, &machine.facts.working_directory)) {
             let answer = explainer.answer(&Query::Path(path.clone().into()), None)?;
-            if answer.access != "write" && (writes || answer.access != "read") {
-                return Err(Error::Overruled(answer.reason));
+            if answer.access != Extent::Write && (writes || answer.access != Extent::Read) {
+                return Err(Error::Overruled(answer.into()));
             }
             let caution = explainer.sight(None).caution_for(&path, writes);
             cautions.extend(caution.map(|caution| format!("take care with {} [{caution}]", shown(&path))));

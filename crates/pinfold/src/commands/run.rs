@@ -7,13 +7,14 @@ use std::sync::Arc;
 use pinfold_policy::explain::Summary;
 use pinfold_policy::git::OwnBranch;
 use pinfold_policy::text::shown;
-use pinfold_policy::{Backend, Guarantee, Level, Policy, Refusals};
+use pinfold_policy::{Backend, Policy, Refusals};
 use pinfold_sandbox::{Ending, Explainer, Inherited, Launch, Machine, Plan, Report};
 use pinfold_store::Log;
 
-use super::launcher::Launcher;
+use super::guarantees::shortfall;
 use crate::cli::Run;
 use crate::error::Error;
+use crate::launcher::Launcher;
 use crate::output::{self, say};
 
 const NOT_EXECUTABLE: i32 = 126;
@@ -26,6 +27,7 @@ const STOPPING_SIGNALS: [i32; 6] =
 struct Finished {
     policy: Policy,
     plan: Plan,
+    profile: Option<String>,
     ending: Ending,
     /// As a shell sees it.
     status: i32,
@@ -70,10 +72,12 @@ pub fn carry_out(
         Ok(finished) => log.run_ended(finished.status, None),
         Err(error) => log.run_ended(crate::RUN_FAILED, Some(&error.to_string())),
     }
-    let Finished { policy, plan, ending, status, refusals, untraced } = finished?;
+    let Finished { policy, plan, profile, ending, status, refusals, untraced } = finished?;
     log.take_failure().into_iter().for_each(say);
     if arguments.dry_run {
-        (status == 0).then(|| super::plan::print(&policy, &plan, arguments.json)).transpose()?;
+        (status == 0)
+            .then(|| super::plan::print(&policy, &plan, profile.as_deref(), arguments.json))
+            .transpose()?;
     } else if policy.traces {
         if let Some(why) = untraced {
             say(format_args!("--trace sees no files or sockets here, since {why}; ask `pinfold why PATH`"));
@@ -107,7 +111,7 @@ fn launch(
     log: &Arc<Log>,
     inherited: Inherited,
 ) -> Result<Finished, Error> {
-    let launcher = Launcher::for_task(machine, &arguments.flags, &arguments.command, task)?;
+    let mut launcher = Launcher::for_task(machine, &arguments.flags, &arguments.command, task)?;
     let (policy, plan, (ending, refused, untraced)) = launcher.on_some_backend(log, inherited, |launch| {
         let Launch { policy, plan, .. } = launch;
         log.describe_run(policy);
@@ -125,32 +129,26 @@ fn launch(
         let ending = ending?;
         Ok((ending, refused, untraced))
     })?;
-    let status = match &ending {
-        Ending::Exited(status) => *status,
+    let status = match ending.status() {
+        Ok(status) => status,
         // Only the check at the exec can have refused anything by then, and that is said.
-        Ending::NotStarted(_) if refused.untold.iter().next().is_some() => NOT_EXECUTABLE,
-        Ending::NotStarted(cause) => explain_failed_start(
+        Err(_) if refused.untold.iter().next().is_some() => NOT_EXECUTABLE,
+        Err(cause) => explain_failed_start(
             arguments.command.first().map_or(OsStr::new(""), |word| word),
             cause,
             &policy,
         ),
-        Ending::Killed { signal, .. } => 128 + signal,
     };
+    let profile = launcher.profile.name.take();
     std::mem::forget(launcher);
-    Ok(Finished { policy, plan, ending, status, refusals: refused.all, untraced })
+    Ok(Finished { policy, plan, profile, ending, status, refusals: refused.all, untraced })
 }
 
 /// The lines on what falls short, or a refusal if the run is strict.
 fn announcements(policy: &Policy, plan: &Plan, is_dry_run: bool) -> Result<Vec<String>, Error> {
-    let describe = |reason: &str, lowered: &[(Guarantee, Level)]| match lowered {
-        [(guarantee, level)] => format!("the `{guarantee}` guarantee is {level}: {reason}"),
-        _ => reason.to_owned(),
-    };
     let shortfalls = plan.guarantees.shortfalls();
     if policy.strict && !shortfalls.is_empty() {
-        return Err(Error::NotStrict(
-            shortfalls.iter().map(|(reason, lowered)| describe(reason, lowered)).collect(),
-        ));
+        return Err(Error::NotStrict(plan.guarantees.clone().into()));
     }
     // The plan shows them all.
     let unknown = shortfalls.iter().filter(|(reason, lowered)| {
@@ -161,12 +159,15 @@ fn announcements(policy: &Policy, plan: &Plan, is_dry_run: bool) -> Result<Vec<S
     let hint = " (config key `acknowledge` silences this)";
     let mut lines: Vec<_> = match policy.backend {
         Backend::Native => unknown
-            .map(|(reason, lowered)| describe(reason, lowered) + if lowered.len() == 1 { hint } else { "" })
+            .map(|(reason, lowered)| shortfall(reason, lowered) + if lowered.len() == 1 { hint } else { "" })
             .collect(),
         backend => {
             let unknown: Vec<_> = unknown.collect();
             let of_one = |alike: &[&(&str, Vec<_>)]| {
-                describe(&alike.iter().map(|(reason, _)| *reason).collect::<Vec<_>>().join("; "), &alike[0].1)
+                shortfall(
+                    &alike.iter().map(|(reason, _)| *reason).collect::<Vec<_>>().join("; "),
+                    &alike[0].1,
+                )
             };
             let all: Vec<_> = unknown.chunk_by(|a, b| a.1 == b.1).map(of_one).collect();
             let line = format!("on the {backend} backend, {}; see `pinfold doctor`{hint}", all.join("; "));

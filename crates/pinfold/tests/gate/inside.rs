@@ -46,11 +46,10 @@ fn the_rules_cannot_be_changed_whatever_was_granted() {
     for grant in ["~", "~/.config"] {
         let inside = |script: &str| world.inside_with(&["-w", grant], script);
         inside("touch ~/.config/control").succeeds();
-        for action in
-            ["rules remove 'Bash(git push)'", "rules import more.json", "rules repair", "config set a 1"]
-        {
-            inside(&format!("./pinfold {action}")).exits(1).says("inside a run");
+        for action in ["remove 'Bash(git push)'", "import more.json", "repair"] {
+            inside(&format!("./pinfold rules {action}")).exits(1).says("inside a run");
         }
+        inside("./pinfold config set a 1").exits(2).says("inside a run");
         for script in
             ["echo {} > $F", "rm $F", "echo {} > $F.last-good", "mv ~/.config/pinfold ~/.config/old"]
         {
@@ -58,6 +57,18 @@ fn the_rules_cannot_be_changed_whatever_was_granted() {
         }
     }
     assert_eq!(world.read(RULES), before);
+}
+
+#[test]
+fn review_and_clean_are_refused_and_do_not_seem_to_work() {
+    let world = world();
+    world.inside("touch ~/left").succeeds();
+    for action in ["review", "review --json", "review --trust .", "review --keep ~/left", "clean --yes"] {
+        let line = format!("./pinfold {action}");
+        assert_eq!(world.inside(&line).exits(1).says_once(&["pinfold:"]).says("inside a run").stdout, "");
+        world.outside(&line).succeeds();
+    }
+    assert!(world.exists("~/left"));
 }
 
 #[test]

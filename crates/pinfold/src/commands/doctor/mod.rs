@@ -2,25 +2,25 @@
 //!
 //! Each backend is tried by real runs of this program, in a throw-away home.
 
-mod attempt;
+pub mod attempt;
 mod cures;
 mod examination;
 mod ground;
 mod logins;
 mod report;
-mod set_up;
+pub mod set_up;
 
 use std::path::PathBuf;
 
 use pinfold_policy::BackendChoice;
-use pinfold_sandbox::{AUTOMATIC, Inherited};
+use pinfold_sandbox::AUTOMATIC;
 use pinfold_store::Store;
 
 use self::examination::{Examination, examine};
 use self::ground::Ground;
 use crate::cli::Doctor;
 use crate::error::Error;
-use crate::{gate, output};
+use crate::output;
 
 struct Findings {
     /// Strongest first.
@@ -38,14 +38,7 @@ struct FileHealth {
     problem: Option<String>,
 }
 
-pub fn run(arguments: &Doctor, inherited: Inherited) -> Result<i32, Error> {
-    match arguments.errand.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        [] => {}
-        [set_up::ERRAND, backend] => return set_up::carry_out(backend, inherited),
-        [attempt::ERRAND, guarantee, target] => return attempt::carry_out(guarantee, target),
-        _ => return Err(Error::NoSuchErrand),
-    }
-    gate::refuse_inside("examine the host")?;
+pub fn run(arguments: &Doctor) -> Result<i32, Error> {
     let findings = Findings::gather(&super::begin_with_store()?.0)?;
     match arguments.json {
         true => output::print_json(&report::json(&findings))?,
@@ -66,9 +59,7 @@ impl Findings {
         let rules = store.load_rules();
         notes.extend(rules.iter().flat_map(|rules| rules.advice(rules)).map(|advice| advice.to_string()));
         if store.orphaned_rules().is_some() {
-            notes.push(
-                "the rule file has gone; `pinfold rules repair` restores it as pinfold last saved it".into(),
-            );
+            notes.push(super::rules::FILE_IS_GONE.into());
         }
         let config = store.load_config();
         let tables =

@@ -2,22 +2,24 @@
 //! the task's own sandbox, with no network, under a pinfold of its own.
 
 use std::ffi::OsString;
+use std::io;
 
 use pinfold_policy::task::Name;
-use pinfold_policy::text::Word;
+use pinfold_policy::text::{Word, shown};
 use pinfold_policy::{Origin, Policy, RealPath};
-use pinfold_sandbox::{Ending, Inherited, Machine};
+use pinfold_sandbox::{Inherited, Machine};
 use pinfold_store::Task;
 
 use super::confinement;
 use super::error::Fault;
 use super::outside::{Outside, bounded_output, said};
-use crate::commands::launcher::Launcher;
 use crate::error::Error;
+use crate::launcher::Launcher;
+use crate::output;
 use crate::run_flags::RunFlags;
 
-/// The first argument of that pinfold. It is no command of pinfold's, and may change.
-pub const TASK_ERRAND: &str = "--as-errand-for-task";
+/// The first argument of that pinfold.
+pub const ERRAND: &str = "--as-errand-for-task";
 
 /// A script for `sh`, which has git's path as `$0`.
 pub struct Errand {
@@ -73,17 +75,31 @@ impl Errand {
         let failed = |said| Fault::Errand { purpose: self.purpose, tree: task.path.clone(), said };
         let mut command =
             outside.command(&std::env::current_exe().map_err(|error| failed(error.to_string()))?);
-        command.args([TASK_ERRAND, self.purpose, task.branch.as_str()]).arg(&task.common_dir);
+        command.args([ERRAND, self.purpose, task.branch.as_str()]).arg(&task.common_dir);
         let output = command.arg(&outside.git).args(arguments).spawn().and_then(bounded_output);
-        let output = output.map_err(outside.not_started(&command))?;
+        let mut output = output.map_err(outside.not_started(&command))?;
+        output.stderr = pass_messages_on(&output.stderr);
         if output.status.success() { Ok(output.stdout) } else { Err(failed(said(&output))) }
     }
 }
 
+/// Says what the errand's pinfold has said, since no later run finds that again. Returns the rest.
+fn pass_messages_on(stderr: &[u8]) -> Vec<u8> {
+    let mut rest = Vec::new();
+    for line in String::from_utf8_lossy(stderr).lines() {
+        // A filter may have left its last line open.
+        let parts = line.split_once(output::PREFIX);
+        rest.extend(parts.map_or(line, |(before, _)| before).bytes().chain([b'\n']));
+        parts.into_iter().for_each(|(_, message)| output::say(shown(message)));
+    }
+    rest
+}
+
 /// `words` are those that [`Errand::run`] passes.
-pub fn carry_out(words: &[OsString], inherited: Inherited) -> Result<i32, Error> {
-    let [purpose, name, common_dir, arguments @ ..] = words else { return Err(Error::NoSuchErrand) };
-    let errand = [STATUS, SMUDGE].into_iter().find(|it| it.purpose == purpose).ok_or(Error::NoSuchErrand)?;
+pub fn carry_out(words: &[OsString]) -> Result<i32, Error> {
+    let inherited = Inherited::take_over().map_err(Error::Start)?;
+    let [purpose, name, common_dir, arguments @ ..] = words else { return Err(Error::BadErrand) };
+    let errand = [STATUS, SMUDGE].into_iter().find(|it| it.purpose == purpose).ok_or(Error::BadErrand)?;
     let machine = Machine::observe()?;
     let file = machine.store.task(&RealPath::assume(common_dir), &Name::parse(name)?);
     let task = file.load()?.ok_or(Fault::NoSuchTask(file.name))?;
@@ -102,11 +118,8 @@ pub fn carry_out(words: &[OsString], inherited: Inherited) -> Result<i32, Error>
             .collect()
     };
     let launcher = Launcher::for_task(&machine, &run.flags, &run.command, Some(&branch))?;
-    match launcher.run_errand(command, errand.may_write, inherited)? {
-        Ending::Exited(status) => Ok(status),
-        Ending::Killed { signal, .. } => Ok(128 + signal),
-        Ending::NotStarted(source) => {
-            Err(Fault::NotStarted { program: "/bin/sh".into(), folder: task.path, source }.into())
-        }
-    }
+    launcher.run_errand(command, errand.may_write, inherited)?.status().map_err(|cause| {
+        let source = io::Error::new(cause.kind(), cause.to_string());
+        Fault::NotStarted { program: "/bin/sh".into(), folder: task.path.clone(), source }.into()
+    })
 }

@@ -3,7 +3,7 @@
 mod arguments;
 mod base;
 mod confinement;
-mod errand;
+pub mod errand;
 mod error;
 mod forge;
 mod list;
@@ -21,20 +21,17 @@ use std::ffi::OsStr;
 use std::path::Path;
 
 use pinfold_policy::task::{Checkout, Name, Unfit};
-use pinfold_policy::text::quoted;
 use pinfold_policy::{RealPath, Resolver, find_project};
 use pinfold_sandbox::{Inherited, Machine, settle_abandoned};
 use pinfold_store::{Claim, Stage, Task, TaskFile};
 
 pub use self::arguments::Action;
-pub use self::errand::{TASK_ERRAND, carry_out as carry_out_errand};
 pub use self::error::Fault;
 use crate::error::Error;
+use crate::output;
 use crate::run_flags::ProjectFlag;
-use crate::{gate, output};
 
 pub fn run(action: Action, inherited: Inherited) -> Result<i32, Error> {
-    gate::refuse_inside("use tasks")?;
     let machine = super::begin()?;
     match action {
         Action::Start(arguments) => start::start(machine, *arguments, inherited),
@@ -50,10 +47,6 @@ pub fn run(action: Action, inherited: Inherited) -> Result<i32, Error> {
 pub fn name_at(folder: &RealPath, machine: &Machine) -> Option<Name> {
     let mut tasks = machine.store.tasks(None).ok()?.into_iter().filter_map(|file| file.load().ok()?);
     tasks.find(|task| task.path == *folder).map(|task| task.branch)
-}
-
-pub fn resume_line(name: &str) -> String {
-    format!("pinfold task resume {}", quoted(name))
 }
 
 fn checkout_at(machine: &Machine, folder: Option<&Path>) -> Result<Checkout, Unfit> {

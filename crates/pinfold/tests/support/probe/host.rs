@@ -5,13 +5,12 @@ use std::io;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
-use super::{checked, number, own_network, processes};
+use super::{number, own_network, processes, sys};
 
 pub(super) fn enter_own_namespaces() -> io::Result<()> {
     let ids =
         [("uid_map", rustix::process::geteuid().as_raw()), ("gid_map", rustix::process::getegid().as_raw())];
-    // SAFETY: the process has one thread, and keeps its descriptors.
-    checked(unsafe { libc::unshare(libc::CLONE_NEWUSER | libc::CLONE_NEWNS | libc::CLONE_NEWIPC) })?;
+    sys::enter_new_namespaces(libc::CLONE_NEWUSER | libc::CLONE_NEWNS | libc::CLONE_NEWIPC)?;
     std::fs::write("/proc/self/setgroups", "deny")?;
     ids.iter().try_for_each(|(map, id)| std::fs::write(format!("/proc/self/{map}"), format!("{id} {id} 1")))
 }
@@ -79,9 +78,25 @@ pub(super) fn change(mut changes: &[&str]) -> io::Result<()> {
                 refuse_call(number(call) as u32, 0)?;
                 rest
             }
+            ["pretend-marked-calls", ref rest @ ..] => {
+                let last_argument = std::mem::offset_of!(libc::seccomp_data, args) + 5 * size_of::<u64>();
+                refuse_where(last_argument as u32, sys::MARK, 0)?;
+                rest
+            }
+            // Over the user's own files, as root has it over all.
+            ["override-permissions", ref rest @ ..] => {
+                use rustix::thread::{self, CapabilitySet, CapabilitySets};
+                let inheritable = CapabilitySet::DAC_OVERRIDE;
+                thread::set_capabilities(
+                    None,
+                    CapabilitySets { inheritable, ..thread::capabilities(None)? },
+                )?;
+                thread::configure_capability_in_ambient_set(inheritable, true)?;
+                rest
+            }
             ["listener-taken", ref rest @ ..] => {
                 let allow = instruction(libc::BPF_RET, libc::SECCOMP_RET_ALLOW, 0);
-                install_filter(&mut [allow], libc::SECCOMP_FILTER_FLAG_NEW_LISTENER)?;
+                sys::install_filter(&mut [allow], libc::SECCOMP_FILTER_FLAG_NEW_LISTENER)?;
                 // The place is taken only while some process holds the listener.
                 processes::continue_as_only_child()?;
                 rest
@@ -109,18 +124,16 @@ fn instruction(code: u32, k: u32, jf: u8) -> libc::sock_filter {
 }
 
 fn refuse_call(call: u32, errno: i32) -> io::Result<()> {
+    refuse_where(0, call, errno)
+}
+
+/// Each call that has `value` at this offset of its `seccomp_data`.
+fn refuse_where(offset: u32, value: u32, errno: i32) -> io::Result<()> {
     let mut filter = [
-        instruction(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, 0, 0),
-        instruction(libc::BPF_JMP | libc::BPF_JEQ, call, 1),
+        instruction(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, offset, 0),
+        instruction(libc::BPF_JMP | libc::BPF_JEQ, value, 1),
         instruction(libc::BPF_RET, libc::SECCOMP_RET_ERRNO | errno as u32, 0),
         instruction(libc::BPF_RET, libc::SECCOMP_RET_ALLOW, 0),
     ];
-    install_filter(&mut filter, 0)
-}
-
-fn install_filter(filter: &mut [libc::sock_filter], flags: libc::c_ulong) -> io::Result<()> {
-    let program = libc::sock_fprog { len: filter.len() as u16, filter: filter.as_mut_ptr() };
-    // SAFETY: `program` describes `filter`, which the kernel copies.
-    checked(unsafe { libc::syscall(libc::SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER, flags, &program) })
-        .map(drop)
+    sys::install_filter(&mut filter, 0).map(drop)
 }

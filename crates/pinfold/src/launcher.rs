@@ -1,17 +1,18 @@
-//! Gets from run flags to a launch on the strongest backend that works. `run`, `why` and `allow` share it.
+//! Gets from run flags to a launch on the strongest backend that works.
 
 use std::ffi::{OsStr, OsString};
 use std::sync::{Arc, Mutex};
 
 use pinfold_policy::git::OwnBranch;
-use pinfold_policy::network::Network;
 use pinfold_policy::profile::Profile;
-use pinfold_policy::{Config, Policy, Request, decide};
+use pinfold_policy::text::quoted;
+use pinfold_policy::{Config, Policy, Purpose, Request, decide};
 use pinfold_sandbox::{AUTOMATIC, Abilities, Ending, HostLender, Inherited, Launch, Machine, Plan};
 use pinfold_store::{LiveRules, Log};
 
 use crate::error::Error;
 use crate::run_flags::RunFlags;
+use crate::{agent_hook, output};
 
 pub struct Launcher<'a> {
     machine: &'a Machine,
@@ -23,8 +24,7 @@ pub struct Launcher<'a> {
     rules: Arc<Mutex<LiveRules>>,
     denies_programs: bool,
     task: Option<&'a OwnBranch>,
-    /// The run is pinfold's own, and this says whether it may write.
-    errand: Option<bool>,
+    purpose: Purpose,
 }
 
 impl<'a> Launcher<'a> {
@@ -43,7 +43,7 @@ impl<'a> Launcher<'a> {
         let (config, rules) = (store.load_config()?, LiveRules::load(store)?);
         let mut profile = Profile::select(&config, flags.profile.as_deref(), program)?;
         let mut command = command.to_vec();
-        super::hook::add_for_run(&mut profile, &mut command, task.is_some(), machine)?;
+        agent_hook::add_for_run(&mut profile, &mut command, task.is_some(), machine)?;
         let denies_programs = rules.get().is_ok_and(|rules| rules.denied_programs().next().is_some());
         store.create_state(&machine.facts.home)?;
         Ok(Self {
@@ -55,7 +55,7 @@ impl<'a> Launcher<'a> {
             rules: Arc::new(Mutex::new(rules)),
             denies_programs,
             task,
-            errand: None,
+            purpose: Purpose::Command,
         })
     }
 
@@ -68,35 +68,31 @@ impl<'a> Launcher<'a> {
     ) -> Result<(Policy, Plan, T), Error> {
         let Self { machine, flags, profile, command, rules, .. } = self;
         let (facts, store, abilities) = (&machine.facts, &machine.store, Abilities::new(&machine.facts));
-        let mut settings = flags.settings();
-        if let Some(may_write) = self.errand {
-            (settings.read_only, settings.trace) = (Some(!may_write), Some(false));
-        }
-        let lender = HostLender::default();
+        let (settings, lender) = (flags.settings(), HostLender::default());
         let mut request = Request {
+            purpose: self.purpose,
             flags: &settings,
             task: self.task,
             project: flags.project.folder.as_deref(),
             profile,
             command,
             config: &self.config,
-            denies_programs: self.denies_programs && self.errand.is_none(),
+            denies_programs: self.denies_programs,
             automatic: AUTOMATIC[0],
             git_filter: &|backend| abilities.git_filter(backend),
-            lender: self.errand.is_none().then_some(&lender),
+            lender: Some(&lender),
         };
         let resume = &|| match self.task {
-            Some(task) => Some(super::task::resume_line(&task.name)),
+            Some(task) => Some(task_resume_line(&task.name)),
             None => profile.resume_line(&flags.words(), command.first()?),
         };
         let mut passed_over = Vec::new();
         loop {
             request.automatic = AUTOMATIC[passed_over.len()];
-            let mut policy = decide(&request, facts, &machine.files)
-                .map_err(|error| Error::from(error).after(&passed_over))?;
-            if self.errand.is_some() {
-                policy.network = Network::off();
-            }
+            let policy = match decide(&request, facts, &machine.files) {
+                Ok(policy) => policy,
+                Err(error) => return Err(Error::from(error).after(passed_over)),
+            };
             let has_next = !policy.is_backend_chosen && passed_over.len() + 1 < AUTOMATIC.len();
             let launched = Plan::new(&policy, machine, &abilities).map_err(Error::from).and_then(|plan| {
                 let (policy, command, preamble) = (&policy, None, "");
@@ -120,7 +116,7 @@ impl<'a> Launcher<'a> {
                 Err(Error::Sandbox(error)) if has_next && error.is_host_refusal() => {
                     passed_over.push((policy.backend, error))
                 }
-                Err(error) => return Err(error.after(&passed_over)),
+                Err(error) => return Err(error.after(passed_over)),
             }
         }
     }
@@ -134,16 +130,18 @@ impl<'a> Launcher<'a> {
     ) -> Result<Ending, Error> {
         let log = Arc::new(Log::new(&self.machine.store, &self.machine.facts));
         let launch = |launch: Launch<'_>| {
-            Ok(pinfold_sandbox::run(&Launch { command: Some(&command(launch.policy)), ..launch })?.ending?)
+            Ok(run_and_report(&Launch { command: Some(&command(launch.policy)), ..launch })?)
         };
-        Ok(Self { errand: Some(may_write), ..self }.on_some_backend(&log, inherited, launch)?.2)
+        Ok(Self { purpose: Purpose::Errand { may_write }, ..self }
+            .on_some_backend(&log, inherited, launch)?
+            .2)
     }
 
     /// What a run would get. Only trying the set-up tells which backend that would be.
     pub fn rehearse(&self, inherited: Inherited) -> Result<(Policy, Plan), Error> {
         let log = Arc::new(Log::new(&self.machine.store, &self.machine.facts));
         let (policy, plan, ()) = self.on_some_backend(&log, inherited, |launch| {
-            match pinfold_sandbox::run(&launch).and_then(|report| report.ending) {
+            match run_and_report(&launch) {
                 // The run that the user is asking about may be going, and have the published port.
                 Ok(_) | Err(pinfold_sandbox::Error::CannotListen { .. }) => Ok(()),
                 Err(error) => Err(error.into()),
@@ -151,4 +149,15 @@ impl<'a> Launcher<'a> {
         })?;
         Ok((policy, plan))
     }
+}
+
+fn run_and_report(launch: &Launch<'_>) -> Result<Ending, pinfold_sandbox::Error> {
+    let report = pinfold_sandbox::run(launch)?;
+    report.refused.untold.lines().for_each(output::say);
+    output::report(&report.settled);
+    report.ending
+}
+
+pub fn task_resume_line(name: &str) -> String {
+    format!("pinfold task resume {}", quoted(name))
 }
