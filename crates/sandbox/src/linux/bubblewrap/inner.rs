@@ -9,6 +9,7 @@ use pinfold_policy::RealPath;
 use rustix::fs::CWD;
 use rustix::io::Errno;
 use rustix::net::{self, SocketAddrUnix};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use serde::{Deserialize, Serialize};
 
 use super::arguments::twin_path;
@@ -38,6 +39,8 @@ pub struct Handover {
     pub steps: Vec<Step>,
     pub homes: Vec<RealPath>,
     pub landlock_abi: u32,
+    /// The caller's soft limit, which init is to find, and hand to the command.
+    pub descriptors: Option<u64>,
 }
 
 struct Builder<'a> {
@@ -63,6 +66,7 @@ pub fn inner_stage(argument: Option<&OsString>) -> io::Result<()> {
     for (number, stream) in handover.streams.into_iter().enumerate() {
         streams::replace(number, inherit(stream)?)?;
     }
+    setrlimit(Resource::Nofile, Rlimit { current: handover.descriptors, ..getrlimit(Resource::Nofile) })?;
     init::main(&handover.brief, &lines, Builder { handover: &handover, twins: Vec::new() })
 }
 

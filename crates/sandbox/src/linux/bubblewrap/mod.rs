@@ -13,7 +13,7 @@ use std::os::unix::ffi::OsStrExt;
 use pinfold_policy::{Host, Policy, RealPath};
 use rustix::fs::{self, Mode, OFlags};
 use rustix::io::{FdFlags, fcntl_setfd, retry_on_intr};
-use rustix::process::{Pid, WaitOptions, waitpid};
+use rustix::process::{Pid, Resource, Rlimit, WaitOptions, getrlimit, setrlimit, waitpid};
 use serde::Deserialize;
 
 use self::arguments::Arguments;
@@ -57,6 +57,25 @@ struct Information {
     child_pid: i32,
 }
 
+/// bwrap is given a descriptor for each mount. The caller's limit comes back, since another backend may follow.
+struct RaisedLimit {
+    callers: Rlimit,
+}
+
+impl RaisedLimit {
+    fn new() -> rustix::io::Result<Self> {
+        let callers = getrlimit(Resource::Nofile);
+        setrlimit(Resource::Nofile, Rlimit { current: callers.maximum, ..callers }).map(|()| Self { callers })
+    }
+}
+
+impl Drop for RaisedLimit {
+    fn drop(&mut self) {
+        // Lowering it cannot fail.
+        let _ = setrlimit(Resource::Nofile, self.callers);
+    }
+}
+
 impl<'a> Bwrap<'a> {
     /// `record` stays open in init.
     pub fn start(
@@ -65,6 +84,7 @@ impl<'a> Bwrap<'a> {
         (brief, lines): (Brief, Lines),
         record: BorrowedFd<'_>,
     ) -> Result<Self, Error> {
+        let limit = RaisedLimit::new().map_err(Stage::Supervise.failed())?;
         let mut arguments = Arguments::new(setup.guards.network);
         let twins = arguments.add_plan(mounts, &policy.fixed_names, streams::exposed()?)?;
         let start = || {
@@ -85,6 +105,7 @@ impl<'a> Bwrap<'a> {
                 steps: mounts.steps.clone(),
                 homes: policy.homes.clone(),
                 landlock_abi: setup.landlock_abi,
+                descriptors: limit.callers.current,
             };
             let handover = arguments.pass(in_memory(&serde_json::to_vec(&handover)?)?.into());
             Self::spawn(program, arguments, Some(handover))
@@ -96,6 +117,8 @@ impl<'a> Bwrap<'a> {
     fn spawn(program: &'a RealPath, mut arguments: Arguments, handover: Option<i32>) -> io::Result<Self> {
         let (information, writer) = io::pipe()?;
         let number = arguments.pass(writer.into());
+        // If a kill left the pipe with no reader, bwrap would die of its write, and its child wait for it for ever.
+        arguments.pass(information.try_clone()?.into());
         // By descriptor, since pinfold's own file may be hidden inside, or gone.
         let own: OwnedFd = fs::open("/proc/self/exe", OFlags::PATH | OFlags::CLOEXEC, Mode::empty())?;
         arguments.add(["--info-fd", &number.to_string(), "--"]).add([name_of(&own)]).add([INNER_STAGE]);
