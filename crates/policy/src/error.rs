@@ -5,12 +5,13 @@ use std::path::PathBuf;
 
 use crate::lending::HELPER_PATIENCE;
 use crate::network::Mode;
+use crate::shortage::way_out;
 use crate::text::{quoted, shown};
 use crate::{Backend, Origin, RealPath, Source, Suspect};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("cannot look at {}: {source}; mend the path or its permissions", shown(.path))]
+    #[error("cannot look at {}: {source}; {}", shown(.path), way_out(.source, "mend the path or its permissions"))]
     Unreachable { path: PathBuf, source: io::Error },
     #[error("{} cannot serve as home: {why}; set HOME to a folder of your own", shown(.path))]
     UnusableHome { path: PathBuf, why: &'static str },

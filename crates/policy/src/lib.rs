@@ -31,6 +31,7 @@ mod refusals;
 mod resolve;
 mod secrets;
 mod settings;
+pub mod shortage;
 mod ssh_config;
 pub mod start_up;
 pub mod task;

@@ -5,6 +5,7 @@ use std::io;
 use std::net::SocketAddr;
 use std::path::Path;
 
+use pinfold_policy::shortage::{errno_of, is_for_descriptors, way_out};
 use pinfold_policy::text::shown;
 use pinfold_policy::{Backend, RealPath};
 use serde::{Deserialize, Serialize};
@@ -22,10 +23,12 @@ pub enum Error {
     #[error("cannot tell where home is; set HOME")]
     NoHome,
     #[error(
-        "cannot look up your account, to hide its home: {0}; check /etc/passwd, /etc/nsswitch.conf and `getent passwd $(id -u)`"
+        "cannot look up your account, to hide its home: {}; {}",
+        .0,
+        way_out(.0, "check /etc/passwd, /etc/nsswitch.conf and `getent passwd $(id -u)`")
     )]
     NoAccount(io::Error),
-    #[error("cannot read /proc/self/mountinfo: {0}; pinfold needs /proc to be mounted")]
+    #[error("cannot read /proc/self/mountinfo: {}; {}", .0, way_out(.0, "pinfold needs /proc to be mounted"))]
     NoMountTable(io::Error),
     #[error(
         "this kernel offers {}, and pinfold needs ABI 2 or later; use Linux 5.19 or later with `landlock` in its \
@@ -131,7 +134,7 @@ impl Stage {
         move |error| Failure {
             stage: self,
             path: None,
-            errno: error.into().raw_os_error().unwrap_or(libc::EINVAL),
+            errno: errno_of(&error.into()).unwrap_or(libc::EINVAL),
         }
     }
 
@@ -182,13 +185,13 @@ impl Failure {
     }
 
     fn is_for_descriptors(&self) -> bool {
-        matches!(self.errno, libc::EMFILE | libc::ENFILE)
+        is_for_descriptors(&self.cause())
     }
 }
 
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (what, way_out) = match self.stage {
+        let (what, usual) = match self.stage {
             Stage::Namespaces => ("create namespaces", HOST),
             Stage::Mounts => ("mount in the new namespaces", HOST),
             Stage::Proc => ("mount a new /proc", "a container must leave /proc unmasked for that"),
@@ -206,7 +209,9 @@ impl fmt::Display for Failure {
             Stage::Supervise => ("supervise the command", "check the limits that `ulimit -a` shows"),
             Stage::Execute => ("execute the command", "check its name and its permissions"),
         };
-        let way_out = if self.is_for_descriptors() { "raise `ulimit -n`" } else { way_out };
+        // Elsewhere, "no space" means that the host allows no more namespaces.
+        let may_be_short = self.stage == Stage::Path || self.is_for_descriptors();
+        let way_out = if may_be_short { way_out(&self.cause(), usual) } else { usual };
         write!(f, "cannot {what}")?;
         self.path.iter().try_for_each(|path| write!(f, " {path}"))?;
         write!(f, ": {}; {way_out}", self.cause())

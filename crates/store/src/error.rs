@@ -3,12 +3,12 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use pinfold_policy::RealPath;
 use pinfold_policy::text::{quoted, shown};
+use pinfold_policy::{RealPath, shortage};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("cannot {action} {}: {source}; check its permissions, and the space on its disk", shown(.path))]
+    #[error("cannot {action} {}: {source}; {}", shown(.path), way_out(.source))]
     Io { action: &'static str, path: PathBuf, source: io::Error },
     #[error(
         "{}{}: {}; mend the file, or move it away to start with none",
@@ -47,6 +47,16 @@ pub enum Error {
     NothingToKeep(RealPath),
     #[error("cannot keep {path}: {why}")]
     CannotKeep { path: RealPath, why: &'static str },
+}
+
+fn way_out(cause: &io::Error) -> &'static str {
+    match cause.kind() {
+        io::ErrorKind::ReadOnlyFilesystem | io::ErrorKind::PermissionDenied => {
+            "check its permissions and its mount; XDG_STATE_HOME, XDG_CONFIG_HOME and XDG_DATA_HOME move pinfold's \
+             own folders"
+        }
+        _ => shortage::way_out(cause, "check it, and the folders above it"),
+    }
 }
 
 impl Error {
