@@ -1,11 +1,12 @@
 //! Reading a file that must not be mistaken for an empty one, and saving it whole or not at all.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::{MetadataExt, fchown};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, fchown};
 use std::path::{Path, PathBuf};
 
+use pinfold_policy::shortage::is_for_descriptors;
 use pinfold_policy::text::decode;
 use rustix::fs::{Mode, OFlags};
 use tempfile::NamedTempFile;
@@ -51,6 +52,8 @@ pub(crate) fn read_policy(path: &Path) -> Result<Option<String>, Error> {
                 _ => Ok(None),
             };
         }
+        // Nothing is wrong with the file, so nobody must be told to move it away.
+        Err(error) if is_for_descriptors(&error) => return Err(Error::io("read", path)(error)),
         Err(error) => return Err(refuse(format!("cannot be read: {error}"))),
     };
     match decode(&bytes) {
@@ -81,6 +84,16 @@ pub(crate) fn target_of(path: &Path) -> (PathBuf, Option<Metadata>) {
     (real.unwrap_or_else(|| path.to_owned()), regular)
 }
 
+/// It is always the same, so that the next save clears what a kill left.
+fn staged_name(name: &OsStr) -> OsString {
+    OsString::from_iter([".".as_ref(), name, ".pinfold-new".as_ref()])
+}
+
+/// For a file that may never be saved again.
+pub(crate) fn remove_staged(path: &Path) -> io::Result<()> {
+    path.file_name().map_or(Ok(()), |name| remove_if_there(&path.with_file_name(staged_name(name))))
+}
+
 /// A file's next contents, on disk beside it. They are deleted again unless they are committed.
 pub(crate) struct Staged {
     pub target: PathBuf,
@@ -96,10 +109,12 @@ impl Staged {
             let (target, old) = target_of(path);
             let (folder, name) =
                 target.parent().zip(target.file_name()).ok_or(io::ErrorKind::IsADirectory)?;
-            // The name is always the same, so that the next save clears what a kill left.
-            let name = OsString::from_iter([".".as_ref(), name, ".pinfold-new".as_ref()]);
+            let name = staged_name(name);
             remove_if_there(&folder.join(&name))?;
-            let mut temporary = tempfile::Builder::new().prefix(&name).rand_bytes(0).tempfile_in(folder)?;
+            // The crate's own way to make it would hide the error's number.
+            let create = |path: &Path| File::options().write(true).create_new(true).mode(0o600).open(path);
+            let mut temporary =
+                tempfile::Builder::new().prefix(&name).rand_bytes(0).make_in(folder, create)?;
             temporary.as_file_mut().write_all(bytes)?;
             if let Some(old) = old {
                 // After `sudo`, the user must still be able to read it.

@@ -42,7 +42,9 @@ impl Store {
     /// For a tree that has been deleted.
     pub fn forget_writable(&self, path: &RealPath) -> Result<(), Error> {
         let file = self.history_file(path);
-        file::remove_if_there(&file).map_err(Error::io("remove", &file))
+        file::remove_staged(&file)
+            .and_then(|()| file::remove_if_there(&file))
+            .map_err(Error::io("remove", &file))
     }
 
     /// Takes what lies in `path` now for the user's own.

@@ -11,6 +11,7 @@ use pinfold_policy::git::Mark;
 use pinfold_policy::start_up::Snapshot;
 use pinfold_policy::{RealPath, Time, Watch};
 use rustix::process::{Pid, test_kill_process};
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use crate::journal::SEPARATOR;
@@ -116,8 +117,13 @@ impl OpenRecord {
     pub fn read(&mut self) -> Result<Option<Record>, Error> {
         let mut bytes = Vec::new();
         self.file.read_to_end(&mut bytes).map_err(Error::io("read", &self.path))?;
-        let record = bytes.split(|byte| *byte == SEPARATOR).next().filter(|record| !record.is_empty());
-        record.map(|record| versioned::decode(&self.path, record)).transpose()
+        let record = bytes.split(|byte| *byte == SEPARATOR).next().unwrap_or_default();
+        // A kill can end a write at any page. Notes follow only a whole record.
+        let is_cut_short = || serde_json::from_slice::<IgnoredAny>(&bytes).is_err_and(|error| error.is_eof());
+        match versioned::decode(&self.path, record) {
+            Err(_) if is_cut_short() => Ok(None),
+            decoded => decoded.map(Some),
+        }
     }
 
     pub fn remove(self) -> Result<(), Error> {

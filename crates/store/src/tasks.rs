@@ -136,17 +136,21 @@ impl Store {
             Some(common_dir) => vec![self.tasks_folder(common_dir)],
             None => list(&self.state.join("tasks"))?,
         };
-        let name_of = |path: PathBuf| {
-            let stem = path.file_name()?.to_str()?.strip_suffix(".json")?;
-            Name::try_from(stem.replace(SLASH, "/")).ok()
-        };
         let mut tasks = Vec::new();
         for folder in folders.into_iter().filter(|folder| folder.is_dir()) {
-            let names = list(&folder)?.into_iter().filter_map(name_of);
-            tasks.extend(names.map(|name| TaskFile { folder: folder.clone(), name }));
+            tasks.extend(tasks_with(".json", &folder)?);
         }
         Ok(tasks)
     }
+}
+
+/// Those that have a file with this ending in `folder`.
+fn tasks_with(ending: &str, folder: &Path) -> Result<Vec<TaskFile>, Error> {
+    let task = |path: PathBuf| {
+        let stem = path.file_name()?.to_str()?.strip_suffix(ending)?;
+        Some(TaskFile { folder: folder.into(), name: Name::try_from(stem.replace(SLASH, "/")).ok()? })
+    };
+    Ok(list(folder)?.into_iter().filter_map(task).collect())
 }
 
 fn open_lock(path: &Path) -> Result<File, Error> {
@@ -190,21 +194,32 @@ impl TaskFile {
     /// `None` if another process has the task.
     pub fn claim(&self) -> Result<Option<Claim>, Error> {
         create_private_folder(&self.folder)?;
-        let (path, start) = (self.path("lock"), Instant::now());
+        // A kill before a task's first save, or at the end of its removal, leaves files that no record leads to.
+        for stray in tasks_with(".lock", &self.folder)?.iter().filter(|task| !task.path("json").exists()) {
+            drop(stray.try_claim());
+        }
+        let start = Instant::now();
         let patience = || match self.load() {
             Ok(Some(Task { stage: Stage::Running, .. })) => GLANCE,
             _ => LAST_STEP,
         };
         loop {
-            let lock = open_lock(&path)?;
-            match lock.try_lock() {
-                Ok(()) if lock.metadata().map_err(Error::io("lock", &path))?.nlink() > 0 => {
-                    return Ok(Some(Claim { file: self.clone(), lock }));
-                }
-                Err(TryLockError::Error(error)) => return Err(Error::io("lock", path)(error)),
-                _ if start.elapsed() > patience() => return Ok(None),
-                _ => std::thread::sleep(Duration::from_millis(5)),
+            match self.try_claim()? {
+                None if start.elapsed() <= patience() => std::thread::sleep(Duration::from_millis(5)),
+                claim => return Ok(claim),
             }
+        }
+    }
+
+    fn try_claim(&self) -> Result<Option<Claim>, Error> {
+        let path = self.path("lock");
+        let lock = open_lock(&path)?;
+        match lock.try_lock() {
+            Ok(()) if lock.metadata().map_err(Error::io("lock", &path))?.nlink() > 0 => {
+                Ok(Some(Claim { file: self.clone(), lock }))
+            }
+            Err(TryLockError::Error(error)) => Err(Error::io("lock", path)(error)),
+            _ => Ok(None),
         }
     }
 
@@ -246,7 +261,8 @@ impl Claim {
 impl Drop for Claim {
     fn drop(&mut self) {
         if !self.file.path("json").exists() {
-            // One that stays is in nobody's way.
+            // What stays is in nobody's way.
+            drop(file::remove_staged(&self.file.path("json")));
             drop(fs::remove_file(self.file.path("lock")));
         }
     }

@@ -233,5 +233,6 @@ pub(super) fn completes_git_dir(names: &[&[u8]], is_folder: bool) -> bool {
 /// Whether a file that outlives its writer would block git, or only waste space.
 pub fn is_temporary(path: &Path) -> bool {
     let name = path.file_name().map_or(&b""[..], OsStrExt::as_bytes);
-    name == b"gc.pid" || (name.starts_with(b"tmp_pack_") && path.iter().any(|folder| folder == "objects"))
+    let is_half_written = starts(name, &["tmp_obj_", "tmp_pack_", "tmp_idx_", "tmp_rev_"]);
+    name == b"gc.pid" || (is_half_written && path.iter().any(|folder| folder == "objects"))
 }
