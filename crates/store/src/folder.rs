@@ -89,18 +89,25 @@ impl Folder {
     pub fn swap_aside(&self, name: &OsStr, old: &[u8], new: &[u8]) -> io::Result<OsString> {
         let mode = self.stat(name)?.map_or(0o600, |stat| stat.st_mode & 0o664 | 0o600);
         let aside = self.write_beside(name, old, mode)?;
-        self.put(name, new, mode).map(|()| aside)
+        self.put(name, new, mode).inspect_err(|_| self.discard(&aside)).map(|()| aside)
     }
 
     /// Makes `name` a new file that holds `bytes`, whole or not at all.
     pub fn put(&self, name: &OsStr, bytes: &[u8], mode: RawMode) -> io::Result<()> {
-        Ok(fs::renameat(self, self.write_beside(name, bytes, mode)?, self, name)?)
+        let new = self.write_beside(name, bytes, mode)?;
+        Ok(fs::renameat(self, &new, self, name).inspect_err(|_| self.discard(&new))?)
     }
 
     fn write_beside(&self, name: &OsStr, bytes: &[u8], mode: RawMode) -> io::Result<OsString> {
         let (free, flags) =
             (free_name(name), OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC);
-        File::from(fs::openat(self, &free, flags, Mode::from_raw_mode(mode))?).write_all(bytes).map(|()| free)
+        let mut file = File::from(fs::openat(self, &free, flags, Mode::from_raw_mode(mode))?);
+        file.write_all(bytes).inspect_err(|_| self.discard(&free)).map(|()| free)
+    }
+
+    /// For a file of a step that has failed, whose own error is the one to tell.
+    fn discard(&self, name: &OsStr) {
+        let _ = fs::unlinkat(self, name, AtFlags::empty());
     }
 
     pub(crate) fn rename_unless_taken(&self, from: &OsStr, to: &OsStr) -> rustix::io::Result<()> {

@@ -36,15 +36,20 @@ fn read(path: &RealPath) -> io::Result<Original> {
     Ok(Original { mode: found.mode() & 0o777, bytes: read_regular(path)? })
 }
 
-pub fn restore(path: &RealPath, control: Control, original: &Original) -> io::Result<Vec<Finding>> {
-    let (Some(above), Some(name)) = (path.folder(), path.file_name()) else { return Ok(Vec::new()) };
-    let mut findings = Vec::new();
+/// `findings` gets what was set aside even if the old file then cannot be put back, as on a full disk.
+pub fn restore(
+    path: &RealPath,
+    control: Control,
+    original: &Original,
+    findings: &mut Vec<Finding>,
+) -> io::Result<()> {
+    let (Some(above), Some(name)) = (path.folder(), path.file_name()) else { return Ok(()) };
     let folder = match (Folder::reach(&above), above.folder().zip(above.file_name())) {
         (Ok(folder), _) => folder,
         (Err(error), _) if !is_gone(&error) => return Err(error),
         (_, Some((git_dir, hooks))) if control == Control::Hook => {
             let git_dir = match Folder::reach(&git_dir) {
-                Err(error) if is_gone(&error) => return Ok(findings),
+                Err(error) if is_gone(&error) => return Ok(()),
                 reached => reached?,
             };
             let item = set_aside(&above, None)?;
@@ -54,7 +59,7 @@ pub fn restore(path: &RealPath, control: Control, original: &Original) -> io::Re
             git_dir.child(hooks)?
         }
         // The checkout has gone. Whatever has its place is the survey's.
-        _ => return Ok(findings),
+        _ => return Ok(()),
     };
     let fault = match read(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => control.fault(&original.bytes, None),
@@ -64,14 +69,14 @@ pub fn restore(path: &RealPath, control: Control, original: &Original) -> io::Re
         }
         Ok(now) => control.fault(&original.bytes, Some(&now.bytes)),
     };
-    let Some(why) = fault else { return Ok(findings) };
+    let Some(why) = fault else { return Ok(()) };
     let item = set_aside(path, None)?;
-    folder.put(name, &original.bytes, original.mode as _)?;
-    findings.push(match item {
-        Some(item) => Finding::Disarmed(SetAside { stand_in: Identity::of(path)?, ..item }, why),
-        None => Finding::PutBack(path.clone()),
+    let put = folder.put(name, &original.bytes, original.mode as _);
+    findings.extend(match item {
+        Some(item) => Some(Finding::Disarmed(SetAside { stand_in: Identity::of(path)?, ..item }, why)),
+        None => put.is_ok().then(|| Finding::PutBack(path.clone())),
     });
-    Ok(findings)
+    put
 }
 
 fn is_gone(error: &io::Error) -> bool {

@@ -39,13 +39,13 @@ impl Settler<'_> {
     /// Cures what `find` finds beyond the baseline, until nothing is left but what is only reported.
     fn cure_all(&mut self, baseline: &BTreeSet<&Mark>, find: impl Fn() -> Vec<Hazard>) -> Result<(), Error> {
         let mut reopened = BTreeSet::new();
-        let mut last = None;
+        let (mut last, mut failure) = (None, None);
         for _ in 0..MOST_ROUNDS {
             let mut by_file: BTreeMap<RealPath, Vec<Hazard>> = BTreeMap::new();
             for hazard in find().into_iter().filter(|hazard| !baseline.contains(&hazard.mark)) {
                 by_file.entry(hazard.path.clone()).or_default().push(hazard);
             }
-            let (mut reports, mut has_changed, mut failure) = (Vec::new(), false, None);
+            let (mut reports, mut has_changed, known) = (Vec::new(), false, self.findings.len());
             for (path, hazards) in by_file {
                 let is_unreadable =
                     hazards.iter().any(|hazard| matches!(hazard.danger, Danger::Unreadable(_)));
@@ -62,7 +62,8 @@ impl Settler<'_> {
                 }
                 last = Some(path);
             }
-            if !has_changed {
+            // A cure counts even if there was no room to note it.
+            if !has_changed && self.findings.len() == known {
                 self.findings.extend(reports);
                 return failure.map_or(Ok(()), Err);
             }
@@ -132,7 +133,7 @@ impl Settler<'_> {
     }
 }
 
-/// With `swap`, the old bytes go aside and the new ones take their place. `None` if nothing lies at `path`.
+/// With `swap`, the old bytes go aside and the new ones take their place if they can. `None` if nothing lies at `path`.
 pub fn set_aside(path: &RealPath, swap: Option<(&[u8], &[u8])>) -> io::Result<Option<SetAside>> {
     let (Some(above), Some(name)) = (path.folder(), path.file_name()) else { return Ok(None) };
     let folder = match Folder::reach(&above) {
@@ -142,9 +143,10 @@ pub fn set_aside(path: &RealPath, swap: Option<(&[u8], &[u8])>) -> io::Result<Op
     if folder.stat(name)?.is_none() {
         return Ok(None);
     }
-    let (aside, stand_in) = match swap {
-        Some((old, new)) => (folder.swap_aside(name, old, new)?, Identity::of(path)?),
-        None => (folder.set_aside(name)?, None),
+    let (aside, stand_in) = match swap.map(|(old, new)| folder.swap_aside(name, old, new)) {
+        Some(Ok(aside)) => (aside, Identity::of(path)?),
+        // The command can fill the disk, and the file must not stay in force for that. A rename needs no room.
+        Some(Err(_)) | None => (folder.set_aside(name)?, None),
     };
     Ok(Some(SetAside { path: path.clone(), moved_to: above.child(aside), stand_in }))
 }

@@ -273,12 +273,14 @@ fn respond(watched: &Watched, record: &Record, settler: &mut Settler<'_>) -> Res
         }
         Response::Restore(control) => {
             let Some(original) = &watched.original else { return Ok(()) };
-            for finding in controls::restore(path, *control, original).map_err(Error::io("put back", path))? {
-                findings.push(finding.clone());
+            let known = findings.len();
+            let restored = controls::restore(path, *control, original, findings);
+            for finding in &findings[known..] {
                 if let Finding::Disarmed(item, _) = finding {
-                    project.note_set_aside(item)?;
+                    project.note_set_aside(item.clone())?;
                 }
             }
+            restored.map_err(Error::io("put back", path))?;
         }
         Response::Remove => {
             let (Some(above), Some(name)) = (path.folder(), path.file_name()) else { return Ok(()) };

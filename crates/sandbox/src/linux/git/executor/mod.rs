@@ -163,7 +163,8 @@ impl Executor {
     fn take_lock(&mut self, path: &Path, flags: OFlags, mode: u32) -> Result<File> {
         self.note(&Note::Locking(self.folder.child(path)))?;
         match self.open(path, flags | OFlags::CREATE | OFlags::EXCL, mode) {
-            Ok(file) => self.hold(path, &file).map(|()| file),
+            // Git does not remove a lock that it has failed to get.
+            Ok(file) => self.hold(path, &file).inspect_err(|_| drop(self.unlink(path))).map(|()| file),
             Err(fault) if self.locks.contains_key(path) => self.hold_again(path).and(Err(fault)),
             Err(fault) => self.note(&Note::Unlocked(self.folder.child(path))).and(Err(fault)),
         }
