@@ -19,6 +19,7 @@ use super::{base, checkout_at, confinement, find, main_checkout, require_reposit
 use crate::commands::launcher::Launcher;
 use crate::commands::run;
 use crate::error::Error;
+use crate::output::say;
 use crate::run_flags::RunFlags;
 
 fn stored(words: impl IntoIterator<Item = OsString>) -> Vec<Word> {
@@ -162,6 +163,7 @@ fn carry_out(
         Ok(run::Ended { status, .. }) => Stage::Exited(*status),
         Err(_) => Stage::Exited(crate::RUN_FAILED),
     };
-    claim.file.change(|task| (task.stage, task.ended) = (stage, Some(now())))?;
+    // On a full disk the task will seem interrupted, but the status is still the command's.
+    claim.file.change(|task| (task.stage, task.ended) = (stage, Some(now()))).err().into_iter().for_each(say);
     ended
 }
