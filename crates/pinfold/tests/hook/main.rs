@@ -9,3 +9,4 @@ mod bad_payloads;
 mod install;
 mod kit;
 mod launcher;
+mod stored;

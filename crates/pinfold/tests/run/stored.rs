@@ -1,11 +1,22 @@
 //! State in format 1, written out here as it lies on disk. Every later version must open it.
 
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
+
 use pinfold_policy::RealPath;
 
-use crate::support::{RULES, World};
+use crate::support::{RULES, World, eventually};
 
 fn state_of(world: &World) -> String {
     format!("~/.local/state/pinfold/projects/{}", RealPath::assume(&world.project).key())
+}
+
+fn identity_of(found: &Metadata) -> String {
+    let born = found.created().map_or("null".into(), |born| {
+        let born = born.duration_since(std::time::UNIX_EPOCH).unwrap();
+        format!(r#"{{"secs_since_epoch":{},"nanos_since_epoch":{}}}"#, born.as_secs(), born.subsec_nanos())
+    });
+    format!(r#"{{"inode":{},"born":{born}}}"#, found.ino())
 }
 
 #[test]
@@ -300,4 +311,129 @@ fn a_log_in_format_1_opens() {
           "host": "a.test", "method": "GET", "path": "/a" },
     ]);
     assert_eq!(world.pinfold(&["log", "--json"]).is_quiet().json(), expected);
+}
+
+#[test]
+fn a_key_is_the_start_of_a_paths_sha_256_and_so_is_an_unusual_profiles_folder() {
+    let world = World::new();
+    world.config("[profile.'My Agent'.agent]\nfolders = ['~/.mine']\n");
+    let lay_out = r#"key() { printf %s "$1" | sha256sum | cut -c -32; }
+        cd ~; state=.local/state/pinfold/projects/$(key ~/code/app)/profiles/$(key 'My Agent')
+        mkdir -p $state/home && echo kept > $state/home/.dotfile"#;
+    world.outside(lay_out).succeeds();
+    world.inside_with(&["--profile", "My Agent"], "cat ~/.dotfile").prints("kept");
+}
+
+#[test]
+fn a_plain_private_folder_in_format_1_opens_and_passes_its_login_on() {
+    let mut world = World::new();
+    let real = world.folder(world.root.join("agent"));
+    let private = format!("{}/profiles/claude/folders/{}", state_of(&world), RealPath::assume(&real).key());
+    world.write(format!("{private}/note"), "kept");
+    world.write(format!("{private}/login.json"), r#"{"token": "new"}"#);
+    let (home, project, folder) = (world.home.display(), world.project.display(), real.display());
+    let record = format!(
+        r#"{{"version":1,"data":{{"project":"{project}","agent":"claude","started":[1,2],"watches":[{{"before":null,
+            "watch":{{"path":"{home}","response":{{"exchange":{{"roots":["{project}"],"hidden":[],
+              "protected":[],"unshared":[],"new_files":[],"histories":[],"files":[{{
+              "twin":{{"real":"{folder}/login.json","ground":"{folder}","names":"/login.json"}},
+              "path":"{folder}/login.json","rule":{{"login":["token"]}}}}]}}}}}}}}]}}}}"#
+    );
+    world.write("~/.local/state/pinfold/runs/1-1.json", record);
+    world.set("CLAUDE_CONFIG_DIR", &real).pinfold(&["config", "path"]).says("is saved in");
+    world.inside_with(&["--profile", "claude"], "cat $CLAUDE_CONFIG_DIR/note").prints("kept");
+    assert!(world.read(real.join("login.json")).contains("new"));
+}
+
+#[test]
+fn a_harmless_copy_that_an_index_in_format_1_names_gives_way_to_the_original() {
+    let world = World::new();
+    let found = world.write("config", "harmless").metadata().unwrap();
+    let (project, identity) = (world.project.display(), identity_of(&found));
+    world.write("config.set-aside-1", "original");
+    let index = format!(
+        r#"{{"version":1,"data":{{"project":"{project}","placeholders":[],"set_aside":[
+            {{"path":"{project}/config","moved_to":"{project}/config.set-aside-1","stand_in":{identity}}}]}}}}"#
+    );
+    world.write(format!("{}/index/project.json", state_of(&world)), index);
+    world.pinfold(&["review", "--keep", "config"]).succeeds();
+    assert_eq!(world.read("config"), "original");
+}
+
+#[test]
+fn a_list_of_conversations_in_format_1_is_obeyed() {
+    let world = World::new();
+    let name = world.project.to_str().unwrap().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    let folder = format!(".claude/projects/{name}");
+    for file in ["listed", "other"] {
+        world.write(
+            format!("~/{folder}/{file}.jsonl"),
+            serde_json::json!({ "cwd": world.project }).to_string(),
+        );
+    }
+    let key = RealPath::assume(format!("/home/{folder}{}/{folder}", world.home.display())).key();
+    let list = r#"{"version":1,"data":{
+        "listed.jsonl":{"owner":"/elsewhere","stamps":[[1,2,[3,4]],[5,6,[7,8]]],"withheld":[5,6,[7,8]]},
+        "gone.jsonl":{"owner":null,"stamps":null}}}"#;
+    world.write(format!("{}/profiles/claude/exchange/{key}", state_of(&world)), list);
+    world.inside_with(&["--profile", "claude"], &format!("ls ~/{folder}")).prints("other.jsonl");
+}
+
+#[test]
+fn the_cache_of_a_git_index_in_format_1_is_obeyed() {
+    let world = World::with_repository();
+    let entries = r#"seq -f "100644 $(git rev-parse :tracked)|file-%g" 1000 | tr '|' '\t' | git update-index --index-info"#;
+    world.outside(entries).succeeds();
+    let found = world.path(".git/index").metadata().unwrap();
+    let (identity, size, changed) = (identity_of(&found), found.len(), [found.ctime(), found.ctime_nsec()]);
+    let cache = format!(
+        r#"{{"version":1,"data":{{"version_of_index":[{identity},{size},{changed:?},true],
+            "gitlinks":["/cached"],"sparse_folders":["/sparse"]}}}}"#
+    );
+    world.write(
+        format!("~/.local/state/pinfold/indexes/{}", RealPath::assume(world.path(".git/index")).key()),
+        cache,
+    );
+    let plant = "for name in cached other; do git init -q $name && git -C $name config core.pager x; done";
+    world.inside(plant).says_once(&["core.pager"]).says("cached/.git/config");
+}
+
+#[test]
+fn the_cache_of_a_settings_file_in_format_1_is_obeyed() {
+    let world = World::new();
+    let found = world.write("~/.claude/settings.json", format!("{{{:5000}}}", "")).metadata().unwrap();
+    let script = world.script("~/tools/named", "echo ran");
+    let run = || world.inside_with(&["--profile", "claude"], script.to_str().unwrap());
+    // A file that has only just changed gets none.
+    let folder = world.path("~/.local/state/pinfold/mentions");
+    eventually("there is a cache", || run().exits(127).stdout.is_empty() && folder.exists());
+    let (stamp, script) = (
+        format!("[{},{},[{},{}]]", found.ino(), found.len(), found.ctime(), found.ctime_nsec()),
+        script.display(),
+    );
+    let cache = format!(
+        r#"{{"version":1,"data":[{stamp},{{"words":["{script}"],"included":[],"needed_variables":["NEEDED"],
+            "own_variables":["OWN"],"base_urls":["https://a.test"]}}]}}"#
+    );
+    world.write(folder.read_dir().unwrap().next().unwrap().unwrap().path(), cache);
+    run().prints("ran");
+}
+
+#[test]
+fn the_last_good_copy_of_the_rules_repairs_them() {
+    let world = World::new();
+    world.write(RULES, "{");
+    world.write(format!("{RULES}.last-good"), r#"{"allow": [], "ask": [], "deny": ["Bash(git push)"]}"#);
+    world.pinfold(&["rules", "repair"]).succeeds();
+    world.pinfold(&["rules", "list"]).prints("deny   Bash(git push)");
+}
+
+#[test]
+fn a_config_with_each_key_opens_and_is_saved_whole() {
+    let mut world = World::new();
+    let sample = include_str!("stored-config.toml");
+    let file = world.config(sample);
+    world.inside_with(&["--profile", "sample"], "echo $SET $OF_PROJECT").prints("1 2");
+    world.move_to("~/new").pinfold(&["allow", "-e", "MORE"]).succeeds();
+    assert!(world.read(file).starts_with(sample));
 }

@@ -121,6 +121,8 @@ fn a_record_in_format_1_opens() {
     let (tree, commit) = (tree.display(), commit.trim());
     let stages = [
         (r#"{"removing":null}"#, "interrupted"),
+        (r#"{"removing":"0123456789abcdef0123456789abcdef01234567"}"#, "interrupted"),
+        (r#"{"killed":null}"#, "interrupted"),
         (r#""starting""#, "interrupted"),
         (r#""rebuilding""#, "interrupted"),
         (r#""running""#, "interrupted"),
