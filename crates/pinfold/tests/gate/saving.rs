@@ -79,7 +79,7 @@ fn a_kill_or_a_full_disk_at_any_step_of_a_repair_never_looks_like_a_first_run() 
 fn a_save_on_a_disk_that_is_really_full_fails_and_loses_nothing() {
     let mut world = World::new();
     let folder = world.folder("~/.config/pinfold");
-    world.change_host("small-disk", &[folder.as_ref()]).set("PINFOLD", binary());
+    world.change_host("small-disk", &["size=64k".as_ref(), folder.as_ref()]).set("PINFOLD", binary());
     let script = "cd ~/.config/pinfold; $PINFOLD rules deny Bash; cat /dev/zero > filler
         $PINFOLD rules deny Write || $PINFOLD rules list; rm filler; $PINFOLD rules deny Read && $PINFOLD rules list";
     world.outside(script).prints("deny   Bash\ndeny   Bash\ndeny   Read").says("pinfold: cannot save");

@@ -47,14 +47,17 @@ pub(super) fn change(mut changes: &[&str]) -> io::Result<()> {
                 )?;
                 rest
             }
-            ["small-disk", target, ref rest @ ..] => {
-                rustix::mount::mount(
-                    "tmpfs",
-                    target,
-                    "tmpfs",
-                    rustix::mount::MountFlags::empty(),
-                    c"size=64k",
-                )?;
+            ["small-disk", limits, target, ref rest @ ..] => {
+                let (limits, flags) = (CString::new(limits)?, rustix::mount::MountFlags::empty());
+                rustix::mount::mount("tmpfs", target, "tmpfs", flags, &*limits)?;
+                rest
+            }
+            ["read-only", folder, ref rest @ ..] => {
+                use rustix::mount::{MountFlags, mount_bind, mount_remount};
+                mount_bind(folder, folder)?;
+                // The last two may be locked on.
+                let flags = MountFlags::BIND | MountFlags::RDONLY | MountFlags::NODEV | MountFlags::NOSUID;
+                mount_remount(folder, flags, "")?;
                 rest
             }
             ["no-user-namespaces", ref rest @ ..] => {
