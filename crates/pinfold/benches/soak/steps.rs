@@ -114,13 +114,14 @@ impl Menu<'_> {
             promises.push(Promise::Commit { subject: name.clone(), repository: repository.clone() });
         }
         if random.bool() {
-            lines.push(format!("echo > ~/.cache/pip/{name}; echo > ~/.{name}; echo > $TMPDIR/{name}"));
+            lines.push(format!("mkdir -p ~/.cache/pip; echo > ~/.cache/pip/{name}"));
+            lines.push(format!("echo > ~/.{name}; echo > $TMPDIR/{name}"));
             let (name, repository) = (name.clone(), repository.clone());
             promises.push(Promise::PrivateFile { name, repository, is_agents });
         }
         if random.u8(..4) == 0 {
-            let hook = format!("echo true > {}/.git/hooks/{HOOK}", repository.display());
-            let attempts = [&hook, "git config core.pager true"];
+            let hook = format!("cp /bin/true {}/.git/hooks/{HOOK}", repository.display());
+            let attempts = [&hook, &format!("git config core.pager {name}")];
             lines.extend(attempts.map(|it| if *is_filtered { refused(it) } else { format!("{it} || true") }));
         }
         if random.u8(..4) == 0 {

@@ -12,7 +12,7 @@ use crate::steps::{Menu, Step};
 use crate::tally::Tally;
 
 /// It only turns a hang into a failure.
-pub const PATIENCE: Duration = Duration::from_secs(300);
+pub const PATIENCE: Duration = Duration::from_secs(120);
 
 pub struct Worker<'a> {
     pub site: &'a Site,

@@ -115,7 +115,10 @@ fn worker<'a>(site: &'a Site, tally: &'a Tally, job: usize) -> Worker<'a> {
 fn tidy_up(site: &Site, tally: &Tally) {
     for job in 0..site.repositories.len() {
         let worker = worker(site, tally, job);
-        worker.take(&Menu { site, checkout: worker.checkout, name: format!("last_{job}") }.save_rule(), None);
+        let menu = Menu { site, checkout: worker.checkout, name: format!("last_{job}") };
+        for step in [menu.save_rule(), menu.task("start"), menu.remove_task()] {
+            worker.take(&step, None);
+        }
         worker.take(&Step::new("allow", &["allow", "-e", "LAST=1"]), None);
         for flags in [&[][..], &AGENT] {
             worker.take(&Step::new("run", &[&["run"], flags, &["sleep", "0.5"]].concat()), None);
