@@ -5,10 +5,11 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use pinfold_policy::is_missing;
+use pinfold_policy::shortage::is_for_descriptors;
 use pinfold_policy::text::decode;
 use rustix::fs::{FileType, Mode, OFlags, Stat};
 
-use crate::replacement::Replacement;
+use crate::replacement::{Replacement, staged_name};
 use crate::{Error, Folder};
 
 const MOST_BYTES: u64 = 4 << 20;
@@ -50,6 +51,8 @@ pub(crate) fn read_policy(path: &Path) -> Result<Option<String>, Error> {
                 _ => Ok(None),
             };
         }
+        // Nothing is wrong with the file, so nobody must be told to move it away.
+        Err(error) if is_for_descriptors(&error) => return Err(Error::io("read", path)(error)),
         Err(error) => return Err(refuse(format!("cannot be read: {error}"))),
     };
     match decode(&bytes) {
@@ -77,6 +80,11 @@ pub(crate) fn target_of(path: &Path) -> (PathBuf, Option<Stat>) {
         rustix::fs::stat(path).ok().filter(|found| FileType::from_raw_mode(found.st_mode).is_file());
     let real = regular.as_ref().and_then(|_| fs::canonicalize(path).ok());
     (real.unwrap_or_else(|| path.to_owned()), regular)
+}
+
+/// For a file that may never be saved again.
+pub(crate) fn remove_staged(path: &Path) -> io::Result<()> {
+    path.file_name().map_or(Ok(()), |name| remove_if_there(&path.with_file_name(staged_name(name))))
 }
 
 /// A file's next contents, on disk beside it. They are deleted again unless they are committed.

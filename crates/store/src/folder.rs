@@ -102,7 +102,8 @@ impl Folder {
         let mode = self.stat(name)?.map_or(0o600, |stat| stat.st_mode & 0o664 | 0o600);
         let aside = free_name(name);
         self.put(&aside, old, mode)?;
-        self.put(name, new, mode).map(|()| aside)
+        // The step's own error is the one to tell.
+        self.put(name, new, mode).inspect_err(|_| drop(self.remove(&aside))).map(|()| aside)
     }
 
     /// Makes `name` a new file of the folder's owner that holds `bytes`, whole or not at all.

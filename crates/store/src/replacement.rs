@@ -18,10 +18,15 @@ pub(crate) struct Replacement {
     temporary: Option<OsString>,
 }
 
+/// Where the next version of `name` lies under a lock. It is short, however long the name is.
+pub(crate) fn staged_name(name: &OsStr) -> OsString {
+    format!(".{:.8}.pinfold-new", RealPath::assume(name).key()).into()
+}
+
 impl Replacement {
     /// For a caller that holds a lock. It always lies at the same path, so that the next save clears what a kill left.
     pub fn under_lock(folder: Folder, name: &OsStr, mode: RawMode) -> io::Result<Self> {
-        let temporary = OsString::from(format!(".{:.8}.pinfold-new", RealPath::assume(name).key()));
+        let temporary = staged_name(name);
         folder.remove(&temporary)?;
         Self::at(folder, temporary, mode)
     }
