@@ -1,15 +1,15 @@
-//! The command line. This one definition feeds the parser, the help and the completions.
+//! The command line. This one definition feeds the parser, the help, the completions and the man pages.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args, Parser, Subcommand, ValueHint};
-use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use jiff::{Timestamp, Zoned};
 use pinfold_gate::Agent;
 use pinfold_store::log::Event;
 
-use crate::commands::log::parse_time;
 use crate::commands::task;
 use crate::run_flags::{ProjectFlag, RunFlags};
 
@@ -131,6 +131,16 @@ pub struct Log {
     /// Print the entries as JSON
     #[arg(long)]
     pub json: bool,
+}
+
+/// A time, or a span that counts back from now.
+fn parse_time(text: &str) -> Result<Timestamp, &'static str> {
+    let ago = || Zoned::now().checked_sub(text.parse::<jiff::Span>()?.abs());
+    let local = || text.parse::<jiff::civil::DateTime>()?.to_zoned(TimeZone::system());
+    let time = text.parse().or_else(|_| ago().or_else(|_| local()).map(|time| time.timestamp()));
+    time.map_err(
+        |_| "expected a span such as 30m, 2h or 7d, or a time such as 2026-12-31 or '2026-12-31 14:30'",
+    )
 }
 
 #[derive(Args)]

@@ -118,7 +118,7 @@ mod tests {
 
     #[test]
     fn the_reference_publishes_the_list() {
-        let section = include_str!("../../../docs/reference.md").split("## Variables").nth(1).unwrap();
+        let section = include_str!("../docs/reference.md").split("## Variables").nth(1).unwrap();
         let published = section.split("```").nth(1).unwrap();
         assert_eq!(published.split_whitespace().collect::<Vec<_>>(), *PATTERNS);
     }

@@ -1,7 +1,7 @@
 //! `pinfold log`
 
+use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use jiff::{Timestamp, Zoned};
 use pinfold_policy::text::{quoted, shown};
 use pinfold_policy::{Project, Resolver, find_project};
 use pinfold_sandbox::Machine;
@@ -42,16 +42,6 @@ pub fn run(arguments: &Log) -> Result<i32, Error> {
         say(format_args!("entries that only a newer pinfold reads, and left out: {}", logged.newer));
     }
     Ok(0)
-}
-
-/// A time, or a span that counts back from now.
-pub fn parse_time(text: &str) -> Result<Timestamp, &'static str> {
-    let ago = || Zoned::now().checked_sub(text.parse::<jiff::Span>()?.abs());
-    let local = || text.parse::<jiff::civil::DateTime>()?.to_zoned(TimeZone::system());
-    let time = text.parse().or_else(|_| ago().or_else(|_| local()).map(|time| time.timestamp()));
-    time.map_err(
-        |_| "expected a span such as 30m, 2h or 7d, or a time such as 2026-12-31 or '2026-12-31 14:30'",
-    )
 }
 
 fn belongs(entry: &Entry, project: &Project) -> bool {

@@ -6,6 +6,7 @@ mod support;
 
 mod c;
 mod cargo;
+mod example;
 mod forge;
 mod gate;
 mod git;

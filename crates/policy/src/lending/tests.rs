@@ -84,7 +84,7 @@ fn a_forge_spans_its_own_hosts_on_the_usual_port_alone() {
 fn the_manual_names_each_host_of_a_forge() {
     let github = at("github.com");
     for to in Forge::hosts_of(&github).into_iter().chain(Forge::stores_of(&github)) {
-        assert!(include_str!("../../../../docs/credentials.md").contains(&format!("`{}`", to.host)), "{to}");
+        assert!(include_str!("../../docs/credentials.md").contains(&format!("`{}`", to.host)), "{to}");
     }
 }
 

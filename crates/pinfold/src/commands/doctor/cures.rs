@@ -8,6 +8,8 @@ use pinfold_policy::{Backend, Guarantee, Level};
 use super::examination::Examination;
 use super::set_up::{Cause, Working};
 
+/// The packages hold the same.
+const APPARMOR_PROFILE: &str = include_str!("../../../packaging/apparmor.in");
 const LANDLOCK: &str = "\
 Every backend needs Landlock ABI 2. Use Linux 5.19 or later, add `landlock` to the `lsm=` list on the kernel's command
 line if /sys/kernel/security/lsm lacks it, and in a container use a seccomp profile that allows the landlock_* calls.";
@@ -99,16 +101,13 @@ fn apparmor_profile(program: &Path) -> String {
     // AppArmor reads the path as a pattern.
     let escape = |letter| r#"\"*?[]{}^@"#.contains(letter).then_some('\\').into_iter().chain([letter]);
     let pattern: String = shown(program).to_string().chars().flat_map(escape).collect();
+    let profile: String = APPARMOR_PROFILE.lines().map(|line| format!("  {line}\n")).collect();
+    let profile = profile.replace("@PROGRAM@", &pattern);
     format!(
-        r#"AppArmor lets only programs with a profile use user namespaces, which the native backend needs. Whoever can
+        "AppArmor lets only programs with a profile use user namespaces, which the native backend needs. Whoever can
 replace this file gains that right too. Save this as /etc/apparmor.d/pinfold:
-  abi <abi/4.0>,
-  include <tunables/global>
-  profile pinfold "{pattern}" flags=(unconfined) {{
-    userns,
-  }}
-Then load it:
-  sudo apparmor_parser --replace /etc/apparmor.d/pinfold"#
+{profile}Then load it:
+  sudo apparmor_parser --replace /etc/apparmor.d/pinfold"
     )
 }
 
