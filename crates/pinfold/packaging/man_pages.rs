@@ -19,6 +19,7 @@ use std::path::Path;
 
 use clap::CommandFactory;
 use clap_mangen::Man;
+use clap_mangen::roff::{Roff, roman};
 
 const SEE_ALSO: &str = "\
 .SH SEE ALSO
@@ -38,7 +39,23 @@ fn write_pages(command: &clap::Command, folder: &Path) -> io::Result<()> {
     // An empty date would shift the fields after it.
     let page = Man::new(command.clone()).date("\"\"").source(source).manual("User Commands");
     let mut file = File::create(folder.join(page.get_filename()))?;
-    page.render(&mut file)?;
+    page.render_title(&mut file)?;
+    page.render_name_section(&mut file)?;
+    file.write_all(synopsis(command.clone()).as_bytes())?;
+    page.render_options_section(&mut file)?;
+    if command.has_subcommands() {
+        page.render_subcommands_section(&mut file)?;
+    }
     file.write_all(SEE_ALSO.as_bytes())?;
     command.get_subcommands().try_for_each(|subcommand| write_pages(subcommand, folder))
+}
+
+/// That of `--help`. clap_mangen's own leaves out the flags' values, and a `--` that is needed.
+fn synopsis(mut command: clap::Command) -> String {
+    let mut roff = Roff::new();
+    roff.control("SH", ["SYNOPSIS"]);
+    for line in command.render_usage().to_string().trim_start_matches("Usage:").lines() {
+        roff.text([roman(line.trim())]).control("br", []);
+    }
+    roff.render()
 }

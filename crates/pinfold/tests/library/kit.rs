@@ -36,7 +36,7 @@ impl World {
         Gate::new().binary(self.launcher()).current_dir(&self.cwd).clone()
     }
 
-    /// Starts the calling test again in this world, where it finds `errand`. The library reads its own process's `PATH`.
+    /// Starts the calling test again in this world, where it finds `errand`, since the library reads its own `PATH`.
     pub fn again(&self, errand: &str) -> Outcome {
         let test = std::thread::current().name().unwrap().to_owned();
         let mut command = self.command(std::env::current_exe().unwrap());
