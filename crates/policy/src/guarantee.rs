@@ -59,7 +59,7 @@ pub struct Status {
     /// Why the guarantee falls short. Empty when it is enforced.
     pub reasons: Vec<String>,
     /// Those of them that do not matter to this run.
-    idle_reasons: Vec<&'static str>,
+    idle_reasons: Vec<String>,
 }
 
 /// Starts with every guarantee enforced, and only ever falls.
@@ -77,13 +77,13 @@ impl Guarantees {
     }
 
     /// For a shortfall that the plan shows, but that needs no line at launch.
-    pub(crate) fn lower_quietly(&mut self, guarantee: Guarantee, level: Level, reason: &'static str) {
+    pub(crate) fn lower_quietly(&mut self, guarantee: Guarantee, level: Level, reason: &str) {
         self.lower(guarantee, level, reason);
-        self.0[guarantee as usize].idle_reasons.push(reason);
+        self.0[guarantee as usize].idle_reasons.push(reason.into());
     }
 
     pub fn is_worth_a_line(&self, reason: &str) -> bool {
-        !self.0.iter().any(|status| status.idle_reasons.contains(&reason))
+        !self.0.iter().flat_map(|status| &status.idle_reasons).any(|idle| idle == reason)
     }
 
     pub fn level(&self, guarantee: Guarantee) -> Level {

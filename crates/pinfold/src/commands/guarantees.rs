@@ -13,7 +13,7 @@ pub fn shortfalls(guarantees: &Guarantees) -> Value {
 }
 
 pub fn table(guarantees: &Guarantees) -> String {
-    let line = |(name, Status { level, reasons }): (Guarantee, &Status)| {
+    let line = |(name, Status { level, reasons, .. }): (Guarantee, &Status)| {
         let line = format!("  {:12} {:9} {}", name.to_string(), level.to_string(), reasons.join("; "));
         line.trim_end().to_owned()
     };

@@ -50,7 +50,8 @@ fn an_object_that_a_killed_git_has_half_written_is_removed_and_the_users_is_not(
 fn the_files_of_a_task_that_was_killed_before_its_first_save_go_at_the_next_start() {
     let world = guarded("native");
     let folder = format!("~/.local/state/pinfold/tasks/{}", RealPath::assume(world.path(".git")).key());
-    let [_, _, starting] = ["killed.lock", ".killed.json.pinfold-new", "starting.lock"]
+    let staged = format!(".{:.8}.pinfold-new", RealPath::assume("killed.json").key());
+    let [_, _, starting] = ["killed.lock", &staged, "starting.lock"]
         .map(|name| std::fs::File::open(world.write(format!("{folder}/{name}"), "")).unwrap());
     starting.lock().unwrap();
     world.pinfold(&["task", "start", "fix", "--", "true"]).succeeds();

@@ -17,7 +17,7 @@ from pathlib import Path
 
 WORKSPACE = Path(__file__).resolve().parent.parent
 LIST = WORKSPACE / "crates/pinfold/start-up-functions.txt"
-HEADER = "# Made by scripts/list-start-up-functions. build.rs says what it is for.\n"
+HEADER = "# Made by scripts/list_start_up_functions.py. build.rs says what it is for.\n"
 
 TRACE_ME, CONTINUE, GET_REGISTERS, SET_REGISTERS, DETACH, SET_OPTIONS = 0, 7, 12, 13, 17, 0x4200
 FOLLOW_FORKS_AND_REPORT_EXECS = 0b11110
