@@ -73,6 +73,11 @@ pub struct Policy {
 }
 
 impl Policy {
+    /// The number of the git scope whose folder is `path`.
+    pub fn scope_at(&self, path: &RealPath) -> Option<usize> {
+        self.git_scopes.iter().position(|scope| scope.folder == *path)
+    }
+
     pub fn network_without_flags(&self) -> Mode {
         self.sources.layers.network_mode_by(|source| *source != Source::Flag)
     }

@@ -113,13 +113,13 @@ fn way_to_listen(cause: &io::Error) -> &'static str {
 /// A step that the kernel refused. It crosses from init to the supervisor.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 pub struct Failure {
-    pub(crate) stage: Stage,
+    pub(crate) phase: Phase,
     pub(crate) path: Option<RealPath>,
     pub(crate) errno: i32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum Stage {
+pub(crate) enum Phase {
     Namespaces,
     Mounts,
     Proc,
@@ -135,10 +135,10 @@ pub(crate) enum Stage {
     Execute,
 }
 
-impl Stage {
+impl Phase {
     pub fn failed<E: Into<io::Error>>(self) -> impl FnOnce(E) -> Failure {
         move |error| Failure {
-            stage: self,
+            phase: self,
             path: None,
             errno: errno_of(&error.into()).unwrap_or(libc::EINVAL),
         }
@@ -153,7 +153,7 @@ impl Error {
     /// Whether a launch that ends so is sure not to have started its command.
     pub fn is_before_any_command(&self) -> bool {
         match self {
-            Self::SetUp(failure) => !matches!(failure.stage, Stage::Supervise | Stage::Cover),
+            Self::SetUp(failure) => !matches!(failure.phase, Phase::Supervise | Phase::Cover),
             _ => !matches!(self, Self::InitKilled | Self::Outlived | Self::Store(_)),
         }
     }
@@ -161,12 +161,12 @@ impl Error {
     /// Whether the run could start without FUSE. Nothing has run, and the process has one thread.
     #[cfg(target_os = "linux")]
     pub(crate) fn is_for_lack_of_fuse(&self) -> bool {
-        matches!(self, Self::SetUp(failure) if failure.stage == Stage::Filter && !failure.is_for_descriptors())
+        matches!(self, Self::SetUp(failure) if failure.phase == Phase::Filter && !failure.is_for_descriptors())
     }
 
     /// Whether namespaces can be made, but the host covers parts of `/proc`, as containers do.
     pub fn is_for_masked_proc(&self) -> bool {
-        matches!(self, Self::SetUp(failure) if failure.stage == Stage::Proc) && self.is_host_refusal()
+        matches!(self, Self::SetUp(failure) if failure.phase == Phase::Proc) && self.is_host_refusal()
     }
 
     /// Whether the host turned the backend away, so that the next may be tried. Nothing has run, and the process has
@@ -174,11 +174,11 @@ impl Error {
     pub fn is_host_refusal(&self) -> bool {
         match self {
             Self::NoBubblewrap | Self::Bubblewrap { is_refused: true, .. } => true,
-            Self::SetUp(failure) => match failure.stage {
-                Stage::Namespaces | Stage::Mounts | Stage::Proc => {
+            Self::SetUp(failure) => match failure.phase {
+                Phase::Namespaces | Phase::Mounts | Phase::Proc => {
                     !failure.is_for_descriptors() && !matches!(failure.errno, libc::ENOMEM | libc::EAGAIN)
                 }
-                Stage::Path | Stage::Stream => matches!(failure.errno, libc::ENOSYS | libc::EPERM),
+                Phase::Path | Phase::Stream => matches!(failure.errno, libc::ENOSYS | libc::EPERM),
                 _ => false,
             },
             _ => false,
@@ -198,27 +198,27 @@ impl Failure {
 
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (what, usual) = match self.stage {
-            Stage::Namespaces => ("create namespaces", HOST),
-            Stage::Mounts => ("mount in the new namespaces", HOST),
-            Stage::Proc => ("mount a new /proc", "a container must leave /proc unmasked for that"),
-            Stage::Filter => ("mount the git filter", "this host must allow FUSE in a user namespace"),
-            Stage::Path
+        let (what, usual) = match self.phase {
+            Phase::Namespaces => ("create namespaces", HOST),
+            Phase::Mounts => ("mount in the new namespaces", HOST),
+            Phase::Proc => ("mount a new /proc", "a container must leave /proc unmasked for that"),
+            Phase::Filter => ("mount the git filter", "this host must allow FUSE in a user namespace"),
+            Phase::Path
                 if self.errno == libc::EACCES && self.path.as_ref().is_some_and(RealPath::is_root) =>
             {
                 ("list", "an enclosing sandbox forbids that, so add --read-confine")
             }
-            Stage::Path => ("set up", PATH),
-            Stage::Cover => ("renew the cover on", "the run was ended, so start it again"),
-            Stage::Stream => ("make a read-only copy of the descriptor for", "pipe the file in instead"),
-            Stage::Landlock => ("apply Landlock", "an enclosing sandbox must allow its system calls"),
-            Stage::Seccomp => ("install the seccomp filter", "the kernel needs CONFIG_SECCOMP_FILTER"),
-            Stage::Enter => ("start in", "check its permissions, or start elsewhere"),
-            Stage::Supervise => ("supervise the command", "check the limits that `ulimit -a` shows"),
-            Stage::Execute => ("execute the command", "check its name and its permissions"),
+            Phase::Path => ("set up", PATH),
+            Phase::Cover => ("renew the cover on", "the run was ended, so start it again"),
+            Phase::Stream => ("make a read-only copy of the descriptor for", "pipe the file in instead"),
+            Phase::Landlock => ("apply Landlock", "an enclosing sandbox must allow its system calls"),
+            Phase::Seccomp => ("install the seccomp filter", "the kernel needs CONFIG_SECCOMP_FILTER"),
+            Phase::Enter => ("start in", "check its permissions, or start elsewhere"),
+            Phase::Supervise => ("supervise the command", "check the limits that `ulimit -a` shows"),
+            Phase::Execute => ("execute the command", "check its name and its permissions"),
         };
         // Elsewhere, "no space" means that the host allows no more namespaces.
-        let may_be_short = self.stage == Stage::Path || self.is_for_descriptors();
+        let may_be_short = self.phase == Phase::Path || self.is_for_descriptors();
         let way_out = if may_be_short { way_out(&self.cause(), usual) } else { usual };
         write!(f, "cannot {what}")?;
         self.path.iter().try_for_each(|path| write!(f, " {path}"))?;
@@ -233,9 +233,9 @@ mod tests {
     #[test]
     fn a_failure_while_the_command_runs_leads_to_no_second_try_and_no_undoing() {
         for errno in [libc::EPERM, libc::ENOSYS, libc::ESTALE] {
-            let at = |stage| Error::SetUp(Failure { stage, path: None, errno });
-            assert!(at(Stage::Path).is_before_any_command());
-            for error in [at(Stage::Cover), at(Stage::Supervise)] {
+            let at = |phase| Error::SetUp(Failure { phase, path: None, errno });
+            assert!(at(Phase::Path).is_before_any_command());
+            for error in [at(Phase::Cover), at(Phase::Supervise)] {
                 assert!(!error.is_before_any_command() && !error.is_host_refusal(), "{error}");
             }
         }

@@ -9,16 +9,16 @@ mod error;
 mod explainer;
 pub mod inside;
 mod launch;
-mod ledger;
 mod lender;
 #[cfg(target_os = "linux")]
 mod linux;
-mod logins;
+mod login_follower;
 mod machine;
 #[cfg(target_os = "macos")]
 mod macos;
 mod passages;
 mod plan;
+mod run_state;
 mod scratch;
 pub mod seatbelt;
 mod settle;

@@ -8,11 +8,7 @@ impl Draft<'_> {
     pub(super) fn open_tree_around(&self, path: &RealPath) -> Option<&RealPath> {
         let trees = self.policy.grants.iter().filter(|_| !self.policy.backend.can_carve());
         let mut trees = trees.filter(|grant| grant.access == Access::Write).map(|grant| &grant.path);
-        trees.rfind(|tree| *tree != path && path.within(tree) && !self.is_scope(tree))
-    }
-
-    fn is_scope(&self, folder: &RealPath) -> bool {
-        self.policy.git_scopes.iter().any(|scope| scope.folder == *folder)
+        trees.rfind(|tree| *tree != path && path.within(tree) && self.policy.scope_at(tree).is_none())
     }
 
     /// Keeps `links` from being replaced, since `guarantee` depends on where they lead.
@@ -26,7 +22,7 @@ impl Draft<'_> {
             let around = self.policy.grants.enclosing(&link);
             if backend.can_fix_links() {
                 self.policy.fixed_names.push(link);
-            } else if around.access != Access::Write || self.is_scope(&around.path) {
+            } else if around.access != Access::Write || self.policy.scope_at(&around.path).is_some() {
             } else if guarantee == Guarantee::Writes {
                 let tree = around.path.clone();
                 return Err(Error::Unhonoured { backend, path: link, origin: Origin::Pinfold, tree });

@@ -74,6 +74,11 @@ impl Network {
         self.mode == Mode::Open
     }
 
+    /// Whether a single port is let in or out.
+    pub fn has_ports(&self) -> bool {
+        !self.host_servers.is_empty() || !self.published.is_empty()
+    }
+
     pub fn has_proxy(&self) -> bool {
         self.mode == Mode::Allowlist || self.lending.is_some()
     }

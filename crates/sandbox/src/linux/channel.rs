@@ -1,4 +1,4 @@
-//! The line between the supervisor and init. When it closes, init ends the run.
+//! The lines between the supervisor and init, and what is said on them. When the first closes, init ends the run.
 
 use std::io::{self, IoSlice, IoSliceMut};
 use std::marker::PhantomData;
@@ -52,6 +52,35 @@ pub enum Last {
     Failed(Failure),
     /// Some of the run's processes could not be ended, and so are left after all.
     Outlived,
+}
+
+/// Asks init to write `text` for the thread with this number in the run's namespace.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Tell {
+    pub number: u64,
+    pub thread: u32,
+    pub text: String,
+    /// It is not to be written to pinfold's own standard error.
+    pub is_known_to_user: bool,
+}
+
+/// What init sends on the services' own line.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Answer {
+    /// Comes with the FUSE device of this scope.
+    Device(usize),
+    Told {
+        number: u64,
+        to: Hearer,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Hearer {
+    Nobody,
+    /// Whoever reads the process's standard error, which is not pinfold's.
+    Caller,
+    User,
 }
 
 pub struct Channel<Out, In> {

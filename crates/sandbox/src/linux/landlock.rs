@@ -17,7 +17,7 @@ use super::init::{self, Lines};
 use super::places::open_exact;
 use super::ruleset::{self, CONNECT, READ, Rights, Rules, USE_DEVICE, WRITE_PRIVATE};
 use super::seccomp::Sign;
-use crate::error::Stage;
+use crate::error::Phase;
 use crate::plan::Redirect;
 use crate::{Failure, inside};
 
@@ -37,7 +37,7 @@ impl<'a> Builder<'a> {
     fn allow_grants(&self, rules: &mut Rules, stand_ins: bool) -> Result<(), Failure> {
         let grants = &self.redirect.policy.grants;
         grants.iter().filter(|grant| grant.is_stand_in() == stand_ins).try_for_each(|grant| {
-            allow(rules, grant, grants, self.policy).map_err(Stage::Path.failed_at(&grant.path))
+            allow(rules, grant, grants, self.policy).map_err(Phase::Path.failed_at(&grant.path))
         })
     }
 
@@ -54,9 +54,9 @@ impl<'a> Builder<'a> {
 
 impl init::Builder for Builder<'_> {
     fn prepare(&mut self, _: &Lines) -> Result<(), Failure> {
-        set_child_subreaper(Some(getpid())).map_err(Stage::Supervise.failed())?;
+        set_child_subreaper(Some(getpid())).map_err(Phase::Supervise.failed())?;
         let mut rules = Rules::closing(self.setup.landlock_abi, self.setup.guards.network)
-            .map_err(Stage::Landlock.failed())?;
+            .map_err(Phase::Landlock.failed())?;
         self.allow_grants(&mut rules, false)?;
         self.allow_devices(&mut rules)?;
         self.rules = Some(rules);
@@ -65,23 +65,23 @@ impl init::Builder for Builder<'_> {
 
     fn finish(&mut self, lines: &Lines) -> Result<OwnedFd, Failure> {
         let mut rules =
-            self.rules.take().ok_or(io::ErrorKind::NotFound).map_err(Stage::Supervise.failed())?;
+            self.rules.take().ok_or(io::ErrorKind::NotFound).map_err(Phase::Supervise.failed())?;
         self.allow_grants(&mut rules, true)?;
         let own = self.redirect.scratch.socket();
         SocketAddrUnix::new(&*own)
             .and_then(|address| net::bind(&lines.control, &address))
             .and_then(|()| net::listen(&lines.control, libc::SOMAXCONN))
-            .map_err(Stage::Supervise.failed_at(&own))?;
+            .map_err(Phase::Supervise.failed_at(&own))?;
         let is_nested = self.setup.guards.sign == Sign::Inherited;
         allow_if_there(&mut rules, &if is_nested { inside::socket() } else { own.to_path_buf() }, CONNECT)?;
-        rules.finish().map_err(Stage::Landlock.failed())
+        rules.finish().map_err(Phase::Landlock.failed())
     }
 }
 
 fn rights(grant: &Grant, policy: &Policy) -> Rights {
     match grant.access {
         // The broker does the writing.
-        Access::Write if policy.git_scopes.iter().any(|scope| scope.folder == grant.path) => READ,
+        Access::Write if policy.scope_at(&grant.path).is_some() => READ,
         Access::Write if grant.kind == Kind::Device => USE_DEVICE,
         Access::Write if grant.is_stand_in() => WRITE_PRIVATE,
         Access::Write => ruleset::write(),
@@ -118,5 +118,5 @@ fn allow_if_there(rules: &mut Rules, path: &Path, rights: Rights) -> Result<(), 
             rules.allow(&place, FileType::from_raw_mode(fs::fstat(&place)?.st_mode).is_dir(), rights)
         }
     };
-    allow().map_err(Stage::Path.failed_at(path))
+    allow().map_err(Phase::Path.failed_at(path))
 }

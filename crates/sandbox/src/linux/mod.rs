@@ -6,6 +6,7 @@ mod bubblewrap;
 mod channel;
 mod control;
 mod dispatch;
+mod fault;
 mod git;
 mod init;
 mod job_control;

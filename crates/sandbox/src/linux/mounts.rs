@@ -192,14 +192,13 @@ fn source_for(
 ) -> Option<Source> {
     let path = &grant.path;
     let around = (!path.is_root()).then(|| policy.grants.enclosing(path));
-    let scope_at = |path: &RealPath| policy.git_scopes.iter().position(|scope| scope.folder == *path);
-    if let Some(scope) = scope_at(path) {
+    if let Some(scope) = policy.scope_at(path) {
         // The broker writes through the supervisor's own mounts.
         let read_only = Source::Real { writable: false, devices: false };
         return Some(if policy.git_filter == GitFilter::Fuse { Source::Filtered(scope) } else { read_only });
     }
     let is_same =
-        around.is_some_and(|around| around.access == grant.access && scope_at(&around.path).is_none());
+        around.is_some_and(|around| around.access == grant.access && policy.scope_at(&around.path).is_none());
     let devices = path.starts_with("/dev");
     let kept =
         || Source::Kept(if *path == policy.home { state.private_home() } else { state.private_folder(path) });

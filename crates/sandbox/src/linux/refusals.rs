@@ -3,7 +3,6 @@
 //! A refusal is said on the standard error of the process that met it. That is where an agent reads it, and
 //! pinfold's own would garble the agent's screen. What cannot be said there is kept for the end of the run.
 
-use std::io;
 use std::net::SocketAddr;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
@@ -11,11 +10,9 @@ use std::time::Duration;
 
 use pinfold_policy::git::Objection;
 use pinfold_policy::{Cause, Refusal, Refusals, Topic};
-use rustix::io::Errno;
 use rustix::process::Pid;
-use serde::{Deserialize, Serialize};
 
-use super::channel::Channel;
+use super::channel::{Answer, Channel, Hearer, Tell};
 use super::processes::number_inside;
 use super::sockets;
 use crate::witness::Witness;
@@ -26,56 +23,6 @@ const PATIENCE: Duration = Duration::from_millis(500);
 const MOST_BYTES: usize = 4000;
 /// For the process behind a refused connection.
 const MOST_SEARCHES: u64 = 1000;
-
-/// Why a service does not do what a process has asked.
-#[derive(Debug)]
-pub enum Fault {
-    Os(Errno),
-    Refused(Refusal),
-}
-
-impl From<Errno> for Fault {
-    fn from(errno: Errno) -> Self {
-        Self::Os(errno)
-    }
-}
-
-impl From<io::Error> for Fault {
-    fn from(error: io::Error) -> Self {
-        Self::Os(Errno::from_io_error(&error).unwrap_or(Errno::IO))
-    }
-}
-
-pub type Result<T> = std::result::Result<T, Fault>;
-
-/// Asks init to write `text` for the thread with this number in the run's namespace.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Tell {
-    pub number: u64,
-    pub thread: u32,
-    pub text: String,
-    /// It is not to be written to pinfold's own standard error.
-    pub is_known_to_user: bool,
-}
-
-/// What init sends on the services' own line.
-#[derive(Debug, Serialize, Deserialize)]
-pub enum Answer {
-    /// Comes with the FUSE device of this scope.
-    Device(usize),
-    Told {
-        number: u64,
-        to: Hearer,
-    },
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Hearer {
-    Nobody,
-    /// Whoever reads the process's standard error, which is not pinfold's.
-    Caller,
-    User,
-}
 
 pub struct Sink {
     pub witness: Witness,

@@ -119,7 +119,7 @@ impl RunFiles<'_> {
 }
 
 /// Opens for reading what [`RunFiles::open`] found.
-pub(crate) fn reopen(place: &OwnedFd) -> io::Result<File> {
+pub(crate) fn open_to_read(place: &OwnedFd) -> io::Result<File> {
     Ok(open_regular(&name_of(place))?.0)
 }
 

@@ -152,8 +152,7 @@ fn lower_for_network(
             "{name} is a socket of the host's network, which the command could connect elsewhere"
         ));
     }
-    let has_passages =
-        network.mode == Mode::Allowlist || !network.host_servers.is_empty() || !network.published.is_empty();
+    let has_passages = network.mode == Mode::Allowlist || network.has_ports();
     match obstacle {
         _ if !guards.shares_host => {}
         Some(why) if has_passages => return Err(Error::UnwatchedNetwork(why)),

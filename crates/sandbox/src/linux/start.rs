@@ -10,15 +10,14 @@ use rustix::process::{Pid, WaitOptions, waitpid};
 use rustix::thread::{sched_getaffinity, sched_getcpu, sched_setaffinity};
 
 use super::bubblewrap::Bwrap;
-use super::channel::{self, Channel, Event, Order};
+use super::channel::{self, Answer, Channel, Event, Order, Tell};
 use super::init::{self, Brief, Lines};
 use super::native::{self, Leases};
 use super::processes::{adopt_orphans, end_descendants, is_proc_our_own};
-use super::refusals::{Answer, Tell};
 use super::setup::Viewing;
 use super::{Setup, landlock, own_network};
-use crate::error::Stage;
-use crate::ledger::Ledger;
+use crate::error::Phase;
+use crate::run_state::RunState;
 use crate::sys::process::fork_into;
 use crate::{Error, Launch};
 
@@ -59,9 +58,9 @@ impl Child<'_> {
             Self::Bubblewrap(bwrap) => bwrap.process,
         };
         rustix::io::retry_on_intr(|| waitpid(Some(process), WaitOptions::empty()))
-            .map_err(Stage::Supervise.failed())?;
+            .map_err(Phase::Supervise.failed())?;
         let adopts = matches!(self, Self::Landlock { adopts: true, .. });
-        let is_outlived = adopts && !end_descendants(false).map_err(Stage::Supervise.failed())?;
+        let is_outlived = adopts && !end_descendants(false).map_err(Phase::Supervise.failed())?;
         if is_outlived { Err(Error::Outlived) } else { Ok(()) }
     }
 }
@@ -98,28 +97,28 @@ pub fn start<'a>(
     launch: &Launch<'a>,
     setup: &'a Setup,
     brief: Brief,
-    ledger: &mut Ledger<'_>,
+    run_state: &mut RunState<'_>,
 ) -> Result<(Child<'a>, Ends), Error> {
     let (ends, lines) = connect(setup.guards.listens, own_network::has_passages(launch))
-        .map_err(Stage::Supervise.failed())?;
+        .map_err(Phase::Supervise.failed())?;
     let child = match (&setup.view, &launch.plan.redirect) {
         (Viewing::Native(mounts), _) => {
             let mut leases = Leases::take(mounts)?;
             let builder = native::Builder::new(launch.policy, setup, mounts, &mut leases);
             let Some(init) =
-                fork_into(native::namespaces(launch.policy)).map_err(Stage::Namespaces.failed())?
+                fork_into(native::namespaces(launch.policy)).map_err(Phase::Namespaces.failed())?
             else {
                 drop(ends);
                 init::main(&brief, &lines, builder)
             };
-            move_to_another_core(init).map_err(Stage::Supervise.failed())?;
+            move_to_another_core(init).map_err(Phase::Supervise.failed())?;
             drop(builder);
             Child::Native(init, Some(leases))
         }
         (Viewing::Bubblewrap { program, mounts }, _) => {
             // bwrap would make what is missing, through whatever link lies in the way.
-            ledger.furnish()?;
-            let record = ledger.file.as_fd();
+            run_state.furnish()?;
+            let record = run_state.file.as_fd();
             Child::Bubblewrap(Bwrap::start(
                 (program, mounts),
                 (launch.policy, setup),
@@ -128,12 +127,12 @@ pub fn start<'a>(
             )?)
         }
         (Viewing::Host, Some(redirect)) if is_proc_our_own() => {
-            let adopts = adopt_orphans().map_err(Stage::Supervise.failed())?;
-            let Some(init) = fork_into(0).map_err(Stage::Supervise.failed())? else {
+            let adopts = adopt_orphans().map_err(Phase::Supervise.failed())?;
+            let Some(init) = fork_into(0).map_err(Phase::Supervise.failed())? else {
                 drop(ends);
                 init::main(&brief, &lines, landlock::Builder::new(launch.policy, setup, redirect))
             };
-            move_to_another_core(init).map_err(Stage::Supervise.failed())?;
+            move_to_another_core(init).map_err(Phase::Supervise.failed())?;
             Child::Landlock { init, adopts }
         }
         (Viewing::Host, _) => return Err(Error::ForeignProc),

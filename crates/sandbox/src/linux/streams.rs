@@ -11,7 +11,7 @@ use rustix::net::getsockname;
 use rustix::stdio::{dup2_stderr, dup2_stdin, dup2_stdout};
 
 use super::places::{is_same_file, name_of, open_exact};
-use crate::error::Stage;
+use crate::error::Phase;
 use crate::sys::process::streams;
 use crate::{Error, Failure};
 
@@ -26,7 +26,7 @@ pub fn terminal() -> Option<RealPath> {
 
 pub fn refuse_folders() -> Result<(), Error> {
     for (stream, name) in streams().into_iter().zip(NAMES) {
-        if FileType::from_raw_mode(fs::fstat(stream).map_err(Stage::Supervise.failed())?.st_mode).is_dir() {
+        if FileType::from_raw_mode(fs::fstat(stream).map_err(Phase::Supervise.failed())?.st_mode).is_dir() {
             return Err(Error::FolderAsStream(name));
         }
     }
@@ -69,7 +69,7 @@ pub struct Exposed {
 pub fn exposed() -> Result<Vec<Exposed>, Failure> {
     let mut exposed = Vec::new();
     for (number, stream) in streams().into_iter().enumerate() {
-        let stat = fs::fstat(stream).map_err(Stage::Stream.failed())?;
+        let stat = fs::fstat(stream).map_err(Phase::Stream.failed())?;
         let kind = FileType::from_raw_mode(stat.st_mode);
         let is_null = kind.is_char_device() && fs::major(stat.st_rdev) == 1;
         if !(kind.is_file() && stat.st_nlink > 0 || is_null && stat.st_uid == 0) {
@@ -77,16 +77,16 @@ pub fn exposed() -> Result<Vec<Exposed>, Failure> {
         }
         // Someone more privileged may have opened it for the user, who has no right to change it.
         let is_users = stat.st_uid == rustix::process::geteuid().as_raw();
-        let flags = fs::fcntl_getfl(stream).map_err(Stage::Stream.failed())?;
+        let flags = fs::fcntl_getfl(stream).map_err(Phase::Stream.failed())?;
         if kind.is_file() && flags & OFlags::RWMODE != OFlags::RDONLY || is_null && !is_users {
             continue;
         }
-        let path = std::fs::read_link(name_of(stream)).map_err(Stage::Stream.failed())?;
+        let path = std::fs::read_link(name_of(stream)).map_err(Phase::Stream.failed())?;
         match find(&path, &stat) {
             // An enclosing run's twin has no path, and is read-only already.
             Err(_) if !is_users || is_on_read_only_mount(stream) => {}
             found => {
-                exposed.push(Exposed { number, place: found.map_err(Stage::Stream.failed_at(&path))?, path })
+                exposed.push(Exposed { number, place: found.map_err(Phase::Stream.failed_at(&path))?, path })
             }
         }
     }

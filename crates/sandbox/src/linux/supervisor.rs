@@ -11,17 +11,17 @@ use pinfold_store::Journal;
 use rustix::event::{PollFlags, Timespec};
 use rustix::process::{Pid, Resource, getrlimit, setrlimit};
 
-use super::channel::{Channel, Event, Last, Order, wait_for};
+use super::channel::{Answer, Channel, Event, Last, Order, Tell, wait_for};
 use super::init::Brief;
 use super::job_control::{Job, handled_signals};
 use super::native::Leases;
-use super::refusals::{Answer, Sink, Tell};
+use super::refusals::Sink;
 use super::start::{Child, Ends, start};
 use super::{Setup, control, dispatch, git, own_network, streams};
-use crate::error::Stage;
-use crate::ledger::Ledger;
+use crate::error::Phase;
 use crate::passages::Passages;
 use crate::plan::Means;
+use crate::run_state::RunState;
 use crate::sys::signal::SignalQueue;
 use crate::witness::Witness;
 use crate::{Ending, Error, Failure, Launch, Report, Service};
@@ -34,7 +34,7 @@ pub type ServiceThread = JoinHandle<io::Result<()>>;
 struct Supervisor<'a> {
     launch: &'a Launch<'a>,
     setup: &'a Setup,
-    ledger: Ledger<'a>,
+    run_state: RunState<'a>,
     job: Job,
     witness: Witness,
     /// Each ends when init has.
@@ -52,14 +52,14 @@ pub fn run(launch: &Launch<'_>) -> Result<Report, Error> {
     streams::refuse_folders()?;
     #[cfg(target_env = "gnu")]
     crate::sys::heap::tune_for_short_runs();
-    let (ledger, job) = (Ledger::open(launch)?, Job::observe());
-    let caller_mask = handled_signals().mask(libc::SIG_BLOCK).map_err(Stage::Supervise.failed())?;
+    let (run_state, job) = (RunState::open(launch)?, Job::observe());
+    let caller_mask = handled_signals().mask(libc::SIG_BLOCK).map_err(Phase::Supervise.failed())?;
     let brief = Brief::new(launch, setup.guards, job.grouping, &caller_mask);
     let (services, passages) = Default::default();
     let mut supervisor = Supervisor {
         launch,
         setup,
-        ledger,
+        run_state,
         job,
         witness: Witness::new(launch),
         services,
@@ -68,7 +68,7 @@ pub fn run(launch: &Launch<'_>) -> Result<Report, Error> {
     };
 
     let (started, caller_limit) = (Instant::now(), getrlimit(Resource::Nofile));
-    let (ending, unreaped) = match start(launch, setup, brief, &mut supervisor.ledger) {
+    let (ending, unreaped) = match start(launch, setup, brief, &mut supervisor.run_state) {
         Ok((child, ends)) => supervisor.see_out(child, ends),
         Err(error) => (Err(error), None),
     };
@@ -76,14 +76,14 @@ pub fn run(launch: &Launch<'_>) -> Result<Report, Error> {
     if ending.as_ref().is_err_and(|error| error.is_host_refusal() || error.is_for_lack_of_fuse()) {
         // The next try forks, and so needs this process as it was.
         supervisor.services.drain(..).for_each(|(_, thread)| drop(thread.join()));
-        setrlimit(Resource::Nofile, caller_limit).map_err(Stage::Supervise.failed())?;
-        caller_mask.mask(libc::SIG_SETMASK).map_err(Stage::Supervise.failed())?;
+        setrlimit(Resource::Nofile, caller_limit).map_err(Phase::Supervise.failed())?;
+        caller_mask.mask(libc::SIG_SETMASK).map_err(Phase::Supervise.failed())?;
     }
     let ended = supervisor.services.into_iter().filter(|(_, it)| supervisor.has_started && it.is_finished());
     let failed = ended.filter_map(|(service, thread)| Some((service, thread.join().ok()?.err()?)));
     let outages = failed.chain(supervisor.passages.close()).collect();
     let refused = supervisor.witness.close();
-    let settled = supervisor.ledger.close();
+    let settled = supervisor.run_state.close();
     // After init's last event, waiting for it is only waiting for the kernel to take the namespaces apart. That
     // would be a fifth of a short run, whose init is left for the system to reap.
     let reaped = unreaped.filter(|_| is_long).map_or(Ok(()), |child| child.reap());
@@ -117,9 +117,9 @@ impl Supervisor<'_> {
     }
 
     fn explain(&self, failure: Failure) -> Result<Ending, Error> {
-        match (failure.stage, &failure.path) {
-            (Stage::Execute, _) => Ok(Ending::NotStarted(failure.cause())),
-            (Stage::Landlock, Some(path)) => {
+        match (failure.phase, &failure.path) {
+            (Phase::Execute, _) => Ok(Ending::NotStarted(failure.cause())),
+            (Phase::Landlock, Some(path)) => {
                 let kind = mount_of(&self.launch.facts.mounts, path).map(|mount| &*mount.file_system);
                 let file_system = String::from_utf8_lossy(kind.unwrap_or_default()).into_owned();
                 Err(Error::FileSystem { path: path.clone(), file_system })
@@ -133,16 +133,16 @@ impl Supervisor<'_> {
         let (Ends { channel, services, dispatcher, sockets, control }, launch) = (ends, self.launch);
         let Some(init) = child.init() else { return Ok(None) };
         // Init gets on meanwhile. The steps come in the order in which it needs them.
-        self.ledger.furnish()?;
-        channel.send(&Order::Build).map_err(Stage::Supervise.failed())?;
+        self.run_state.furnish()?;
+        channel.send(&Order::Build).map_err(Phase::Supervise.failed())?;
         if let Some(line) = sockets {
             own_network::lay_passages(launch, line, &mut self.passages)?;
         }
         let journal =
-            (!launch.policy.git_scopes.is_empty()).then(|| self.ledger.file.journal()).transpose()?;
+            (!launch.policy.git_scopes.is_empty()).then(|| self.run_state.file.journal()).transpose()?;
         let sink =
-            &self.start_services(init, journal, services, dispatcher).map_err(Stage::Supervise.failed())?;
-        self.ledger.write_record()?;
+            &self.start_services(init, journal, services, dispatcher).map_err(Phase::Supervise.failed())?;
+        self.run_state.write_record()?;
         let supervised = (|| {
             self.job.catch_up(init)?;
             channel.send(&Order::Go)?;
@@ -153,7 +153,7 @@ impl Supervisor<'_> {
             let serve = || control::serve(launch, init, &control, sink.witness.clone());
             self.follow(&channel, sink, chores, (control.as_fd(), serve))
         })();
-        Ok(supervised.map_err(Stage::Supervise.failed())?)
+        Ok(supervised.map_err(Phase::Supervise.failed())?)
     }
 
     fn start_services(
@@ -215,7 +215,7 @@ impl Supervisor<'_> {
                         let on_refusal = move |refusal, client| sink.refuse_client(refusal, client);
                         self.passages.open(self.launch, Box::new(on_refusal))?;
                         self.launch.log_start();
-                        self.ledger.follow_logins()?;
+                        self.run_state.follow_logins()?;
                     }
                     Some(Event::Stopped { signal, number }) => job.on_stop(signal, number, channel)?,
                     Some(Event::Continued) => job.on_continue(),

@@ -11,7 +11,7 @@ use pinfold_policy::RealPath;
 use serde::{Deserialize, Serialize};
 
 use super::own_run;
-use crate::error::Stage;
+use crate::error::Phase;
 use crate::sys::inherited::inherit;
 use crate::sys::macos::{close_at_exec, execute};
 use crate::{Failure, Inherited, Launch};
@@ -50,8 +50,8 @@ impl Brief {
 
     fn prepare(&self) -> Reply {
         std::env::set_current_dir(&self.working_directory)
-            .map_err(Stage::Enter.failed_at(&self.working_directory))?;
-        close_the_rest_at_exec().map_err(Stage::Supervise.failed())
+            .map_err(Phase::Enter.failed_at(&self.working_directory))?;
+        close_the_rest_at_exec().map_err(Phase::Supervise.failed())
     }
 }
 
@@ -74,7 +74,7 @@ pub fn inner_stage(argument: Option<&OsString>) -> io::Result<()> {
     };
     let mut command = Command::new(program);
     let error = execute(command.args(arguments).env_clear().envs(brief.environment), brief.inherited);
-    reply(&Err(Stage::Execute.failed()(error)))
+    reply(&Err(Phase::Execute.failed()(error)))
 }
 
 /// The profile is asked when a file is opened, and not when a descriptor is used.

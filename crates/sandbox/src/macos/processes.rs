@@ -9,7 +9,7 @@ use rustix::process::{Pid, Signal, WaitOptions, getpid, kill_process, setsid, wa
 use rustix::stdio::{dup2_stderr, dup2_stdin, dup2_stdout};
 
 use crate::Error;
-use crate::error::Stage;
+use crate::error::Phase;
 use crate::seatbelt::sign;
 use crate::sys::macos::{all_processes, fork, may_look_up};
 
@@ -28,7 +28,7 @@ pub(crate) fn own_run() -> Option<u32> {
 pub(super) fn end_all(id: u32) -> Result<(), Error> {
     for _ in 0..MOST_SEARCHES {
         let mut has_found = false;
-        for process in all_processes().map_err(Stage::Supervise.failed())? {
+        for process in all_processes().map_err(Phase::Supervise.failed())? {
             if run_of(process) == Some(id) {
                 // If it is not gone, the next search finds it again.
                 let _ = kill_process(process, Signal::KILL);

@@ -15,9 +15,9 @@ use super::job::Job;
 use super::processes::{Keeper, end_all};
 use super::trace::read_denials;
 use super::viewpoint::Viewpoint;
-use crate::error::Stage;
-use crate::ledger::Ledger;
+use crate::error::Phase;
 use crate::passages::Passages;
+use crate::run_state::RunState;
 use crate::scratch::Scratch;
 use crate::seatbelt::Profile;
 use crate::witness::Witness;
@@ -31,14 +31,14 @@ pub fn run(launch: &Launch<'_>) -> Result<Report, Error> {
     let (Some(profile), Some(redirect)) = (launch.plan.profile(), &launch.plan.redirect) else {
         return Err(Error::OtherSystem(launch.policy.backend));
     };
-    let mut ledger = Ledger::open(launch)?;
-    let recorded = ledger.furnish().and_then(|()| ledger.write_record());
+    let mut run_state = RunState::open(launch)?;
+    let recorded = run_state.furnish().and_then(|()| run_state.write_record());
     let (mut passages, witness, started) = (Passages::default(), Witness::new(launch), Instant::now());
-    let ending = recorded
-        .map_err(Error::from)
-        .and_then(|()| supervise(launch, profile, &redirect.scratch, &mut passages, &mut ledger, &witness));
+    let ending = recorded.map_err(Error::from).and_then(|()| {
+        supervise(launch, profile, &redirect.scratch, &mut passages, &mut run_state, &witness)
+    });
     let outages = Vec::from_iter(passages.close());
-    let settled = ledger.close();
+    let settled = run_state.close();
     let traced = (launch.policy.traces && launch.command.is_some())
         .then(|| read_denials(launch, redirect.scratch.id, started.elapsed(), &witness));
     let untraced =
@@ -51,14 +51,14 @@ fn supervise(
     profile: &Profile,
     scratch: &Scratch,
     passages: &mut Passages,
-    ledger: &mut Ledger<'_>,
+    run_state: &mut RunState<'_>,
     witness: &Witness,
 ) -> Result<Ending, Error> {
-    let _keeper = Keeper::start(scratch.id).map_err(Stage::Supervise.failed())?;
+    let _keeper = Keeper::start(scratch.id).map_err(Phase::Supervise.failed())?;
     let socket =
-        UnixListener::bind(scratch.socket()).map_err(Stage::Supervise.failed_at(&scratch.socket()))?;
+        UnixListener::bind(scratch.socket()).map_err(Phase::Supervise.failed_at(&scratch.socket()))?;
     launch.say_preamble();
-    let mut job = Job::begin().map_err(Stage::Supervise.failed())?;
+    let mut job = Job::begin().map_err(Phase::Supervise.failed())?;
     let (command, line) = start(profile).map_err(Error::NoSandboxExec)?;
     let followed = (|| {
         control::serve(launch, socket, Viewpoint::new(launch), witness.clone())?;
@@ -69,7 +69,7 @@ fn supervise(
         };
         passages.open(launch, Box::new(on_refusal))?;
         launch.log_start();
-        ledger.follow_logins()?;
+        run_state.follow_logins()?;
         // Apart, since the terminal can stop the inner stage before it has answered.
         let brief = Brief::new(launch, scratch.id);
         let handover = std::thread::Builder::new().spawn(move || brief.hand_over(line))?;
@@ -77,10 +77,10 @@ fn supervise(
     })();
     let ended = end_all(scratch.id);
     job.end();
-    let (ending, handover) = followed.map_err(Stage::Supervise.failed())?;
+    let (ending, handover) = followed.map_err(Phase::Supervise.failed())?;
     ended?;
     match (handover.join().ok().flatten(), ending) {
-        (Some(Err(failure)), _) if failure.stage == Stage::Execute => Ok(Ending::NotStarted(failure.cause())),
+        (Some(Err(failure)), _) if failure.phase == Phase::Execute => Ok(Ending::NotStarted(failure.cause())),
         (Some(Err(failure)), _) => Err(failure.into()),
         // The user ended it as it started.
         (None, ending @ Ending::Killed { signal: libc::SIGINT | libc::SIGTERM | libc::SIGHUP, .. })

@@ -45,13 +45,9 @@ struct Rights {
 impl Rights {
     /// In a git dir, only the names that git needs are writable.
     fn of(grant: &Grant, policy: &Policy) -> Self {
-        let writes = grant.access == Access::Write && !is_scope(grant, policy);
+        let writes = grant.access == Access::Write && policy.scope_at(&grant.path).is_none();
         Self { reads: grant.access.shows_real_files(), writes }
     }
-}
-
-fn is_scope(grant: &Grant, policy: &Policy) -> bool {
-    policy.git_scopes.iter().any(|scope| scope.folder == grant.path)
 }
 
 /// Says only what differs from the grant around it.
@@ -59,7 +55,8 @@ fn rules_of(grant: &Grant, policy: &Policy, run: &Run<'_>) -> Vec<Option<Rule>> 
     let (own, outer) = (Rights::of(grant, policy), run.grants.enclosing(&grant.path));
     let (around, is_root) = (Rights::of(outer, policy), grant.path.is_root());
     // These two have opened single names, which may lie in this grant.
-    let restates = is_root || is_scope(outer, policy) || outer.access == Access::Private(Seed::Devices);
+    let restates =
+        is_root || policy.scope_at(&outer.path).is_some() || outer.access == Access::Private(Seed::Devices);
     let tree = || Filter::Tree(grant.path.clone());
     let mut rules = Vec::new();
     if restates || own.reads != around.reads {
@@ -73,7 +70,7 @@ fn rules_of(grant: &Grant, policy: &Policy, run: &Run<'_>) -> Vec<Option<Rule>> 
             rules.push(Rule::filtered(own.writes, operations, [Filter::UnixSocket(end, tree().into())]));
         }
     }
-    if is_scope(grant, policy) {
+    if policy.scope_at(&grant.path).is_some() {
         let is_ours = |names: &&WritableNames| run.grants.governing(&names.folder).path == grant.path;
         // One rule serves all submodules, since a compiled profile has a limit on its size.
         let mut alike: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();

@@ -52,8 +52,7 @@ pub(super) fn closed(policy: &Policy, proxy_port: Option<u16>) -> Section {
 
 /// A run that reaches no port has no server to verify. The keychain's services include a verifier in any case.
 pub(super) fn has_verifier(policy: &Policy) -> bool {
-    let Network { mode, host_servers, published, .. } = &policy.network;
-    *mode != Mode::Off || !host_servers.is_empty() || !published.is_empty() || policy.has_keychain
+    policy.network.mode != Mode::Off || policy.network.has_ports() || policy.has_keychain
 }
 
 /// A port is opened for one version of IP where it can be, since on the other it may be another program's.

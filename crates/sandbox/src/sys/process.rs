@@ -2,9 +2,10 @@
 
 use std::ffi::{CStr, CString};
 use std::io;
-use std::mem::MaybeUninit;
+use std::ops::Range;
 
 use libc::c_int;
+use memmap2::MmapMut;
 use rustix::process::Pid;
 
 use super::checked;
@@ -23,6 +24,8 @@ pub fn leads_session() -> bool {
 
 /// Forks into new namespaces. `None` in the child. The process must have one thread.
 pub fn fork_into(namespaces: c_int) -> io::Result<Option<Pid>> {
+    // That folder has two links, and one for each thread.
+    debug_assert!(rustix::fs::stat("/proc/self/task").map_or(true, |threads| threads.st_nlink <= 3));
     // SAFETY: with no stack given this is fork(2). The process has one thread, so the child inherits no held lock.
     let pid = checked(unsafe {
         libc::syscall(libc::SYS_clone, namespaces | libc::SIGCHLD, 0usize, 0usize, 0usize, 0usize)
@@ -40,15 +43,18 @@ pub fn spawn_sharing_memory(share_descriptors: bool, mut work: &mut dyn FnMut())
         unsafe { (*work.cast::<&mut dyn FnMut()>())() };
         exit(0)
     }
-    const STACK_WORDS: usize = 4096;
-    let mut stack = Box::<[u128]>::new_uninit_slice(STACK_WORDS);
-    let top: *mut MaybeUninit<u128> = stack.as_mut_ptr_range().end;
+    // Half of it is a guard, which is whole pages of any size.
+    const HALF: usize = 128 << 10;
+    let mut stack = MmapMut::map_anon(2 * HALF)?;
+    let Range { start: guard, end: top } = stack.as_mut_ptr_range();
+    // SAFETY: the range is the lower half of the mapping, to which no reference is made again.
+    checked(unsafe { libc::mprotect(guard.cast(), HALF, libc::PROT_NONE) })?;
     let flags = libc::CLONE_VM
         | libc::CLONE_VFORK
         | libc::SIGCHLD
         | if share_descriptors { libc::CLONE_FILES } else { 0 };
-    // SAFETY: the stack is aligned, and far larger than the few flat calls that callers make. CLONE_VFORK
-    // suspends this thread, so to any other the child is only this thread going on.
+    // SAFETY: the stack is aligned, and a child that outgrows it dies at the guard. CLONE_VFORK suspends this
+    // thread, so to any other the child is only this thread going on.
     let pid = checked(unsafe { libc::clone(enter, top.cast(), flags, (&raw mut work).cast()) })?;
     Pid::from_raw(pid).ok_or_else(|| io::ErrorKind::InvalidData.into())
 }

@@ -9,7 +9,7 @@ use pinfold_policy::RealPath;
 use rustix::fs::{self, CWD, Mode, OFlags};
 
 use crate::Failure;
-use crate::error::Stage;
+use crate::error::Phase;
 use crate::linux::mounts::{Mounts, Source, Step};
 use crate::linux::places::{in_memory, names_by_folder, open_exact};
 use crate::linux::streams::Exposed;
@@ -83,7 +83,7 @@ impl Arguments {
             if matches!(step.source, Source::Processes { .. }) {
                 self.fix_names(fixed_names)?;
             }
-            self.add_step(step, ground).map_err(Stage::Path.failed_at(&step.target))?;
+            self.add_step(step, ground).map_err(Phase::Path.failed_at(&step.target))?;
             // Each costs a reading of the mount table, and elsewhere Landlock refuses the writes.
             let mut grounds = std::iter::successors(step.ground, |ground| steps[*ground].ground);
             let is_exposed = grounds.any(|ground| steps[ground].source.is_writable());
@@ -153,7 +153,7 @@ impl Arguments {
             let twin = Path::new("/proc").join(number.to_string());
             self.with_file(
                 "--ro-bind-fd",
-                open_exact(CWD, folder).map_err(Stage::Path.failed_at(folder))?,
+                open_exact(CWD, folder).map_err(Phase::Path.failed_at(folder))?,
                 &twin,
             );
             for name in names {

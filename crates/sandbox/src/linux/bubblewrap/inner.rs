@@ -13,7 +13,7 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use serde::{Deserialize, Serialize};
 
 use super::arguments::twin_path;
-use crate::error::Stage;
+use crate::error::Phase;
 use crate::linux::init::{self, Brief, Lines};
 use crate::linux::job_control::handled_signals;
 use crate::linux::mounts::{Source, Step};
@@ -76,20 +76,20 @@ fn open_mount(target: &RealPath) -> Result<OwnedFd, Failure> {
         let place = open_exact(CWD, target)?;
         if is_mount_root(&place)? { Ok(place) } else { Err(Errno::STALE) }
     };
-    open().map_err(Stage::Path.failed_at(target))
+    open().map_err(Phase::Path.failed_at(target))
 }
 
 impl init::Builder for Builder<'_> {
     fn prepare(&mut self, lines: &Lines) -> Result<(), Failure> {
         for &number in &self.handover.twins {
             self.twins.extend(
-                streams::swap(number, open_mount(&twin_path(number))?).map_err(Stage::Stream.failed())?,
+                streams::swap(number, open_mount(&twin_path(number))?).map_err(Phase::Stream.failed())?,
             );
         }
         SocketAddrUnix::new(inside::SOCKET)
             .and_then(|address| net::bind(&lines.control, &address))
             .and_then(|()| net::listen(&lines.control, libc::SOMAXCONN))
-            .map_err(Stage::Path.failed_at(inside::SOCKET.as_ref()))
+            .map_err(Phase::Path.failed_at(inside::SOCKET.as_ref()))
     }
 
     fn finish(&mut self, _: &Lines) -> Result<OwnedFd, Failure> {
@@ -101,7 +101,7 @@ impl init::Builder for Builder<'_> {
             }
         }
         let mounts = mounts.iter().map(|(index, mount)| (*index, mount.as_fd(), &steps[*index].source));
-        ruleset::for_mounts(*landlock_abi, steps, mounts, homes).map_err(Stage::Landlock.failed())
+        ruleset::for_mounts(*landlock_abi, steps, mounts, homes).map_err(Phase::Landlock.failed())
     }
 
     fn end(&self) {

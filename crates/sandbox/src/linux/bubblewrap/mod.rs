@@ -24,7 +24,7 @@ use super::mounts::Mounts;
 use super::places::{in_memory, name_of};
 use super::{Setup, streams};
 use crate::Error;
-use crate::error::Stage;
+use crate::error::Phase;
 use crate::sys::process::{StringList, execute, spawn_sharing_memory, streams};
 
 /// `PATH` is never searched: it may lead into the project. The last two are NixOS's and Guix's.
@@ -84,7 +84,7 @@ impl<'a> Bwrap<'a> {
         (brief, lines): (Brief, Lines),
         record: BorrowedFd<'_>,
     ) -> Result<Self, Error> {
-        let limit = RaisedLimit::new().map_err(Stage::Supervise.failed())?;
+        let limit = RaisedLimit::new().map_err(Phase::Supervise.failed())?;
         let mut arguments = Arguments::new(setup.guards.network);
         let twins = arguments.add_plan(mounts, &policy.fixed_names, streams::exposed()?)?;
         let start = || {
@@ -110,7 +110,7 @@ impl<'a> Bwrap<'a> {
             let handover = arguments.pass(in_memory(&serde_json::to_vec(&handover)?)?.into());
             Self::spawn(program, arguments, Some(handover))
         };
-        Ok(start().map_err(Stage::Supervise.failed::<io::Error>())?)
+        Ok(start().map_err(Phase::Supervise.failed::<io::Error>())?)
     }
 
     /// With no handover, the inner stage just exits.

@@ -8,8 +8,8 @@ use rustix::io::Errno;
 use super::caller::{Caller, descriptor_in};
 use super::locate::locate;
 use super::{DONE, Outcome};
+use crate::linux::fault::Result;
 use crate::linux::places::{name_of, path_of};
-use crate::linux::refusals::Result;
 use crate::linux::run_files::Viewpoint;
 use crate::linux::seccomp::{At, Change};
 

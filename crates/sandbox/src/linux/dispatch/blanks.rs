@@ -5,8 +5,8 @@ use rustix::fs::{AtFlags, OFlags};
 
 use super::Outcome;
 use super::caller::Caller;
+use crate::linux::fault::Result;
 use crate::linux::places::in_memory;
-use crate::linux::refusals::Result;
 use crate::linux::seccomp::Call;
 
 pub(super) fn open(blanks: &[RealPath], call: Call, caller: &Caller<'_>) -> Result<Option<Outcome>> {

@@ -16,9 +16,10 @@ use super::caller::Caller;
 use super::held::{Destination, HeldFiles};
 use super::locate::locate;
 use super::{DONE, Outcome};
+use crate::linux::fault::{Fault, Result};
 use crate::linux::git::executor::{Executor, Writes};
 use crate::linux::places::in_memory;
-use crate::linux::refusals::{Fault, Result, Sink};
+use crate::linux::refusals::Sink;
 use crate::linux::run_files::Viewpoint;
 use crate::linux::seccomp::{At, Call, Change};
 

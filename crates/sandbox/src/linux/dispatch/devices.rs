@@ -12,8 +12,8 @@ use rustix::io::Errno;
 
 use super::caller::{Caller, descriptor_in};
 use super::{DONE, Outcome};
+use crate::linux::fault::Result;
 use crate::linux::places::{is_same_file, name_of, open_exact};
-use crate::linux::refusals::Result;
 use crate::linux::seccomp::{At, Call};
 
 const SHARED: &str = "/dev/shm";

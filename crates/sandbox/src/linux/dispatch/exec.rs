@@ -15,7 +15,7 @@ use super::Outcome;
 use super::caller::{Caller, link_to};
 use super::program::{Program, Version};
 use crate::Launch;
-use crate::linux::refusals::{Fault, Result};
+use crate::linux::fault::{Fault, Result};
 use crate::linux::run_files::{RunFiles, Viewpoint};
 use crate::linux::seccomp::At;
 

@@ -14,9 +14,9 @@ use rustix::io::Errno;
 
 use super::Outcome;
 use super::caller::Caller;
+use crate::linux::fault::Result;
 use crate::linux::git::executor::{Executor, MOST_CHECKED_BYTES};
 use crate::linux::places::is_same_file;
-use crate::linux::refusals::Result;
 use crate::linux::seccomp::WATCHED_DESCRIPTORS;
 
 /// No close is seen, so the oldest is forgotten. Writes to it then fail.

@@ -10,7 +10,7 @@ use rustix::net::{AddressFamily, SocketFlags, SocketType, socketpair};
 
 use super::caller::{Caller, socket_flags};
 use super::{DONE, Outcome};
-use crate::linux::refusals::Result;
+use crate::linux::fault::Result;
 
 pub(super) fn make(caller: &Caller<'_>, kind: i32, numbers: u64) -> Result<Outcome> {
     let flags = socket_flags(kind);

@@ -12,7 +12,7 @@ use rustix::io::Errno;
 
 use super::caller::Caller;
 use super::locate::{Located, locate};
-use crate::linux::run_files::{RunFiles, reopen};
+use crate::linux::run_files::{RunFiles, open_to_read};
 
 /// The kernel's own limit.
 const SHEBANG_BYTES: usize = 256;
@@ -50,7 +50,7 @@ impl Program {
     /// The words of its `#!` line.
     pub fn interpreter(&self) -> io::Result<Vec<String>> {
         let mut start = [0; SHEBANG_BYTES];
-        let length = if self.is_executable() { reopen(&self.place)?.read(&mut start)? } else { 0 };
+        let length = if self.is_executable() { open_to_read(&self.place)?.read(&mut start)? } else { 0 };
         let line = start[..length].strip_prefix(b"#!").unwrap_or_default();
         let line = OsStr::from_bytes(line.split(|byte| *byte == b'\n').next().unwrap_or_default());
         Ok(line.to_string_lossy().split_whitespace().map(String::from).collect())
@@ -60,7 +60,7 @@ impl Program {
     pub fn is_same_as(&self, other: &Self) -> bool {
         let (ours, theirs) = (&self.stat, &other.stat);
         let has_same_bytes = || -> io::Result<bool> {
-            let mut files = [reopen(&self.place)?, reopen(&other.place)?];
+            let mut files = [open_to_read(&self.place)?, open_to_read(&other.place)?];
             loop {
                 let mut pieces = [Vec::new(), Vec::new()];
                 for (file, piece) in files.iter_mut().zip(&mut pieces) {

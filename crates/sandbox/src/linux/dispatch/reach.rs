@@ -5,8 +5,8 @@ use rustix::process::Pid;
 
 use super::caller::Caller;
 use super::{DONE, Outcome};
+use crate::linux::fault::Result;
 use crate::linux::processes::{Process, descendants, process_of};
-use crate::linux::refusals::Result;
 use crate::sys::signal::{self, Target};
 
 /// 0 is the caller itself, or nobody. A negative number is a group, which may reach outside.

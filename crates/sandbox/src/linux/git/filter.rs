@@ -16,7 +16,7 @@ use rustix::process::{getegid, geteuid};
 use super::executor::{Executor, MOST_CHECKED_BYTES, Writes, reopen};
 use super::handles::{Handle, Handles};
 use super::nodes::Nodes;
-use crate::linux::refusals::Result;
+use crate::linux::fault::Result;
 
 /// Every use of a file's path looks it up afresh, so this bounds only how old `fstat` may be.
 const ATTRIBUTES_LAST: Duration = Duration::from_secs(1);

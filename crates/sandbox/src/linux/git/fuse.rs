@@ -19,7 +19,8 @@ use rustix::io::Errno;
 use super::executor::Executor;
 use super::filter::{Entry, Filter};
 use crate::linux::channel::wait_for;
-use crate::linux::refusals::{Fault, Result, Sink};
+use crate::linux::fault::{Fault, Result};
+use crate::linux::refusals::Sink;
 
 const UNKNOWN_INODE: INodeNo = INodeNo(u32::MAX as u64);
 /// Git's next request nearly always comes within this time.

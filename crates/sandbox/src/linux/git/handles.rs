@@ -11,7 +11,7 @@ use rustix::fs::{Dir, FileType};
 use rustix::io::Errno;
 
 use super::executor::Writes;
-use crate::linux::refusals::Result;
+use crate::linux::fault::Result;
 
 pub struct Handle {
     pub node: u64,

@@ -13,7 +13,7 @@ use rustix::thread::set_no_new_privs;
 
 use super::{Brief, Lines};
 use crate::Failure;
-use crate::error::Stage;
+use crate::error::Phase;
 use crate::linux::job_control::{Grouping, missed_signals};
 use crate::linux::{drop_capabilities, seccomp};
 use crate::sys::confine::{close_the_rest_at_exec, drop_bounding_set, install_filter, landlock_restrict};
@@ -111,7 +111,7 @@ impl Callers {
 /// Starts the command, confined. With no command, the process confines itself and exits.
 pub fn spawn(brief: &Brief, lines: &Lines, ruleset: OwnedFd, callers: &Callers) -> Result<Pid, Failure> {
     let program = brief.command.as_ref().map(|words| Program::new(words, &brief.environment)).transpose();
-    let program = program.map_err(Stage::Execute.failed())?;
+    let program = program.map_err(Phase::Execute.failed())?;
     let (filter, mask) = (seccomp::filter(&brief.guards), SignalSet::of(brief.blocked.iter().copied()));
     // If it fails there is nowhere to say so.
     drop(io::stderr().write_all(brief.preamble.as_bytes()));
@@ -119,37 +119,37 @@ pub fn spawn(brief: &Brief, lines: &Lines, ruleset: OwnedFd, callers: &Callers) 
     let missed = missed_signals(brief.grouping);
     let pid = spawn_sharing_memory(false, &mut || {
         result = (|| {
-            join_job(brief.grouping).map_err(Stage::Supervise.failed())?;
-            give_up_privilege().map_err(Stage::Supervise.failed())?;
+            join_job(brief.grouping).map_err(Phase::Supervise.failed())?;
+            give_up_privilege().map_err(Phase::Supervise.failed())?;
             // No PID namespace ends it with init.
             if brief.guards.shares_host {
                 process::set_parent_process_death_signal(Some(Signal::KILL))
-                    .map_err(Stage::Supervise.failed())?;
+                    .map_err(Phase::Supervise.failed())?;
             }
             let folder = &brief.working_directory;
-            process::chdir(&**folder).map_err(Stage::Enter.failed_at(folder))?;
-            close_the_rest_at_exec().map_err(Stage::Supervise.failed())?;
-            landlock_restrict(&ruleset).map_err(Stage::Landlock.failed())?;
+            process::chdir(&**folder).map_err(Phase::Enter.failed_at(folder))?;
+            close_the_rest_at_exec().map_err(Phase::Supervise.failed())?;
+            landlock_restrict(&ruleset).map_err(Phase::Landlock.failed())?;
             if let Some(project) = brief.writable_project.as_ref().filter(|project| is_denied(project)) {
-                return Err(Stage::Landlock.failed_at(project)(Errno::ACCESS));
+                return Err(Phase::Landlock.failed_at(project)(Errno::ACCESS));
             }
-            let listener = install_filter(&filter, brief.guards.listens).map_err(Stage::Seccomp.failed())?;
+            let listener = install_filter(&filter, brief.guards.listens).map_err(Phase::Seccomp.failed())?;
             // Ours closes here, so that an exec fails, and does not hang, once the supervisor has gone.
             if let Some((listener, line)) = listener.zip(lines.dispatcher.as_ref()) {
-                line.send_with(&(), listener.as_fd()).map_err(Stage::Supervise.failed())?;
+                line.send_with(&(), listener.as_fd()).map_err(Phase::Supervise.failed())?;
             }
             // The caller's limit may leave no number for the listener.
-            callers.restore().map_err(Stage::Supervise.failed())?;
+            callers.restore().map_err(Phase::Supervise.failed())?;
             brief.inherited.restore();
             // Init is suspended until the exec, and could not report a stop before it.
             signal::disarm_until_exec(libc::SIGTSTP);
-            mask.mask(libc::SIG_SETMASK).map_err(Stage::Supervise.failed())?;
-            program.as_ref().map_or(Ok(()), |program| Err(Stage::Execute.failed()(program.execute())))
+            mask.mask(libc::SIG_SETMASK).map_err(Phase::Supervise.failed())?;
+            program.as_ref().map_or(Ok(()), |program| Err(Phase::Execute.failed()(program.execute())))
         })();
     });
-    let pid = result.and(pid.map_err(Stage::Supervise.failed()))?;
+    let pid = result.and(pid.map_err(Phase::Supervise.failed()))?;
     for signal in missed {
-        signal::send(Target::Process(pid), signal).map_err(Stage::Supervise.failed())?;
+        signal::send(Target::Process(pid), signal).map_err(Phase::Supervise.failed())?;
     }
     Ok(pid)
 }

@@ -3,7 +3,7 @@
 //! It stays outside Landlock, which keeps the command from tracing it or reading its memory.
 
 mod command;
-mod herald;
+mod teller;
 
 use std::ffi::OsString;
 use std::io;
@@ -16,14 +16,13 @@ use rustix::fs::{self, Mode, OFlags};
 use rustix::process::{self, Pid, WaitOptions};
 use serde::{Deserialize, Serialize};
 
-use self::herald::Herald;
-use super::channel::{Channel, Event, Last, Order, wait_for};
+use self::teller::Teller;
+use super::channel::{Answer, Channel, Event, Last, Order, Tell, wait_for};
 use super::job_control::{Grouping, is_from_terminal};
 use super::processes::{EVERY_CHILD, end_descendants};
-use super::refusals::{Answer, Tell};
 use super::seccomp::Guards;
 use super::{own_network, streams};
-use crate::error::Stage as At;
+use crate::error::Phase;
 use crate::sys::process::exit;
 use crate::sys::signal::{self, SignalQueue, SignalSet, Target};
 use crate::{Failure, Inherited, Launch};
@@ -126,21 +125,21 @@ fn set_up_and_follow(
     lines: &Lines,
     builder: &mut dyn Builder,
 ) -> Result<Option<Last>, Failure> {
-    let callers = command::Callers::set_aside().map_err(At::Supervise.failed())?;
+    let callers = command::Callers::set_aside().map_err(Phase::Supervise.failed())?;
     if brief.guards.network {
         builder.raise_loopback()?;
     }
     if let Some(line) = &lines.sockets {
         let supply = |door: &SocketAddr| own_network::supply(line, door.ip());
-        brief.doors.iter().try_for_each(supply).map_err(At::Supervise.failed())?;
+        brief.doors.iter().try_for_each(supply).map_err(Phase::Supervise.failed())?;
     }
     builder.prepare(lines)?;
-    let next_order = || lines.channel.receive().map_err(At::Supervise.failed());
+    let next_order = || lines.channel.receive().map_err(Phase::Supervise.failed());
     let Some(Order::Build) = next_order()? else { return Ok(None) };
     let ruleset = builder.finish(lines)?;
     let Some(Order::Go) = next_order()? else { return Ok(None) };
     let command = command::spawn(brief, lines, ruleset, &callers)?;
-    lines.channel.send(&Event::Started).map_err(At::Supervise.failed())?;
+    lines.channel.send(&Event::Started).map_err(Phase::Supervise.failed())?;
     follow(lines, brief.grouping, command, builder)
 }
 
@@ -150,10 +149,10 @@ fn follow(
     command: Pid,
     builder: &mut dyn Builder,
 ) -> Result<Option<Last>, Failure> {
-    let failed = || At::Supervise.failed::<io::Error>();
+    let failed = || Phase::Supervise.failed::<io::Error>();
     let (children, mount_table) = take_post(grouping, builder.has_covers()).map_err(failed())?;
     let timeout = mount_table.is_some().then_some(&COVER_INTERVAL);
-    let (mut herald, mut changes) = (Herald::default(), 0);
+    let (mut teller, mut changes) = (Teller::default(), 0);
     let mut sockets = lines.sockets.as_ref();
     loop {
         let mount_changes = mount_table.as_ref().map_or(children.as_fd(), AsFd::as_fd);
@@ -180,7 +179,7 @@ fn follow(
         }
         if has_tell {
             match lines.services.receive().map_err(failed())? {
-                Some(tell) => herald.announce(&tell, &lines.services),
+                Some(tell) => teller.tell(&tell, &lines.services),
                 None => return Ok(None),
             }
         }

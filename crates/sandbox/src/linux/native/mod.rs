@@ -15,12 +15,12 @@ use rustix::process::{Gid, Uid, getegid, geteuid};
 use self::layers::{Lease, Litter};
 use self::stage::{READ_ONLY, Stage, clone_tree};
 use self::view::View;
+use super::channel::Answer;
 use super::init::{self, Lines};
 use super::mounts::{Mounts, Source};
-use super::refusals::Answer;
 use super::streams::{self, Exposed, Twin};
 use super::{Setup, ruleset};
-use crate::error::Stage as At;
+use crate::error::Phase;
 use crate::sys::mount::set_flags;
 use crate::sys::network::raise_loopback;
 use crate::{Error, Failure};
@@ -69,38 +69,38 @@ impl<'a> Builder<'a> {
 
 impl init::Builder for Builder<'_> {
     fn raise_loopback(&self) -> Result<(), Failure> {
-        raise_loopback().map_err(At::Namespaces.failed())
+        raise_loopback().map_err(Phase::Namespaces.failed())
     }
 
     fn prepare(&mut self, lines: &Lines) -> Result<(), Failure> {
-        map_ids(self.ids).map_err(At::Namespaces.failed())?;
+        map_ids(self.ids).map_err(Phase::Namespaces.failed())?;
         for stream in streams::exposed()? {
-            self.twins.extend(twin(&stream).map_err(At::Stream.failed_at(&stream.path))?);
+            self.twins.extend(twin(&stream).map_err(Phase::Stream.failed_at(&stream.path))?);
         }
-        let mut stage = Stage::new().map_err(At::Mounts.failed())?;
+        let mut stage = Stage::new().map_err(Phase::Mounts.failed())?;
         // These come first, so that the supervisor starts to serve them while the rest is mounted.
         for step in &self.mounts.steps {
             let Source::Filtered(scope) = step.source else { continue };
-            let device = stage.add_filter(scope).map_err(At::Filter.failed())?;
+            let device = stage.add_filter(scope).map_err(Phase::Filter.failed())?;
             let sent = lines.services.send_with(&Answer::Device(scope), device.as_fd());
-            sent.map_err(At::Supervise.failed())?;
+            sent.map_err(Phase::Supervise.failed())?;
         }
         // A layer that cannot be mounted, as on NFS, leaves each of its folders to its fallback.
         let overlays = self.leases.0.iter_mut().map(|lease| lease.as_mut()?.overlay().ok()).collect();
-        stage.put_up(&self.mounts.layers, overlays).map_err(At::Mounts.failed())?;
+        stage.put_up(&self.mounts.layers, overlays).map_err(Phase::Mounts.failed())?;
         self.view = Some(View::gather(self.mounts, stage)?);
         Ok(())
     }
 
     fn finish(&mut self, lines: &Lines) -> Result<OwnedFd, Failure> {
-        let view = self.view.as_mut().ok_or(io::ErrorKind::NotFound).map_err(At::Supervise.failed())?;
+        let view = self.view.as_mut().ok_or(io::ErrorKind::NotFound).map_err(Phase::Supervise.failed())?;
         view.assemble(self.policy, lines.control.as_fd())?;
         for (layer, lease) in self.leases.0.iter().enumerate() {
             let published = lease.iter().try_for_each(|lease| lease.publish(view.stage.has_layer(layer)));
-            published.map_err(At::Supervise.failed())?;
+            published.map_err(Phase::Supervise.failed())?;
         }
         ruleset::for_mounts(self.landlock_abi, &self.mounts.steps, view.mounts(), &self.policy.homes)
-            .map_err(At::Landlock.failed())
+            .map_err(Phase::Landlock.failed())
     }
 
     fn has_covers(&self) -> bool {

@@ -14,7 +14,7 @@ use rustix::process::{fchdir, pivot_root};
 
 use super::stage::{NO_SETUID_OR_DEVICES, READ_ONLY, Stage, attach, clone_tree, create_file};
 use crate::Failure;
-use crate::error::Stage as At;
+use crate::error::Phase;
 use crate::linux::mounts::{Mounts, Source, Step};
 use crate::linux::places::{is_mount_root, names_by_folder, open_exact};
 use crate::sys::mount::{freeze, set_flags};
@@ -44,8 +44,8 @@ impl<'p> View<'p> {
                 false => stage.supply(step, &step.source),
             };
             mounts.push(supplied.map_err(|error| match step.source {
-                Source::Processes { .. } => At::Proc.failed()(error),
-                _ => At::Path.failed_at(&step.target)(error),
+                Source::Processes { .. } => Phase::Proc.failed()(error),
+                _ => Phase::Path.failed_at(&step.target)(error),
             })?);
         }
         Ok(Self { plan, stage, mounts })
@@ -53,33 +53,33 @@ impl<'p> View<'p> {
 
     /// Afterwards the working directory is the stage, which is how other runs find the layers on it.
     pub fn assemble(&mut self, policy: &Policy, control: BorrowedFd<'_>) -> Result<(), Failure> {
-        self.prepare_root().map_err(At::Mounts.failed())?;
+        self.prepare_root().map_err(Phase::Mounts.failed())?;
         for (index, step) in self.plan.steps.iter().enumerate() {
-            self.place(index, control).map_err(At::Path.failed_at(&step.target))?;
+            self.place(index, control).map_err(Phase::Path.failed_at(&step.target))?;
         }
         for (mount, source) in self.mounts.iter().flatten() {
             if matches!(source, Source::Empty | Source::Unreadable { .. }) {
-                freeze(mount).map_err(At::Mounts.failed())?;
+                freeze(mount).map_err(Phase::Mounts.failed())?;
             }
         }
-        self.enter_root().map_err(At::Mounts.failed())?;
+        self.enter_root().map_err(Phase::Mounts.failed())?;
         for (folder, names) in names_by_folder(&policy.fixed_names) {
             let fixed = open_exact(CWD, folder).map_err(io::Error::from);
             let fixed = fixed.and_then(|place| self.stage.fix_names(place, &names));
-            fixed.map_err(At::Path.failed_at(&folder.join(names[0])))?;
+            fixed.map_err(Phase::Path.failed_at(&folder.join(names[0])))?;
         }
         for (index, mount, source) in self.mounts() {
             let Source::Filtered(scope) = source else { continue };
             // Until the kernel has asked, it takes the root for a stranger's, in which nothing may be changed.
-            fs::fstat(mount).map_err(At::Path.failed_at(&self.plan.steps[index].target))?;
+            fs::fstat(mount).map_err(Phase::Path.failed_at(&self.plan.steps[index].target))?;
             for (number, (pointer, _)) in policy.git_scopes[*scope].pointers.iter().enumerate() {
                 let served = open_exact(mount, &pointer_name(number)).and_then(clone_tree);
                 served
                     .and_then(|served| attach(served, open_exact(CWD, pointer)?, ""))
-                    .map_err(At::Path.failed_at(pointer))?;
+                    .map_err(Phase::Path.failed_at(pointer))?;
             }
         }
-        fchdir(&self.stage).map_err(At::Mounts.failed())
+        fchdir(&self.stage).map_err(Phase::Mounts.failed())
     }
 
     fn root(&self) -> io::Result<BorrowedFd<'_>> {
@@ -177,7 +177,7 @@ impl<'p> View<'p> {
             match cover() {
                 // It was replaced once more meanwhile, and the next look finds that.
                 Err::<_, io::Error>(error) if error.kind() == io::ErrorKind::NotFound => {}
-                other => other.map_err(At::Cover.failed_at(&step.target))?,
+                other => other.map_err(Phase::Cover.failed_at(&step.target))?,
             }
         }
         Ok(())

@@ -11,7 +11,7 @@ use pinfold_policy::git::{Content, GitOp, Objection, StandIn, permitted_mode};
 use rustix::fs::{OFlags, RenameFlags};
 
 use super::{Executor, MOST_CHECKED_BYTES, reopen};
-use crate::linux::refusals::{Fault, Result};
+use crate::linux::fault::{Fault, Result};
 
 impl Executor {
     pub fn read(&self, path: &Path, place: &File, kind: Content) -> Result<Vec<u8>> {

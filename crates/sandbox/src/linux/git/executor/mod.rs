@@ -19,8 +19,8 @@ use pinfold_store::{Identity, Journal, Note};
 use rustix::fs::{self, Access, AtFlags, Mode, OFlags, RenameFlags, ResolveFlags, Timespec, Timestamps};
 use rustix::io::Errno;
 
+use crate::linux::fault::{Fault, Result};
 use crate::linux::places::{in_memory, name_of};
-use crate::linux::refusals::{Fault, Result};
 use crate::machine::Files;
 use crate::sys::map::map_index;
 
@@ -58,13 +58,14 @@ pub fn reopen(place: &File, flags: OFlags) -> Result<File> {
     Ok(fs::open(name_of(place), flags | OFlags::CLOEXEC, Mode::empty())?.into())
 }
 
-fn open_exact(path: &Path) -> rustix::io::Result<File> {
+/// A link at the end of `path` is opened itself, and one on the way is an error.
+fn open_unfollowed(path: &Path) -> rustix::io::Result<File> {
     fs::openat2(fs::CWD, path, OFlags::PATH | PLAIN, Mode::empty(), ResolveFlags::NO_SYMLINKS).map(File::from)
 }
 
 impl Executor {
     pub fn new(folder: &RealPath, guard: Guard<Files>, journal: Arc<Mutex<Journal>>) -> io::Result<Self> {
-        let root = open_exact(folder)?;
+        let root = open_unfollowed(folder)?;
         Ok(Self {
             root,
             folder: folder.clone(),
@@ -96,7 +97,7 @@ impl Executor {
             None => self.place(path),
             Some(StandIn::Absent) => Err(Errno::NOENT.into()),
             Some(StandIn::Text(text)) => Ok(in_memory(&text)?),
-            Some(StandIn::Pointer(file)) => Ok(open_exact(&file)?),
+            Some(StandIn::Pointer(file)) => Ok(open_unfollowed(&file)?),
         }
     }
 

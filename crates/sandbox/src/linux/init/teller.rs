@@ -8,21 +8,20 @@ use rustix::fs::fstat;
 use rustix::process::{PidfdFlags, Signal, pidfd_open, pidfd_send_signal};
 use rustix::termios::{LocalModes, tcgetattr};
 
-use crate::linux::channel::Channel;
+use crate::linux::channel::{Answer, Channel, Hearer, Tell};
 use crate::linux::places::is_same_file;
 use crate::linux::processes::take_descriptor;
-use crate::linux::refusals::{Answer, Hearer, Tell};
 use crate::sys::process::{exit, fork_into};
 
 #[derive(Default)]
-pub struct Herald {
+pub struct Teller {
     /// The last child that was sent.
     child: Option<OwnedFd>,
 }
 
-impl Herald {
+impl Teller {
     /// A child does it, since the command can make the write block, and init must stay free to end the run.
-    pub fn announce(&mut self, tell: &Tell, line: &Channel<Answer, Tell>) {
+    pub fn tell(&mut self, tell: &Tell, line: &Channel<Answer, Tell>) {
         if let Some(child) = self.child.take() {
             // It has nearly always ended.
             let _ = pidfd_send_signal(child, Signal::KILL);

@@ -8,10 +8,10 @@ use pinfold_policy::{Access, Origin, Response, Watch};
 use pinfold_store::{Error, News, Occasion, OpenRecord, ProjectLock, Record, create_private_folder};
 
 use crate::Launch;
-use crate::logins::Courier;
+use crate::login_follower::LoginFollower;
 use crate::settle::{Finding, Settled, baseline, settle};
 
-pub(crate) struct Ledger<'a> {
+pub(crate) struct RunState<'a> {
     launch: &'a Launch<'a>,
     lock: ProjectLock,
     /// Whoever ends the run's processes must keep it open until then.
@@ -19,10 +19,10 @@ pub(crate) struct Ledger<'a> {
     record: Option<Record>,
     /// `None` until the private home is furnished.
     news: Option<Vec<News>>,
-    courier: Option<Courier>,
+    follower: Option<LoginFollower>,
 }
 
-impl<'a> Ledger<'a> {
+impl<'a> RunState<'a> {
     pub fn open(launch: &'a Launch<'a>) -> Result<Self, Error> {
         let lock = launch.plan.state.lock_for_run()?;
         let folders = launch.policy.folders_to_claim.iter().map(|folder| &**folder);
@@ -31,7 +31,14 @@ impl<'a> Ledger<'a> {
                 create_private_folder(folder)?;
             }
         }
-        Ok(Self { launch, lock, file: launch.store.begin_record()?, record: None, news: None, courier: None })
+        Ok(Self {
+            launch,
+            lock,
+            file: launch.store.begin_record()?,
+            record: None,
+            news: None,
+            follower: None,
+        })
     }
 
     /// Makes all that the command's view is built on. Doing it again does nothing.
@@ -62,7 +69,7 @@ impl<'a> Ledger<'a> {
         let has_logins =
             |exchange: &&Exchange| command.is_some() && exchange.files.iter().any(SharedFile::is_login);
         if let Some(exchange) = policy.exchange().filter(has_logins) {
-            self.courier = Some(Courier::start(plan.state.clone(), exchange.clone())?);
+            self.follower = Some(LoginFollower::start(plan.state.clone(), exchange.clone())?);
         }
         Ok(())
     }
@@ -91,7 +98,7 @@ impl<'a> Ledger<'a> {
 
     /// No process of the command's may be left.
     pub fn close(self) -> Settled {
-        let news = self.news.into_iter().chain(self.courier.map(Courier::finish)).flatten();
+        let news = self.news.into_iter().chain(self.follower.map(LoginFollower::finish)).flatten();
         let mut settled = settle(self.launch.store, self.file, self.record.as_ref());
         for finding in news.map(Finding::News) {
             if !settled.findings.contains(&finding) {

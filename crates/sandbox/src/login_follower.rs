@@ -10,12 +10,12 @@ use pinfold_store::{News, Occasion, ProjectState};
 
 const PAUSE: Duration = Duration::from_millis(100);
 
-pub(crate) struct Courier {
+pub(crate) struct LoginFollower {
     stop: Sender<()>,
     thread: JoinHandle<Vec<News>>,
 }
 
-impl Courier {
+impl LoginFollower {
     pub fn start(state: ProjectState, exchange: Exchange) -> io::Result<Self> {
         let (stop, stopped) = mpsc::channel();
         let thread = std::thread::Builder::new().spawn(move || {
