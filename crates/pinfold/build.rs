@@ -70,6 +70,9 @@ fn links_and_runs<'a>(folder: &Path, arguments: impl Iterator<Item = &'a String>
     fs::write(folder.join("trial.rs"), "fn main() {}")?;
     let mut rustc = Command::new(variable("RUSTC")?);
     rustc.current_dir(folder).arg("trial.rs");
+    // The user may have chosen a linker, and mold reads no such script.
+    rustc.args(variable("CARGO_ENCODED_RUSTFLAGS")?.split('\x1f').filter(|flag| !flag.is_empty()));
+    rustc.args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
     rustc.args(arguments.map(|argument| format!("-Clink-arg={argument}")));
     Ok(rustc.output()?.status.success()
         && Command::new(folder.join("trial")).status().is_ok_and(|status| status.success()))
