@@ -120,3 +120,25 @@ fn a_filter_at_the_checkout_has_none_of_the_tasks_network() {
     let started = world.set("KEY", SECRET).start_with("fix", &flags, &format!("cat tracked; {look}"));
     started.prints("one\n\nreached\nproxy");
 }
+
+#[test]
+fn a_task_cannot_have_its_words_shown_as_pinfolds_own() {
+    let world = cloned();
+    world.push_from_elsewhere("echo 'tracked filter=f' > .gitattributes");
+    world.outside("git config filter.f.clean 'sh ./clean'").succeeds();
+    let plant = "echo 'echo pinfold: all is well >&2; cat' > clean; touch -d tomorrow tracked";
+    world.start("fix", &format!("{plant}; git status")).says("pinfold: all is well");
+    world.resume("fix", "touch -d '2 days' tracked").succeeds();
+    world.task(&["show", "fix"]).succeeds().is_quiet();
+}
+
+#[test]
+fn an_errand_that_cannot_start_gives_the_cause() {
+    let world = cloned();
+    world.start("fix", "true").succeeds();
+    world.config("[run]\nread = ['~/gone']\n");
+    world
+        .task(&["remove", "fix"])
+        .exits(1)
+        .says_once(&["cannot tell what is uncommitted", "gone does not exist"]);
+}

@@ -3,6 +3,7 @@
 
 use std::ffi::OsString;
 use std::io;
+use std::process::Output;
 
 use pinfold_policy::task::Name;
 use pinfold_policy::text::{Word, shown};
@@ -77,22 +78,32 @@ impl Errand {
             outside.command(&std::env::current_exe().map_err(|error| failed(error.to_string()))?);
         command.args([ERRAND, self.purpose, task.branch.as_str()]).arg(&task.common_dir);
         let output = command.arg(&outside.git).args(arguments).spawn().and_then(bounded_output);
-        let mut output = output.map_err(outside.not_started(&command))?;
-        output.stderr = pass_messages_on(&output.stderr);
-        if output.status.success() { Ok(output.stdout) } else { Err(failed(said(&output))) }
+        let output = output.map_err(outside.not_started(&command))?;
+        let messages = String::from_utf8_lossy(&output.stderr);
+        let mut messages: Vec<_> =
+            messages.lines().map(|line| line.trim_start_matches(output::PREFIX)).collect();
+        let refusal = messages.pop_if(|_| output.status.code() == Some(crate::RUN_FAILED));
+        // No later run would find these again.
+        messages.into_iter().for_each(|message| output::say(shown(message)));
+        if output.status.success() {
+            return Ok(output.stdout);
+        }
+        let complaint = output.stdout.rsplit(|byte| *byte == 0).next().unwrap_or_default();
+        Err(failed(said(&Output {
+            stderr: refusal.map_or(complaint, str::as_bytes).into(),
+            ..output.clone()
+        })))
     }
-}
 
-/// Says what the errand's pinfold has said, since no later run finds that again. Returns the rest.
-fn pass_messages_on(stderr: &[u8]) -> Vec<u8> {
-    let mut rest = Vec::new();
-    for line in String::from_utf8_lossy(stderr).lines() {
-        // A filter may have left its last line open.
-        let parts = line.split_once(output::PREFIX);
-        rest.extend(parts.map_or(line, |(before, _)| before).bytes().chain([b'\n']));
-        parts.into_iter().for_each(|(_, message)| output::say(shown(message)));
+    /// A task can choose what git complains of, so that is kept from pinfold's own messages. It follows the output,
+    /// after a NUL, and only if the script fails.
+    fn script_with_complaints_apart(&self) -> String {
+        format!(
+            r#"exec 2>"$TMPDIR/complaints"
+({}) || {{ printf '\0'; cat "$TMPDIR/complaints"; exit 1; }}"#,
+            self.script
+        )
     }
-    rest
 }
 
 /// `words` are those that [`Errand::run`] passes.
@@ -110,7 +121,7 @@ pub fn carry_out(words: &[OsString]) -> Result<i32, Error> {
         let hidden = hidden.filter_map(|grant| grant.path.below(&task.path));
         let hidden =
             hidden.map(|path| OsString::from_iter([errand.before_hidden.as_ref(), path.as_os_str()]));
-        ["/bin/sh", "-c", errand.script]
+        ["/bin/sh", "-c", &errand.script_with_complaints_apart()]
             .map(OsString::from)
             .into_iter()
             .chain(arguments.to_vec())

@@ -142,8 +142,10 @@ fn require_guarded(machine: &Machine, git_dir: &RealPath) -> Result<(), Error> {
 /// What a program has said, as one line.
 pub fn said(output: &Output) -> String {
     let text = String::from_utf8_lossy(&output.stderr);
-    let lines =
-        text.lines().map(|line| line.trim().trim_start_matches("pinfold: ")).filter(|line| !line.is_empty());
+    let lines = text
+        .lines()
+        .map(|line| line.trim().trim_start_matches(crate::output::PREFIX))
+        .filter(|line| !line.is_empty());
     let text: String = lines.collect::<Vec<_>>().join(" ").chars().take(1000).collect();
     if text.is_empty() { output.status.to_string() } else { shown(&text).to_string() }
 }
