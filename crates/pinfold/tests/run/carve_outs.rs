@@ -39,6 +39,21 @@ fn git_cannot_commit_the_loss_of_what_is_hidden() {
 }
 
 #[test]
+fn nor_that_of_what_lies_beside_a_grant_in_a_hidden_folder() {
+    let world = World::with_repository();
+    world.write_each(&["keys/a", "keys/old/b", "keys/new/c"], SECRET);
+    world.write("keys/new/public", "public");
+    world.outside("git add . && git commit -qm secrets").succeeds();
+    let backends = if cfg!(feature = "bubblewrap") { &["native", "bubblewrap"][..] } else { &["native"] };
+    for backend in backends {
+        let flags = ["--backend", backend, "--hide", "keys", "-r", "keys/new/public"];
+        world.inside_with(&flags, "git add -A; git commit -qam all; cat keys/new/public").prints("public");
+        world.inside_with(&flags, "cat keys/a || cat keys/new/c || ls keys || ls keys/new").is_denied();
+        world.outside("git show HEAD:keys/a HEAD:keys/old/b HEAD:keys/new/c").prints(&SECRET.repeat(3));
+    }
+}
+
+#[test]
 fn a_protected_path_stays_protected_when_its_parent_is_renamed() {
     let world = World::new();
     world.write("a/b/rules", "real");

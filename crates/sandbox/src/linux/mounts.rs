@@ -7,11 +7,15 @@ use pinfold_policy::explain::DEVICES;
 use pinfold_policy::text::shown;
 use pinfold_policy::{Access, Facts, GitFilter, Grant, Kind, Origin, Policy, RealPath, Seed};
 use pinfold_store::{Placeholder, ProjectState, Shape};
+use rustix::fs::CWD;
 use serde::{Deserialize, Serialize};
 
+use super::places::{name_of, open_exact};
 use super::streams;
 use crate::{Plan, inside};
 
+/// Each is a mount, and for `bwrap` a descriptor too.
+const MOST_COVERS_IN_A_FOLDER: usize = 200;
 const DEVICE_LINKS: [(&str, &str); 5] = [
     ("fd", "/proc/self/fd"),
     ("ptmx", "pts/ptmx"),
@@ -110,6 +114,11 @@ impl Mounts {
         let mut steps = Vec::new();
         for grant in policy.grants.iter() {
             let source = source_for(grant, policy, facts, state, &lowers);
+            if source == Some(Source::Unreadable { passable: true })
+                && grant.path.within(&policy.project.root)
+            {
+                steps.extend(covers_in(&grant.path, policy));
+            }
             steps.extend(
                 source.map(|source| Step::new(grant.path.clone(), grant.kind == Kind::Folder, source)),
             );
@@ -214,9 +223,7 @@ fn source_for(
         Access::Write => Source::Real { writable: true, devices },
         Access::None if is_same => return None,
         Access::None if grant.origin.carves_out() => {
-            let holds_more =
-                policy.grants.iter().any(|inner| inner.path.within(path) && inner.access != Access::None);
-            Source::Unreadable { passable: holds_more }
+            Source::Unreadable { passable: opens_within(path, policy) }
         }
         Access::None | Access::Private(Seed::Devices) => Source::Empty,
         Access::Private(Seed::Scratch) => Source::Scratch { is_shared: grant.origin == Origin::Temporary },
@@ -239,6 +246,27 @@ fn source_for(
             }
         }
     })
+}
+
+fn opens_within(path: &RealPath, policy: &Policy) -> bool {
+    policy.grants.iter().any(|inner| inner.path.within(path) && inner.access != Access::None)
+}
+
+/// A hidden folder that can be passed through would show its other files as absent, and git would commit their loss.
+fn covers_in(folder: &RealPath, policy: &Policy) -> Vec<Step> {
+    // What cannot be listed is hidden all the same.
+    let entries = open_exact(CWD, folder).ok().and_then(|place| std::fs::read_dir(name_of(&place)).ok());
+    let mut steps = Vec::new();
+    for entry in entries.into_iter().flatten().flatten().take(MOST_COVERS_IN_A_FOLDER) {
+        let path = folder.child(entry.file_name());
+        if policy.grants.governing(&path).access == Access::None {
+            let passable = opens_within(&path, policy);
+            steps.extend(if passable { covers_in(&path, policy) } else { Vec::new() });
+            let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
+            steps.push(Step::new(path, is_folder, Source::Unreadable { passable }));
+        }
+    }
+    steps
 }
 
 fn device_steps(dev: &RealPath) -> impl Iterator<Item = Step> {
