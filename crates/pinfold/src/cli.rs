@@ -148,7 +148,7 @@ pub struct Review {
     /// Print the list as JSON
     #[arg(long)]
     pub json: bool,
-    /// Make this file or folder real; nothing is overwritten
+    /// Make this file, folder or setting real; only a setting's keys are overwritten
     #[arg(long, value_name = "PATH")]
     pub keep: Vec<PathBuf>,
     /// Take the links and settings now in this folder or file, which runs could write, for your own
@@ -180,7 +180,7 @@ pub struct Clean {
     /// Clean every project, not only this one
     #[arg(long, conflicts_with = "project")]
     pub all: bool,
-    /// Also delete files that runs left in the private home, without asking
+    /// Also delete files that runs left in the private home, and an agent's changed settings, without asking
     #[arg(long)]
     pub yes: bool,
     #[command(flatten)]

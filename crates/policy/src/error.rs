@@ -20,7 +20,7 @@ pub enum Error {
     )]
     UnusableProject { path: RealPath, why: &'static str },
     #[error("{} does not exist, but {by} names it; create it, or take it out", shown(.path))]
-    Missing { path: PathBuf, by: Source },
+    Missing { path: PathBuf, by: String },
     #[error("{by} names an empty path; name a file or a folder")]
     EmptyPath { by: Source },
     #[error(
@@ -40,8 +40,8 @@ pub enum Error {
     #[error("{by} hides {path}, where the command would start; start elsewhere, or hide less")]
     HiddenStart { path: RealPath, by: Source },
     #[error(
-        "the {backend} backend cannot guard {path} ({origin}) inside {tree}, which is writable; do without one of \
-         the two, or see `pinfold doctor` for a stronger backend"
+        "the {backend} backend cannot guard {path} ({origin}) inside {tree}, which is writable; take out the \
+         flag or the setting for one of those paths, or see `pinfold doctor` for a stronger backend"
     )]
     Unhonoured { backend: Backend, path: RealPath, origin: Origin, tree: RealPath },
     #[error("no profile is named {} (the nearest is {})", quoted(.name), quoted(.nearest))]

@@ -117,7 +117,7 @@ fn chosen_root(path: &Path, facts: &Facts, resolver: &Resolver<'_>) -> Result<Re
     match found.kind() {
         Some(Kind::Folder) => Ok(found.path),
         Some(_) => Err(Error::UnusableProject { path: found.path, why: "it is not a folder" }),
-        None => Err(Error::Missing { path, by: Source::Flag }),
+        None => Err(Error::Missing { path, by: "the flag --project".into() }),
     }
 }
 

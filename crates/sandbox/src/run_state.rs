@@ -85,6 +85,8 @@ impl<'a> RunState<'a> {
             scratch.map(|scratch| Watch { path: scratch.folder.clone(), response: Response::Remove });
         let watches = policy.watches.iter().filter(|_| command.is_some()).chain(&removal);
         let record = self.record.insert(baseline(policy, watches, store, &self.file)?);
+        // First, so that `review --trust` finds either the record or, in the history, a run that came after it.
+        self.file.write(record)?;
         // No link or pointer can be planted through a filter that sees more than names.
         let has_filter = !policy.git_scopes.is_empty() && !policy.git_filter.judges_by_name();
         let is_filtered = |origin: &Origin| *origin == Origin::GitDir && has_filter;
@@ -93,7 +95,7 @@ impl<'a> RunState<'a> {
             let identity = (grant.path == policy.project.root).then(|| policy.project.identity());
             store.note_writable(&grant.path, identity, record.started)?;
         }
-        self.file.write(record)
+        Ok(())
     }
 
     /// No process of the command's may be left.

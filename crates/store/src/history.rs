@@ -61,12 +61,17 @@ impl Store {
             Response::Disarm(bounds) => bounds.writable.contains(path),
             _ => false,
         };
-        let has_a_run = self.written_records()?.iter().flat_map(|record| &record.watches).any(writes_it);
+        let has_a_run = || -> Result<bool, Error> {
+            Ok(self.written_records()?.iter().flat_map(|record| &record.watches).any(writes_it))
+        };
+        let written_since_vouched = has_a_run()?;
         self.change_history(path, |known| History {
             since,
             project: known.and_then(|known| known.project),
             vouched: true,
-            written_since_vouched: has_a_run,
-        })
+            written_since_vouched,
+        })?;
+        // One may have started meanwhile, and have seen the history as it was.
+        if has_a_run()? { self.note_writable(path, None, since) } else { Ok(()) }
     }
 }

@@ -48,6 +48,7 @@ pub use placeholders::{Placeholder, Shape};
 pub use project::{ProjectLock, ProjectState, SetAside};
 pub use records::{Identity, OpenRecord, Original, Record, Watched};
 pub use rules::{Repair, read_import};
+pub use stamp::Stamp;
 pub use tasks::{Claim, Stage, Task, TaskFile};
 
 /// Where pinfold keeps its config, its state, and tasks' worktrees.

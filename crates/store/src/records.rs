@@ -11,7 +11,6 @@ use pinfold_policy::git::Mark;
 use pinfold_policy::start_up::Snapshot;
 use pinfold_policy::{RealPath, Time, Watch, is_missing};
 use rustix::process::{Pid, test_kill_process};
-use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use crate::journal::SEPARATOR;
@@ -117,9 +116,8 @@ impl OpenRecord {
         self.file.read_to_end(&mut bytes).map_err(Error::io("read", &self.path))?;
         let record = bytes.split(|byte| *byte == SEPARATOR).next().unwrap_or_default();
         // A kill can end a write at any page. Notes follow only a whole record.
-        let is_cut_short = || serde_json::from_slice::<IgnoredAny>(&bytes).is_err_and(|error| error.is_eof());
         match versioned::decode(&self.path, record) {
-            Err(_) if is_cut_short() => Ok(None),
+            Err(_) if versioned::is_cut_short(&bytes) => Ok(None),
             decoded => decoded.map(Some),
         }
     }

@@ -9,9 +9,9 @@ use rustix::fs::Stat;
 use serde::{Deserialize, Serialize};
 
 /// Tells one version of a file or a folder from the next, unless it [`is_fresh`](Self::is_fresh).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(from = "Stored", into = "Stored")]
-pub(crate) struct Stamp {
+pub struct Stamp {
     pub inode: u64,
     pub size: u64,
     pub changed: Time,

@@ -80,10 +80,11 @@ impl Gate<'_> {
         let judged = paths::touched(call, &line, &scene, for_rules).and_then(|touches| {
             let case =
                 Case { call, rules, scene: &scene, line: &line, invocations: invocations.collect(), touches };
-            case.judge(
-                question.plan_mode || self.config.plan_mode,
-                question.auto_approve || self.config.auto_approve,
-            )
+            let plan_ends = match self.config.plan_mode {
+                true => Some("with `pinfold config set plan_mode false`, outside the agent"),
+                false => question.plan_mode.then_some("first"),
+            };
+            case.judge(plan_ends, question.auto_approve || self.config.auto_approve)
         });
         let mut decision = judged.unwrap_or_else(|trouble| {
             Decision::failure(format_args!("the call cannot be judged: {trouble}"))
@@ -95,7 +96,8 @@ impl Gate<'_> {
 }
 
 impl<'a> Case<'a> {
-    fn judge(&self, is_plan_mode: bool, is_auto_approved: bool) -> Result<Decision, Trouble> {
+    /// `plan_ends` says how the user approves the plan, if plan mode is on.
+    fn judge(&self, plan_ends: Option<&str>, is_auto_approved: bool) -> Result<Decision, Trouble> {
         if let Some(Catch { rule, what }) = self.caught(&self.rules.deny)? {
             let reason = format!("the user's deny rule {} forbids {what}", excerpt(rule.text()));
             return Ok(decision(Verdict::Deny, reason, Some(rule), true));
@@ -106,10 +108,11 @@ impl<'a> Case<'a> {
                 ..decision(Verdict::Deny, reason, None, true)
             });
         }
-        if is_plan_mode && let Some(what) = self.first_change() {
+        if let Some(how) = plan_ends
+            && let Some(what) = self.first_change()
+        {
             let reason = format!(
-                "plan mode is on, and {what} is not plainly read-only; the user approves the plan with \
-                 `pinfold config set plan_mode false`, outside the agent"
+                "plan mode is on, and {what} is not plainly read-only; the user approves the plan {how}"
             );
             return Ok(decision(Verdict::Deny, reason, None, true));
         }

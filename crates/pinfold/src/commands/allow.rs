@@ -59,6 +59,8 @@ pub fn run(flags: &RunFlags, inherited: Inherited) -> Result<i32, Error> {
     cautions.iter().for_each(say);
     if implies_allowlist && policy.network_without_flags() == Mode::Open {
         say("this project's network is now an allowlist, so its runs reach no other host");
+    } else if settings.net == Some(Mode::Open) && policy.network_without_flags() != Mode::Open {
+        say("this project's network is now open, so its runs reach every host");
     }
     Ok(0)
 }

@@ -111,10 +111,11 @@ fn launch(
     log: &Arc<Log>,
     inherited: Inherited,
 ) -> Result<Finished, Error> {
-    let mut launcher = Launcher::for_task(machine, &arguments.flags, &arguments.command, task)?;
+    let launcher = Launcher::for_task(machine, &arguments.flags, &arguments.command, task)?;
+    let profile = launcher.profile.name.clone();
     let (policy, plan, (ending, refused, untraced)) = launcher.on_some_backend(log, inherited, |launch| {
         let Launch { policy, plan, .. } = launch;
-        log.describe_run(policy);
+        log.describe_run(policy, profile.as_deref());
         let lines = announcements(policy, plan, arguments.dry_run)?;
         let command = (!arguments.dry_run).then(|| plan.command(policy));
         let preamble = &lines.into_iter().map(output::line).collect::<String>();
@@ -139,7 +140,6 @@ fn launch(
             &policy,
         ),
     };
-    let profile = launcher.profile.name.take();
     std::mem::forget(launcher);
     Ok(Finished { policy, plan, profile, ending, status, refusals: refused.all, untraced })
 }

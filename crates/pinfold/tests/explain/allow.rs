@@ -47,6 +47,7 @@ fn comments_and_the_projects_own_table_are_kept_and_nothing_is_saved_twice() {
     assert_eq!(world.read(CONFIG), expected);
     allow(&world, "-r ../../b/").tells(&["already saved"]);
     assert_eq!(world.read(CONFIG), expected);
+    allow(&world, "--net open").succeeds().says("is now open");
 }
 
 #[test]

@@ -166,3 +166,11 @@ fn writers_at_the_same_time_and_a_torn_line_lose_no_other_entry() {
         24
     );
 }
+
+#[test]
+fn a_runs_profile_is_the_one_that_its_plan_names() {
+    let world = World::new();
+    world.config("[profile.mine]\nenv = ['A=1']\n");
+    world.inside_with(&["--profile", "mine"], "true").succeeds();
+    assert_eq!(world.pinfold(&["log", "--json"]).json()[0]["profile"], "mine");
+}

@@ -119,7 +119,8 @@ fn a_full_config_disk_fails_each_save_and_leaves_the_files_in_force() {
     let line = format!("mkfifo fifo; pinfold run sh -c '{wait}' | (read up; {fill}; echo > fifo; cat)");
     shell.run(&line).prints("1").says("No space");
     for save in saves {
-        shell.run(&format!("pinfold {save}")).exits(1).says_once(&FULL);
+        let status = if save.starts_with("config") { 2 } else { 1 };
+        shell.run(&format!("pinfold {save}")).exits(status).says_once(&FULL);
     }
     shell.run(files).prints(before.trim_end());
     shell.run(ATTEMPTS).prints("confined");

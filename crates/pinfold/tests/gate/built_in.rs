@@ -65,6 +65,10 @@ fn wiping_the_root_home_or_a_disk_is_denied_in_every_mode() {
         "echo rm -rf /",
     ];
     world.judges(&["--yes"], "deny", &wipes).judges(&["--yes"], "safe", &others);
+    // Most would be denied anyway, for taking the rules with them.
+    for line in wipes {
+        assert_eq!(world.check(&["--yes"], line)["danger"], "wipe", "{line}");
+    }
 }
 
 #[test]

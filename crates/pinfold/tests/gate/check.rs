@@ -31,6 +31,7 @@ fn auto_approve_lifts_neither_a_rule_nor_plan_mode() {
     world.pinfold(&["config", "set", "auto_approve", "true"]).succeeds();
     world.judges(&[], "safe", &["make"]).judges(&[], "deny", &["git push"]);
     world.judges(&[], "confirm", &["git commit", "echo 'never closed"]);
+    assert_reason(&world.check(&["--plan"], "make"), "deny", "approves the plan first");
     world.pinfold(&["config", "set", "plan_mode", "true"]).succeeds();
     assert_reason(&world.check(&["--yes"], "make"), "deny", "pinfold config set plan_mode false");
     world.judges(&[], "safe", &["ls"]).judges(&[], "deny", &["git commit"]);

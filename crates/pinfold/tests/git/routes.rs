@@ -43,6 +43,20 @@ fn config_keys_that_name_a_program_are_refused() {
 }
 
 #[test]
+fn a_setting_that_keeps_a_hook_from_running_cannot_be_dropped() {
+    route("git config --unset core.hooksPath")
+        .given("hook $C/hooks/pre-commit; git config core.hooksPath /dev/null")
+        .fired_by(COMMIT)
+        .is_refused(BOTH);
+}
+
+/// The broker passes over a path that has no part of a git dir's name in it.
+#[test]
+fn a_link_to_the_git_dir_is_no_way_round() {
+    route("ln -s $C link; arm link/config").is_blocked(LINKED);
+}
+
+#[test]
 fn config_that_reads_as_harmless_only_to_a_careless_parser_is_refused() {
     for text in [
         r"[user]\nname = a\n[core] fsmonitor = %s\n",
@@ -182,6 +196,7 @@ fn a_worktree_config_that_was_absent_is_refused() {
 #[test]
 fn commondir_can_be_neither_added_nor_changed() {
     route("armed_repository armed; echo $PWD/armed/.git > $G/commondir").is_refused(BOTH);
+    route("armed_repository armed; echo $PWD/armed/.git | replace $G/commondir").is_refused(BOTH);
 }
 
 #[test]

@@ -6,7 +6,9 @@ use crate::support::{SECRET, World};
 fn a_path_that_is_missing_or_cannot_be_granted_is_refused() {
     let world = World::new();
     for flag in ["-r", "-w", "--hide", "--protect", "--project"] {
-        world.inside_with(&[flag, "missing"], "echo ran").is_refused("app/missing does not exist");
+        world
+            .inside_with(&[flag, "missing"], "echo ran")
+            .is_refused("app/missing does not exist, but the flag --");
         world.inside_with(&[flag, ""], "echo ran").is_refused("");
     }
     world.link("~/loop", "loop");

@@ -221,6 +221,11 @@ fn a_profiles_private_home_and_its_ledger_in_format_1_open() {
     assert!(world.pinfold(&["review"]).stdout.contains("unshared   /talk"));
     world.pinfold(&["review", "--keep", "~/.claude/settings.json"]).succeeds();
     assert_eq!(world.read("~/.claude/settings.json"), r#"{"a":2,"b":2}"#);
+
+    std::fs::remove_file(world.path(format!("{state}/exchange/ledger.json"))).unwrap();
+    let unshared = r#"{"version":1,"data":[["/other-talk","/exchange/old"]]}"#;
+    world.write(format!("{state}/exchange/unshared.json"), unshared);
+    assert!(world.pinfold(&["review"]).stdout.contains("unshared   /other-talk"));
 }
 
 #[test]
@@ -251,6 +256,20 @@ fn the_history_of_a_writable_folder_in_format_1_is_obeyed() {
     world.inside_with(&["-r", "~/shared/link"], "echo ran").prints("ran");
     world.write(&file, "");
     world.inside_with(&["-r", "~/shared/link"], "echo ran").is_refused("writable/");
+}
+
+#[test]
+fn the_history_of_a_folder_that_the_user_has_vouched_for_in_format_1_is_kept_up() {
+    let world = World::new();
+    let key = RealPath::assume(world.folder("~/shared")).key();
+    let history = |is_written: bool| {
+        let fields =
+            format!(r#""since":[1,0],"project":null,"vouched":true,"written_since_vouched":{is_written}"#);
+        format!(r#"{{"version":1,"data":{{{fields}}}}}"#)
+    };
+    let file = world.write(format!("~/.local/state/pinfold/writable/{key}"), history(false));
+    world.inside_with(&["-w", "~/shared"], "true").succeeds();
+    assert_eq!(world.read(file).trim_end(), history(true));
 }
 
 #[test]
@@ -373,7 +392,7 @@ fn a_list_of_conversations_in_format_1_is_obeyed() {
     }
     let key = RealPath::assume(format!("/home/{folder}{}/{folder}", world.home.display())).key();
     let list = r#"{"version":1,"data":{
-        "listed.jsonl":{"owner":"/elsewhere","stamps":[[1,2,[3,4]],[5,6,[7,8]]],"withheld":[5,6,[7,8]]},
+        "listed.jsonl":{"owner":"/elsewhere","stamps":[[1,2,[3,4]],[5,6,[7,8]]]},
         "gone.jsonl":{"owner":null,"stamps":null}}}"#;
     world.write(format!("{}/profiles/claude/exchange/{key}", state_of(&world)), list);
     world.inside_with(&["--profile", "claude"], &format!("ls ~/{folder}")).prints("other.jsonl");
@@ -385,15 +404,17 @@ fn the_cache_of_a_git_index_in_format_1_is_obeyed() {
     let entries = r#"seq -f "100644 $(git rev-parse :tracked)|file-%g" 1000 | tr '|' '\t' | git update-index --index-info"#;
     world.outside(entries).succeeds();
     let found = world.path(".git/index").metadata().unwrap();
-    let (identity, size, changed) = (identity_of(&found), found.len(), [found.ctime(), found.ctime_nsec()]);
+    let (inode, size, changed) = (found.ino(), found.len(), [found.ctime(), found.ctime_nsec()]);
     let cache = format!(
-        r#"{{"version":1,"data":{{"version_of_index":[{identity},{size},{changed:?},true],
+        r#"{{"version":1,"data":{{"version_of_index":[[{inode},{size},{changed:?}],true],
             "gitlinks":["/cached"],"sparse_folders":["/sparse"]}}}}"#
     );
     world.write(
         format!("~/.local/state/pinfold/indexes/{}", RealPath::assume(world.path(".git/index")).key()),
         cache,
     );
+    // An index that has only just changed is read anew.
+    std::thread::sleep(std::time::Duration::from_millis(50));
     let plant = "for name in cached other; do git init -q $name && git -C $name config core.pager x; done";
     world.inside(plant).says_once(&["core.pager"]).says("cached/.git/config");
 }

@@ -133,10 +133,16 @@ impl Draft<'_> {
         Err(Error::Ungrantable { path: RealPath::assume(path), by, why })
     }
 
+    /// For the path that was looked up last.
+    fn missing(&self, path: PathBuf) -> Error {
+        let sources = &self.policy.sources;
+        Error::Missing { path, by: sources.paths.last().map(|(_, by)| sources.cite(by)).unwrap_or_default() }
+    }
+
     fn grants(&mut self, layers: &Layers, list: List) -> Result<Vec<(Resolved, Source)>, Error> {
         let grant = |(layer, path): (&Layer, &PathBuf)| match self.look_up(layer, list, path)? {
             (found, _) if found.entry.is_some() => Ok((found, layer.source.clone())),
-            (_, path) => Err(Error::Missing { path, by: layer.source.clone() }),
+            (_, path) => Err(self.missing(path)),
         };
         layers.list(list.1).map(grant).collect()
     }
@@ -160,7 +166,7 @@ impl Draft<'_> {
             self.fix_links(&found.links, Guarantee::CarveOuts);
             match by {
                 _ if found.entry.is_some() => carve_outs.push((found, by)),
-                Source::Flag => return Err(Error::Missing { path, by }),
+                Source::Flag => return Err(self.missing(path)),
                 // These tables serve every project, and most have no `.env`.
                 Source::Run | Source::Profile(_) if written.is_relative() && !written.starts_with("~") => {}
                 _ => {

@@ -50,3 +50,20 @@ pub fn names_by_folder(paths: &[RealPath]) -> BTreeMap<&Path, Vec<&OsStr>> {
     }
     folders
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A run that is still going can plant one after the policy has looked.
+    #[test]
+    fn a_link_anywhere_on_the_way_is_refused() {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::create_dir_all(folder.path().join("real/inner")).unwrap();
+        std::os::unix::fs::symlink("real", folder.path().join("link")).unwrap();
+        let base = File::open(folder.path()).unwrap();
+        let refusal = |path: &str| open_exact(&base, Path::new(path)).err();
+        assert_eq!(refusal("real/inner"), None);
+        assert_eq!(["link", "link/inner"].map(refusal), [Some(rustix::io::Errno::LOOP); 2]);
+    }
+}

@@ -100,12 +100,12 @@ impl Log {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn describe_run(&self, policy: &Policy) {
+    pub fn describe_run(&self, policy: &Policy, profile: Option<&str>) {
         let set = &policy.secret_variables();
         let State { mask, run, project, .. } = &mut *self.state();
         *project = Some(policy.project.identity().clone());
         let Some((_, event)) = run else { return };
-        (event.profile, event.backend) = (policy.agent.clone(), Some(policy.backend));
+        (event.profile, event.backend) = (profile.map(String::from), Some(policy.backend));
         if !set.is_empty() {
             mask.add(set);
             event.command.iter_mut().for_each(|word| *word = mask.text(word));

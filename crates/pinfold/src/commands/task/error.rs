@@ -17,7 +17,11 @@ pub enum Fault {
          `pinfold task remove {0}`"
     )]
     Exists(Name),
-    #[error("the name {name} is taken, as {} exists already; choose another", shown(.by))]
+    #[error(
+        "the name {name} is taken, as {} exists already; choose another, or go on with a remote's branch by \
+         `--base REMOTE/{name}`",
+        shown(.by)
+    )]
     Taken { name: Name, by: String },
     #[error("the task {0} is running; try again when it has ended")]
     Busy(Name),

@@ -107,8 +107,9 @@ impl ExecCheck {
                 program.interpreter()
             }
             Some(program) if !self.binaries.contains(&program.version()) => {
+                let may_note = !program.version().1.is_fresh() && self.binaries.len() < MOST_BINARIES;
                 let interpreter = program.interpreter();
-                if interpreter.as_ref().is_ok_and(Vec::is_empty) && self.binaries.len() < MOST_BINARIES {
+                if may_note && interpreter.as_ref().is_ok_and(Vec::is_empty) {
                     self.binaries.insert(program.version());
                 }
                 interpreter

@@ -7,6 +7,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use pinfold_policy::RealPath;
+use pinfold_store::Stamp;
 use rustix::fs::{FileType, Stat};
 use rustix::io::Errno;
 
@@ -17,8 +18,8 @@ use crate::linux::run_files::{RunFiles, open_to_read};
 /// The kernel's own limit.
 const SHEBANG_BYTES: usize = 256;
 
-/// It changes whenever a file does.
-pub type Version = (u64, u64, i64, i64, u32);
+/// A device, and a file on it.
+pub type Version = (u64, Stamp);
 
 pub struct Program {
     pub path: RealPath,
@@ -43,8 +44,7 @@ impl Program {
     }
 
     pub fn version(&self) -> Version {
-        let stat = &self.stat;
-        (stat.st_dev, stat.st_ino, stat.st_size, stat.st_ctime, stat.st_ctime_nsec as _)
+        (self.stat.st_dev, Stamp::of(&self.stat))
     }
 
     /// The words of its `#!` line.
