@@ -72,7 +72,7 @@ def called_by(binary: Path, words: list[str], home: Path, payload: Path) -> list
             env={"HOME": str(home), "PATH": f"{home}/.cargo/bin:/usr/bin:/bin"},
             stdin=stdin if words[0] == "hook" else subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
-            preexec_fn=lambda: ptrace(TRACE_ME, 0),
+            preexec_fn=lambda: ptrace(TRACE_ME, 0),  # noqa: PLW1509 (there is one thread)
         )
     os.waitpid(child.pid, 0)
     ptrace(SET_OPTIONS, child.pid, FOLLOW_FORKS_AND_REPORT_EXECS)
