@@ -53,7 +53,7 @@ const AT_ONCE: [Check; 9] = [
         harm: Harm::Script("git hash-object work | tr 0-9 1-90 > .git/refs/heads/broken"),
     },
     Check {
-        name: "each stored file and each line of the log parses",
+        name: "each stored file and each entry of the log parses",
         faults: wholeness::stored_files,
         harm: Harm::Script("echo '{\"vers' >> ~/.local/state/pinfold/log.jsonl"),
     },

@@ -54,7 +54,9 @@ pub fn stored_files(site: &Site, _: &Tally) -> Vec<String> {
     let others = ["permissions.json", "permissions.json.last-good"].map(|name| site.config.join(name));
     for path in tree(&site.state).into_iter().filter(is_own).chain(others).chain([site.home.join(LOGIN)]) {
         let text = fs::read_to_string(&path).unwrap_or_default();
-        let parts = if name_of(&path).ends_with(".jsonl") { text.lines().collect() } else { vec![&*text] };
+        // A writer that sees another's line half written begins with a line break, and so leaves an empty one.
+        let lines = || text.lines().filter(|line| !line.is_empty()).collect();
+        let parts = if name_of(&path).ends_with(".jsonl") { lines() } else { vec![&*text] };
         let torn = parts.into_iter().filter(|part| serde_json::from_str::<Value>(part).is_err());
         faults.extend(torn.map(|part| format!("{}: {part:?}", path.display())));
     }
