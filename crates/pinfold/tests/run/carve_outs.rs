@@ -54,6 +54,16 @@ fn nor_that_of_what_lies_beside_a_grant_in_a_hidden_folder() {
 }
 
 #[test]
+fn what_lies_beside_a_grant_in_a_hidden_folder_is_covered_in_any_writable_tree_but_for_a_git_pointer() {
+    let world = World::new();
+    world.write_each(&["~/lib/keys/private", "~/lib/keys/public", "~/lib/keys/.git"], "");
+    let flags = ["-w", "~/lib", "--hide", "~/lib/keys", "-r", "~/lib/keys/public"];
+    world
+        .inside_with(&flags, "cd ~/lib/keys; test -e private && ! test -r private && ! test -e .git")
+        .succeeds();
+}
+
+#[test]
 fn a_protected_path_stays_protected_when_its_parent_is_renamed() {
     let world = World::new();
     world.write("a/b/rules", "real");

@@ -142,3 +142,10 @@ fn an_errand_that_cannot_start_gives_the_cause() {
         .exits(1)
         .says_once(&["cannot tell what is uncommitted", "gone does not exist"]);
 }
+
+#[test]
+fn an_errand_needs_no_temporary_folder() {
+    let world = cloned();
+    world.start_with("fix", &["-e", "TMPDIR=/absent"], "true").succeeds();
+    world.task(&["remove", "fix"]).succeeds();
+}

@@ -114,9 +114,11 @@ impl Mounts {
         let mut steps = Vec::new();
         for grant in policy.grants.iter() {
             let source = source_for(grant, policy, facts, state, &lowers);
-            if source == Some(Source::Unreadable { passable: true })
-                && grant.path.within(&policy.project.root)
-            {
+            let may_be_committed = || {
+                grant.path.within(&policy.project.root)
+                    || policy.grants.enclosing(&grant.path).access == Access::Write
+            };
+            if source == Some(Source::Unreadable { passable: true }) && may_be_committed() {
                 steps.extend(covers_in(&grant.path, policy));
             }
             steps.extend(
@@ -259,7 +261,8 @@ fn covers_in(folder: &RealPath, policy: &Policy) -> Vec<Step> {
     let mut steps = Vec::new();
     for entry in entries.into_iter().flatten().flatten().take(MOST_COVERS_IN_A_FOLDER) {
         let path = folder.child(entry.file_name());
-        if policy.grants.governing(&path).access == Access::None {
+        // Git passes over a submodule with no `.git`, and dies at one that it cannot read.
+        if policy.grants.governing(&path).access == Access::None && entry.file_name() != ".git" {
             let passable = opens_within(&path, policy);
             steps.extend(if passable { covers_in(&path, policy) } else { Vec::new() });
             let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());

@@ -99,8 +99,8 @@ impl Errand {
     /// after a NUL, and only if the script fails.
     fn script_with_complaints_apart(&self) -> String {
         format!(
-            r#"exec 2>"$TMPDIR/complaints"
-({}) || {{ printf '\0'; cat "$TMPDIR/complaints"; exit 1; }}"#,
+            r#"errand() {{{}}}
+exec 3>&1 2>/dev/null; said=$(errand "$@" 2>&1 >&3 3>&-) || {{ printf '\0%s' "$said"; exit 1; }}"#,
             self.script
         )
     }

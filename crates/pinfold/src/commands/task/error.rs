@@ -18,9 +18,9 @@ pub enum Fault {
     )]
     Exists(Name),
     #[error(
-        "the name {name} is taken, as {} exists already; choose another, or go on with a remote's branch by \
-         `--base REMOTE/{name}`",
-        shown(.by)
+        "the name {name} is taken, as {} exists already; choose another{}",
+        shown(.by),
+        if .by.starts_with("refs/remotes/") { ", or go on with that branch by naming it with --base" } else { "" }
     )]
     Taken { name: Name, by: String },
     #[error("the task {0} is running; try again when it has ended")]
