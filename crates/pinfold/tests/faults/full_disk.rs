@@ -39,6 +39,13 @@ fn with_no_inode_for_its_state_a_run_is_refused() {
 }
 
 #[test]
+fn launches_that_fail_take_up_no_more_room_than_one_does() {
+    let world = guarded("native");
+    let count = format!("find {STATE} -name 'work-*' -prune | wc -l");
+    world.outside(&format!("for try in 1 2 3 4 5; do pinfold run ./absent; done; {count}")).prints("1");
+}
+
+#[test]
 fn a_run_that_fills_the_state_disk_is_still_disarmed_and_clean_makes_room() {
     on_each_backend(|backend| {
         let mut world = guarded(backend);

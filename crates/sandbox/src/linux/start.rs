@@ -52,6 +52,12 @@ impl Child<'_> {
         }
     }
 
+    /// Returns the tidying up after earlier runs, the first time.
+    pub fn hand_over_leases(&mut self) -> Option<impl FnOnce() + use<>> {
+        let Self::Native(_, leases) = self else { return None };
+        leases.take().map(Leases::hand_over)
+    }
+
     pub fn reap(&self) -> Result<(), Error> {
         let process = match self {
             Self::Native(init, _) | Self::Landlock { init, .. } => *init,

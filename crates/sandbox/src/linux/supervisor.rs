@@ -14,7 +14,6 @@ use rustix::process::{Pid, Resource, getrlimit, setrlimit};
 use super::channel::{Answer, Channel, Event, Last, Order, Tell, wait_for};
 use super::init::Brief;
 use super::job_control::{Job, handled_signals};
-use super::native::Leases;
 use super::refusals::Sink;
 use super::start::{Child, Ends, start};
 use super::{Setup, control, dispatch, git, own_network, streams};
@@ -99,6 +98,8 @@ impl Supervisor<'_> {
         ends: Ends,
     ) -> (Result<Ending, Error>, Option<Child<'c>>) {
         let last = self.supervise(&mut child, ends);
+        // Leases that are still here are those of a launch that has failed.
+        child.hand_over_leases().into_iter().for_each(|chores| chores());
         let (ending, unreaped) = match last {
             Ok(Some(Last::Exited(status))) => (Ok(Ending::Exited(status)), Some(child)),
             Ok(Some(Last::Killed(signal))) => {
@@ -146,10 +147,7 @@ impl Supervisor<'_> {
         let supervised = (|| {
             self.job.catch_up(init)?;
             channel.send(&Order::Go)?;
-            let chores = match child {
-                Child::Native(_, leases) => leases.take().map(Leases::hand_over),
-                _ => None,
-            };
+            let chores = child.hand_over_leases();
             let serve = || control::serve(launch, init, &control, sink.witness.clone());
             self.follow(&channel, sink, chores, (control.as_fd(), serve))
         })();
@@ -182,8 +180,9 @@ impl Supervisor<'_> {
 
     /// Passes signals down and stops up, until the run ends.
     ///
-    /// `chores` are done once the run has been quiet for a moment. Most runs never ask anything on the control
-    /// socket, so its service is started by the first question.
+    /// `chores` are done once the run has been quiet for a moment, or if the launch fails: on a full disk, each try
+    /// would else use up the room that the user has made. Most runs never ask anything on the control socket, so its
+    /// service is started by the first question.
     fn follow(
         &mut self,
         channel: &Channel<Order, Event>,
@@ -219,7 +218,10 @@ impl Supervisor<'_> {
                     }
                     Some(Event::Stopped { signal, number }) => job.on_stop(signal, number, channel)?,
                     Some(Event::Continued) => job.on_continue(),
-                    Some(Event::Ended(last)) => return Ok(Some(last)),
+                    Some(Event::Ended(last)) => {
+                        chores.filter(|_| !self.has_started).into_iter().for_each(|chores| chores());
+                        return Ok(Some(last));
+                    }
                 }
             }
         }
